@@ -1,0 +1,1 @@
+"""Ranks, null spaces, cones and convex programmes, for each kind of number."""

@@ -1,0 +1,106 @@
+"""The narrow interface behind which each kind of number stands."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+Entries = NDArray[Any]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+class Field(ABC):
+    """A kind of number. Its elements support + - * /, and fill NumPy arrays of its `dtype`.
+
+    Every decision passes through `signs`, `nonzero`, `echelon`, `rank` or `solve`. So a field alone says what
+    "zero" means: proved, true at a witness point, or true within a tolerance.
+    """
+
+    dtype: type = object
+    exact: bool = True
+    zero: Any
+    one: Any
+
+    @abstractmethod
+    def element(self, value: Any) -> Any:
+        """The element equal to an integer, a FLINT rational or a SymPy expression."""
+
+    @abstractmethod
+    def contains(self, value: sympy.Expr) -> bool:
+        """Whether `element` can take this expression."""
+
+    @abstractmethod
+    def to_sympy(self, element: Any) -> sympy.Expr:
+        """The SymPy expression equal to an element."""
+
+    @abstractmethod
+    def to_floats(self, entries: Entries) -> NDArray[np.float64]:
+        """Approximate values, for guesses. Raises OverflowError past the range of floats."""
+
+    @abstractmethod
+    def signs(self, entries: Entries) -> NDArray[np.int8]:
+        """The sign of each entry: -1, 0 or 1."""
+
+    @abstractmethod
+    def echelon(self, entries: Entries) -> tuple[Entries, list[int]]:
+        """The non-zero rows of the reduced row echelon form, and its pivot columns."""
+
+    def nonzero(self, entries: Entries) -> Mask:
+        return self.signs(entries) != 0
+
+    def product(self, left: Entries, right: Entries) -> Entries:
+        return left @ right
+
+    def rank(self, entries: Entries) -> int:
+        return len(self.echelon(entries)[1])
+
+    def some_pivots(self, entries: Entries) -> list[int]:
+        """Independent columns, taken from the left. A quick method may miss some, so the caller checks the count."""
+        return self.echelon(entries)[1]
+
+    def solve(self, left: Entries, right: Entries) -> Entries | None:
+        """A solution of left @ x = right with its free unknowns at zero, or None where there is none."""
+        unknowns = left.shape[1]
+        reduced, pivots = self.echelon(np.hstack([left, right]))
+        if pivots and pivots[-1] >= unknowns:
+            return None
+        solution = self.zeros(unknowns, right.shape[1])
+        solution[pivots] = reduced[:, unknowns:]
+        return solution
+
+    def determinant(self, entries: Entries) -> Any:
+        """Of an invertible matrix, up to its sign."""
+        result = self.one
+        while len(entries):
+            row = int(self.nonzero(entries[:, 0]).argmax())
+            top, rest = entries[row], np.delete(entries, row, axis=0)
+            result, entries = result * top[0], rest[:, 1:] - rest[:, :1] * (top[1:] / top[0])
+        return result
+
+    def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
+        """Whether two expressions are equal. Each may be an element times square roots that lie outside the field."""
+        squares = sympy.expand(first**2), sympy.expand(second**2)
+        if not all(map(self.contains, squares)):
+            return sympy.simplify(first - second) == 0
+        if self.nonzero(self.array([squares[0] - squares[1]])).item():
+            return False
+        return self.vanishes(squares[0]) or self.is_positive(first * second)
+
+    def vanishes(self, value: sympy.Expr) -> bool:
+        return not self.nonzero(self.array([value])).item() if self.contains(value) else bool(value.is_zero)
+
+    def is_positive(self, value: sympy.Expr) -> bool:
+        return self.signs(self.array([value])).item() > 0 if self.contains(value) else bool(value.is_positive)
+
+    def zeros(self, *shape: int) -> Entries:
+        entries: Entries = np.empty(shape, dtype=self.dtype)
+        entries.fill(self.zero)
+        return entries
+
+    def array(self, values: Any) -> Entries:
+        """`element`, applied to each entry of an array."""
+        given = np.asarray(values, dtype=object)
+        return np.fromiter(map(self.element, given.flat), self.dtype, given.size).reshape(given.shape)

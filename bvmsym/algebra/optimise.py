@@ -1,0 +1,35 @@
+"""Solve a convex programme: guess in floats, prove in the field, and pivot where the guess fails."""
+
+import numpy as np
+
+from bvmsym.algebra.guess import guess
+from bvmsym.algebra.pivoting import pivot
+from bvmsym.algebra.programme import Optimum, Programme
+
+PIVOT_UP_TO = 12  # unknowns and inequalities together, up to which pivoting is quicker than loading a solver
+
+# At a tie both the slack and the multiplier vanish. Such a row is best left out, so the first try asks for more.
+FIRMNESS = (3.0, 0.0)
+
+
+def minimise(programme: Programme) -> Optimum | None:
+    """A proved optimum, or None where the programme is proved infeasible or unbounded."""
+    m = programme.C.height
+    hint = guess(programme) if m and programme.q.height + m > PIVOT_UP_TO else None
+    if hint is None:
+        return pivot(programme, np.arange(0), np.arange(m))
+    near = Optimum(*map(programme.q.from_floats, (hint.x, hint.lam, hint.zeta)))
+    for count in dict.fromkeys(int((hint.firmness > level).sum()) for level in FIRMNESS):
+        order = np.argsort(-hint.firmness, kind="stable")
+        candidate = programme.stationary(np.isin(np.arange(m), order[:count]), near)
+        if candidate is not None and programme.accepts(candidate):
+            return candidate
+    return pivot(programme, order[:count], order[count:])
+
+
+def optimum_of(programme: Programme) -> Optimum:
+    """`minimise`, for a programme that is known to be feasible and bounded."""
+    optimum = minimise(programme)
+    if optimum is None:
+        raise ArithmeticError("a programme that should have an optimum has none")
+    return optimum

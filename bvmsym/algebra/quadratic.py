@@ -1,0 +1,70 @@
+"""Quadratic forms: convexity, and orthogonality."""
+
+import numpy as np
+
+from bvmsym.algebra.matrix import Matrix, beside
+
+ELIMINATE_UP_TO = 12  # rows, up to which elimination is quicker than a guess
+
+
+def negative_direction(B: Matrix) -> Matrix | None:
+    """A z with zᵀBz < 0, or None where the symmetric matrix B is positive semi-definite."""
+    if _dominant(B, strictly=False):
+        return None
+    if B.height > ELIMINATE_UP_TO:
+        # B is congruent to this principal part with zeros beside it.
+        core = B.independent_rows()
+        if _looks_definite(B[core, core]):
+            return None
+    basis, form = B.identity(B.height), B
+    while form.height:
+        diagonal = form.field.signs(form.entries.diagonal())
+        if (diagonal < 0).any():
+            return basis[:, [int(diagonal.argmin())]]
+        if not diagonal.any():
+            signs = form.signs()
+            if not signs.any():
+                return None
+            i, j = np.argwhere(signs)[0]
+            return basis[:, [i]] - basis[:, [j]] if signs[i, j] > 0 else basis[:, [i]] + basis[:, [j]]
+        k = int(diagonal.argmax())
+        rest = np.arange(form.height) != k
+        shear = form[[k], rest] / form[[k], [k]]
+        basis, form = basis[:, rest] - basis[:, [k]] @ shear, form[rest, rest] - form[rest, [k]] @ shear
+    return None
+
+
+def residual(vectors: Matrix, span: Matrix, form: Matrix | None = None) -> Matrix:
+    """The columns of `vectors`, less their projections on the columns of `span`, orthogonal under `form`."""
+    if not (span.width and vectors.width):
+        return vectors
+    dual = span.T if form is None else (form @ span).T
+    return vectors - span @ (dual @ span).divide(dual @ vectors)
+
+
+def orthogonal(basis: Matrix) -> Matrix:
+    """Gram-Schmidt without square roots: orthogonal columns, of which the first k span what the first k did."""
+    if basis.width <= 1:
+        return basis
+    half = basis.width // 2
+    return beside(orthogonal(basis[:, :half]), orthogonal(residual(basis[:, half:], basis[:, :half])))
+
+
+def _dominant(B: Matrix, strictly: bool) -> bool:
+    """Whether each diagonal entry outweighs the rest of its row, so that no eigenvalue is negative."""
+    sizes = B.like(np.where(B.signs() < 0, (-B).entries, B.entries))
+    diagonal = B.like(B.entries.diagonal())
+    return bool(((diagonal + diagonal - sizes @ B.ones(B.height)).signs() >= int(strictly)).all())
+
+
+def _looks_definite(B: Matrix) -> bool:
+    """Prove B definite, if floats can find a change of basis that makes it diagonally dominant."""
+    try:
+        values, vectors = np.linalg.eigh(B.floats)
+    except (OverflowError, np.linalg.LinAlgError):
+        return False
+    if not values[0] > 0:
+        return False
+    whitening = vectors * np.sqrt(values[-1] / values)
+    change = B.from_floats(np.rint(whitening * 2.0**50))
+    return _dominant(change.T @ B @ change, strictly=True)

@@ -1,0 +1,67 @@
+"""Every refusal is a `BvmError`, with one subclass for each cause."""
+
+from typing import Any
+
+
+class BvmError(Exception):
+    """A request that bvmsym refuses. The message names the value, the cause and the way out."""
+
+
+class InputError(BvmError, ValueError):
+    """A value that cannot be read, or that is out of its range."""
+
+
+class ShapeError(InputError):
+    """Sizes that do not fit together."""
+
+
+class RoundingError(InputError):
+    """A rank or a sign that hangs on the last digits of a float."""
+
+
+class TooLargeError(BvmError):
+    """Input past a stated limit."""
+
+
+class OutsideDomainError(InputError):
+    """A point that breaks a constraint of the domain, or gives the noise an impossible mean."""
+
+
+class EmptyInteriorError(InputError):
+    """A domain that holds no ball, and so carries no density."""
+
+
+class NotSymmetricError(InputError):
+    """A quadratic form whose matrix is not symmetric."""
+
+
+class DirectionError(BvmError):
+    """A refusal with a witness: `direction` is a SymPy column along which the trouble lies."""
+
+    def __init__(self, message: str, direction: Any = None) -> None:
+        super().__init__(message)
+        self.direction = direction
+
+
+class NotConvexError(DirectionError, InputError):
+    """A prior that curves downwards."""
+
+
+class NoSolutionError(DirectionError):
+    """g falls without bound on the solution set, so there is no x*."""
+
+
+class NonUniqueSolutionError(DirectionError):
+    """g is least at more than one point of the solution set."""
+
+
+class NoConstructionError(BvmError):
+    """The paper's construction does not exist for this problem, or does not apply to it."""
+
+
+class CertificateError(BvmError):
+    """A step of the proof fails. `step` is its name."""
+
+    def __init__(self, message: str, step: str = "") -> None:
+        super().__init__(message)
+        self.step = step
