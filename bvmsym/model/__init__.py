@@ -1,0 +1,1 @@
+"""Noise families, priors, domains, and the values that users give for them."""

@@ -1,0 +1,103 @@
+"""Polyhedral domains {x : Cx ≥ d}."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from bvmsym.errors import ShapeError
+from bvmsym.model.frozen import Frozen
+from bvmsym.model.table import FLOATS, Table
+
+
+class Domain(Frozen, ABC):
+    @abstractmethod
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        """C and d, for p unknowns."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class Polyhedron(Domain):
+    """{x : Cx ≥ d}. It must have an interior. d is zero by default."""
+
+    def __init__(self, C: Any, d: Any = None) -> None:
+        self._C = Table("C", C, 2)
+        self._d = Table("d", np.zeros(self._C.shape[0], dtype=int) if d is None else d, 1)
+        self._d.require(self._C.shape[:1], "one for each row of C")
+
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        self._C.require((self._C.shape[0], p), f"A has {p} columns, one for each unknown")
+        return self._C, self._d
+
+
+class Orthant(Domain):
+    """x ≥ 0: the paper's domain, and the default."""
+
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        every = np.arange(p)
+        return _rows((p, p), every, every, np.ones(p, dtype=int)), Table("d", np.zeros(p, dtype=int), 1)
+
+
+class Reals(Domain):
+    """All of ℝᵖ."""
+
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        return Table("C", np.zeros((0, p), dtype=int), 2), Table("d", np.zeros(0, dtype=int), 1)
+
+
+class Box(Domain):
+    """lower ≤ x ≤ upper. Each is one value for all unknowns, or a list; None or an infinity means no bound."""
+
+    def __init__(self, lower: Any = None, upper: Any = None) -> None:
+        self._sides = (_side("lower", lower, -np.inf), _side("upper", upper, np.inf))
+
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        columns, signs, levels = [], [], []
+        for sign, (table, present) in zip((1, -1), self._sides, strict=True):
+            if table.shape != (1,):
+                table.require((p,), f"A has {p} columns, one for each unknown")
+            bounded = np.flatnonzero(np.broadcast_to(present, p))
+            columns += bounded.tolist()
+            signs += [sign] * len(bounded)
+            levels += [bound if sign > 0 else -bound for bound in np.broadcast_to(table.given, p)[bounded]]
+        return _rows((len(signs), p), np.arange(len(signs)), columns, signs), Table("d", levels, 1)
+
+
+class Monotone(Domain):
+    """x1 ≤ x2 ≤ ... ≤ xp, or the reverse. With `nonnegative`, the least of them is at least 0."""
+
+    def __init__(self, increasing: bool = True, nonnegative: bool = False) -> None:
+        self.increasing, self.nonnegative = increasing, nonnegative
+
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        order = np.arange(p) if self.increasing else np.arange(p)[::-1]
+        first = int(not self.nonnegative)
+        rows = np.concatenate([np.arange(first, p), np.arange(1, p)]) - first
+        columns = np.concatenate([order[first:], order[:-1]])
+        C = _rows((p - first, p), rows, columns, [1] * (p - first) + [-1] * (p - 1))
+        return C, Table("d", np.zeros(p - first, dtype=int), 1)
+
+
+def _side(name: str, bounds: Any, open_end: float) -> tuple[Table, list[bool]]:
+    values = list(bounds) if np.iterable(bounds) and not isinstance(bounds, str) else [bounds]
+    if any(np.ndim(value) for value in values):
+        raise ShapeError(f"{name} must be one number, or a list with one for each unknown.")
+    present = [not (value is None or (_is_infinite(value) and float(value) == open_end)) for value in values]
+    return Table(name, [value if there else 0 for value, there in zip(values, present, strict=True)], 1), present
+
+
+def _is_infinite(value: Any) -> bool:
+    return bool(np.isinf(value)) if isinstance(value, FLOATS) else getattr(value, "is_infinite", False) is True
+
+
+def _rows(shape: tuple[int, int], rows: Any, columns: Any, values: Any) -> Table:
+    """C from its non-zero entries. Small ones are dense, which spares loading SciPy."""
+    if shape[1] > 500 and shape[0]:
+        from scipy import sparse
+
+        return Table("C", sparse.coo_array((values, (rows, columns)), shape=shape), 2)
+    C = np.zeros(shape, dtype=int)
+    C[rows, np.array(columns, dtype=int)] = values
+    return Table("C", C, 2)

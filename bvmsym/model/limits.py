@@ -1,0 +1,16 @@
+"""The stated limits on input. Each lies well above real use; past one, a request is refused at once."""
+
+DIGITS = 2000
+"""Digits in one number, and the size of a decimal exponent."""
+
+EXPRESSION_LENGTH = 20_000
+NESTING = 40
+DEGREE = 64
+"""The degree of an expression in its symbols, and the order of a root."""
+
+EXACT_UNKNOWNS = 400
+EXACT_ROWS = 2000
+"""Rows of A, and rows of C."""
+
+EXACT_DIGITS = 20_000
+"""The number of unknowns times the digits of the longest row of the input, with its denominators cleared."""

@@ -1,0 +1,37 @@
+"""Values, as error messages show them."""
+
+from collections.abc import Sequence
+
+import sympy
+
+from bvmsym.algebra.matrix import Matrix
+
+SHOWN = 12
+
+
+def number_text(value: sympy.Expr) -> str:
+    if value.is_Rational and max(abs(value.p), value.q) > 10**12:
+        return f"about {value.evalf(6)}"
+    return str(value.evalf(6) if value.is_Float else value)
+
+
+def vector_text(vector: Sequence[sympy.Expr]) -> str:
+    """A vector in full, or the first non-zero entries of a long one."""
+    if len(vector) <= SHOWN:
+        return "(" + ", ".join(map(number_text, vector)) + ")"
+    filled = [f"{number_text(value)} at entry {i + 1}" for i, value in enumerate(vector) if value != 0]
+    return f"the vector with {listed(filled)}, and zeros elsewhere"
+
+
+def listed(items: Sequence[str], most: int = SHOWN) -> str:
+    """a, b and c."""
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def direction_of(z: Matrix) -> sympy.ImmutableMatrix:
+    """A positive multiple of z, in whole numbers with no common factor where z is rational."""
+    column = z.to_sympy()
+    if all(value.is_Rational for value in column):
+        return column / abs(sympy.gcd([*column, 0]))
+    return column

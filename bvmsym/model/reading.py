@@ -1,0 +1,35 @@
+"""Tables, read into one kind of number."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bvmsym.algebra.field import Entries, Field, Indices
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.model.table import Table
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Reads tables into `kind`. `instead` gives other exact entries for some of them, by name."""
+
+    kind: Field = RATIONALS
+    instead: Mapping[str, Entries] = field(default_factory=dict)
+
+    def entries(self, table: Table) -> Entries:
+        exact = self.instead.get(table.name, table.exact)
+        return exact if self.kind is RATIONALS else self.kind.array(exact)
+
+    def matrix(self, table: Table) -> Matrix:
+        return Matrix(self.kind, self.entries(table))
+
+    def filled(self, table: Table) -> tuple[Indices, Indices, Entries]:
+        """The rows, columns and values of a matrix's non-zero entries."""
+        rows, columns, _ = table.filled()
+        return rows, columns, self.entries(table)[rows, columns]
+
+    def constant(self, value: Any, count: int) -> Entries:
+        return np.repeat(self.kind.array([value]), count)

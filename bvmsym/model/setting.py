@@ -1,0 +1,101 @@
+"""A model's numbers in one field, with the checks that need arithmetic."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.field import Field, Indices
+from bvmsym.algebra.matrix import Matrix, beside, stack
+from bvmsym.algebra.polyhedra import implied
+from bvmsym.algebra.quadratic import negative_direction
+from bvmsym.errors import EmptyInteriorError, NotConvexError
+from bvmsym.model.noise import Noise
+from bvmsym.model.phrases import direction_of, listed, vector_text
+from bvmsym.model.priors import Prior
+from bvmsym.model.reading import Reading
+from bvmsym.model.table import Table
+from bvmsym.model.terms import Terms, hessian
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """The domain is Cx ≥ d: the user's non-zero rows, then the family's bounds that those do not imply."""
+
+    x: tuple[sympy.Symbol, ...]
+    A: Matrix
+    offset: Matrix
+    C: Matrix
+    d: Matrix
+    own_rows: Indices
+    """For each of the first rows of C, its place among the rows that the user gave."""
+    noise: Noise
+    prior: Prior
+    g: tuple[Terms, ...]
+    P: Matrix | None
+    """∇²g, where g is quadratic."""
+
+    @property
+    def field(self) -> Field:
+        return self.A.field
+
+    def slack(self, row: int | np.integer) -> sympy.Expr:
+        """Cᵢx - dᵢ as an expression. On the orthant it is the variable's own symbol."""
+        return self.C[[row]].times(self.x)[0] - self.field.to_sympy(self.d.entries[row, 0])
+
+    def written_g(self) -> sympy.Expr:
+        return sympy.Add(*(terms.written_out(self.x, self.field) for terms in self.g))
+
+
+def settle(
+    tables: Mapping[str, Table], noise: Noise, prior: Prior, x: tuple[sympy.Symbol, ...], read: Reading
+) -> Setting:
+    A, offset, C, d = (read.matrix(tables[name]) for name in ("A", "offset", "C", "d"))
+    own_rows = np.flatnonzero(C.nonzero_rows() | (d.signs()[:, 0] > 0))
+    C, d = C[own_rows], d[own_rows]
+    _check_interior(C, d, [f"row {i + 1} of C" for i in own_rows])
+
+    rows, levels = family_bounds(noise, A, offset)
+    needed = ~implied(C, d, rows, levels)
+    if needed.any():
+        names = [f"row {i + 1} of C" for i in own_rows]
+        names += [f"the {noise.name} mean's bound in row {i % A.height + 1} of A" for i in np.flatnonzero(needed)]
+        C, d = stack(C, rows[needed]), stack(d, levels[needed])
+        _check_interior(C, d, names)
+
+    g = prior.terms(read, x)
+    P = hessian(g, A.zeros(A.width)) if prior.is_quadratic else None
+    if P is not None and (z := negative_direction(P)) is not None:
+        raise NotConvexError(
+            f"The prior is not convex: g curves downwards along {vector_text(direction_of(z))}.\n"
+            "Give a positive semi-definite matrix.",
+            direction_of(z),
+        )
+    return Setting(x, A, offset, C, d, own_rows, noise, prior, g, P)
+
+
+def family_bounds(noise: Noise, A: Matrix, offset: Matrix) -> tuple[Matrix, Matrix]:
+    """The family's bounds on Ax + offset, as rows @ x ≥ levels: all rows for one bound, then all for the next."""
+    rows, levels = A[:0], offset[:0]
+    for bound in noise.bounds:
+        level = Matrix.of(A.field, [bound.level]) - offset
+        rows, levels = stack(rows, A if bound.side > 0 else -A), stack(levels, level if bound.side > 0 else -level)
+    return rows, levels
+
+
+def _check_interior(C: Matrix, d: Matrix, names: list[str]) -> None:
+    if C.rank == C.height:
+        return
+    scale = beside(C.zeros(1, C.width), C.ones(1))
+    stuck = Cone(stack(beside(C, -d), scale)).vanishing
+    if stuck[-1]:
+        impossible = [names[i] for i in np.flatnonzero(~C.nonzero_rows())]
+        cause = f"{listed(impossible)} can never hold" if impossible else "no x meets all of its constraints"
+        raise EmptyInteriorError(f"The domain is empty: {cause}.\nCheck the signs: the domain is Cx ≥ d.")
+    if stuck.any():
+        raise EmptyInteriorError(
+            f"The domain has no interior: it forces equality in {listed([names[i] for i in np.flatnonzero(stuck)])}.\n"
+            "Use the equality to eliminate an unknown."
+        )

@@ -1,0 +1,46 @@
+"""The size limit for exact work."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from flint import fmpq
+
+from bvmsym.errors import TooLargeError
+from bvmsym.model import limits
+from bvmsym.model.table import Table
+
+WAY_OUT = 'Use derive(..., arithmetic="float")'
+
+
+def check_exact_size(p: int, tables: Iterable[Table]) -> None:
+    """Refuse input whose exact derivation would not end in reasonable time. Shapes go first, as they cost nothing."""
+    tables = list(tables)
+    if p > limits.EXACT_UNKNOWNS:
+        raise TooLargeError(f"Exact work is limited to {limits.EXACT_UNKNOWNS} unknowns, and A has {p:,}.\n{WAY_OUT}.")
+    for table in tables:
+        if table.shape[0] > limits.EXACT_ROWS:
+            raise TooLargeError(
+                f"Exact work is limited to {limits.EXACT_ROWS:,} rows, and {table.name} has {table.shape[0]:,}.\n"
+                f"{WAY_OUT}."
+            )
+    allowed = limits.EXACT_DIGITS // p
+    for table in tables:
+        if table.given.dtype.kind in "biu":
+            continue
+        for row in np.atleast_2d(table.exact):
+            if _longer_than(row, allowed):
+                raise TooLargeError(
+                    f"With {p} unknowns, exact work is limited to rows of {allowed:,} digits once their denominators "
+                    f"are cleared, and {table.name} is past that.\n{WAY_OUT}, or round the entries."
+                )
+
+
+def _longer_than(row: np.ndarray, digits: int) -> bool:
+    values = [value for value in row[row.astype(bool)] if isinstance(value, fmpq)]
+    bits, common = digits / math.log10(2), 1
+    for denominator in {int(value.q) for value in values}:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > bits:
+            return True
+    return bool(values) and (max(map(abs, values)) * common).height_bits() > bits

@@ -1,0 +1,117 @@
+"""The model: a matrix, a noise family, a prior and a domain. It holds no truth and no data."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.errors import InputError, ShapeError
+from bvmsym.model.domains import Domain, Orthant
+from bvmsym.model.frozen import Frozen
+from bvmsym.model.noise import Noise, family
+from bvmsym.model.priors import FlatPrior, Prior
+from bvmsym.model.reading import Reading
+from bvmsym.model.setting import Setting, settle
+from bvmsym.model.size import check_exact_size
+from bvmsym.model.table import Table
+
+CHECK_AT_ONCE = 2500  # entries of the input, up to which convexity and the domain are checked on construction
+
+
+class Model(Frozen):
+    """A generalised linear inverse problem, with the posterior exp(-f̃(Ax + offset)/σ² - g(x)/γ²) on a polyhedron.
+
+    Parameters
+    ----------
+    A : an n × p matrix. Lists, NumPy, SciPy sparse, SymPy, Fractions and strings such as "1/3" are all read.
+    noise : "gaussian", "poisson", or a family object.
+    prior : a prior object. Flat by default.
+    offset : a known background added to Ax: one number, or one for each row.
+    domain : a `Polyhedron`, `Box`, `Monotone` or `Reals`. The orthant x ≥ 0 by default.
+    names : a name for each unknown. x1, ..., xp by default.
+    """
+
+    def __init__(
+        self,
+        A: Any,
+        noise: str | Noise,
+        prior: Prior | None = None,
+        offset: Any = None,
+        domain: Domain | None = None,
+        names: Iterable[str] | None = None,
+    ) -> None:
+        matrix = Table("A", A, 2)
+        self.n, self.p = matrix.shape
+        if not (self.n and self.p):
+            raise ShapeError(f"A has shape {self.n} × {self.p}, but needs at least one row and one column.")
+        self.x = _symbols(names, self.p)
+        self.noise = family(noise)
+        self.prior = _part("prior", FlatPrior() if prior is None else prior, Prior)
+        self.prior.check_size(self.p)
+        self.domain = _part("domain", Orthant() if domain is None else domain, Domain)
+        own = (matrix, self.per_row("offset", 0 if offset is None else offset), *self.domain.inequalities(self.p))
+        self.tables = {table.name: table for table in (*own, *self.prior.tables, *self.noise.tables)}
+        tables = self.tables.values()
+        small = sum(np.prod(table.shape) for table in tables) <= CHECK_AT_ONCE
+        if small and not any(table.expressions or table.noisy for table in tables):
+            _ = self.rational
+
+    @property
+    def A(self) -> sympy.ImmutableMatrix:
+        """The matrix, as it was read."""
+        return self.tables["A"].to_sympy()
+
+    @property
+    def offset(self) -> sympy.ImmutableMatrix:
+        return self.tables["offset"].to_sympy()
+
+    def per_row(self, name: str, values: Any) -> Table:
+        """A table with an entry for each row of A. A lone number stands for all rows."""
+        table = Table(name, values, 1)
+        if table.shape == (1,) and (isinstance(values, str) or not np.iterable(values)):
+            return Table(name, np.repeat(table.given, self.n), 1)
+        table.require((self.n,), "one for each row of A")
+        return table
+
+    def per_unknown(self, name: str, values: Any) -> Table:
+        table = Table(name, values, 1)
+        table.require((self.p,), "one for each column of A")
+        return table
+
+    def read(self, reading: Reading) -> Setting:
+        """The model's numbers in one field, checked."""
+        return settle(self.tables, self.noise, self.prior, self.x, reading)
+
+    @cached_property
+    def rational(self) -> Setting:
+        check_exact_size(self.p, self.tables.values())
+        return self.read(Reading())
+
+    def __repr__(self) -> str:
+        parts = f"{self.noise.name} noise, {type(self.prior).__name__}, {type(self.domain).__name__}"
+        return f"<Model: A of shape {self.n} × {self.p}, {parts}>"
+
+
+def _part(name: str, value: Any, kind: type[Any]) -> Any:
+    if not isinstance(value, kind):
+        choices = ", ".join(f"{choice.__name__}(...)" for choice in kind.__subclasses__())
+        raise InputError(f"The {name} is a {type(value).__name__}. Use one of {choices}.")
+    return value
+
+
+def _symbols(names: Iterable[str] | None, p: int) -> tuple[sympy.Symbol, ...]:
+    if names is None:
+        return tuple(sympy.Symbol(f"x{i + 1}") for i in range(p))
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise InputError(f"names is {names!r}, but must be a list with one name for each unknown.")
+    texts = [str(name) for name in names]
+    if len(texts) != p:
+        raise ShapeError(f"names has {len(texts)} entries, but needs {p}: one for each column of A.")
+    seen: set[str] = set()
+    for text in texts:
+        if text in seen or not text.strip() or not text.isprintable():
+            raise InputError(f"The name {text!r} is empty, repeated or not printable. Give each unknown its own name.")
+        seen.add(text)
+    return tuple(map(sympy.Symbol, texts))

@@ -1,0 +1,217 @@
+"""A user's vector or matrix: checked once, kept as given, and read exactly or as floats on demand."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import fmpq, fmpz
+from numpy.typing import NDArray
+
+from bvmsym.algebra.field import Entries, Indices
+from bvmsym.errors import BvmError, InputError, ShapeError, TooLargeError
+from bvmsym.model import limits
+from bvmsym.model.floats import read_float
+from bvmsym.model.parser import parse, quoted
+
+FLOATS = (float, np.floating)
+
+
+class Table:
+    """`given` is a copy of the input: a NumPy array of numbers or of `scalar`s, or a SciPy CSR array."""
+
+    def __init__(self, name: str, values: Any, axes: int) -> None:
+        self.name = name
+        self.given = _gather(name, values, axes)
+        self.shape: tuple[int, ...] = self.given.shape
+        self.is_sparse = not isinstance(self.given, np.ndarray)
+        if self.given.dtype == object:
+            for place, value in np.ndenumerate(self.given):
+                if type(value) is not int or value.bit_length() > 64:
+                    self.given[place] = scalar(value, self.label(place))
+        elif self.given.dtype.kind == "f" and not np.isfinite(self.given.data if self.is_sparse else self.given).all():
+            *places, values = self.filled()
+            bad = np.isfinite(values).argmin()
+            scalar(values[bad], self.label(tuple(axis[bad] for axis in places)))
+
+    def label(self, place: tuple[int, ...]) -> str:
+        """An entry's name, counted from 1."""
+        if len(self.shape) == 1:
+            return f"entry {place[0] + 1} of {self.name}"
+        return f"row {place[0] + 1}, column {place[1] + 1} of {self.name}"
+
+    def filled(self) -> tuple[Any, ...]:
+        """The places of the non-zero entries, an array for each axis, and then those entries as given."""
+        if self.is_sparse:
+            entries = self.given.tocoo()
+            return entries.row, entries.col, entries.data
+        places: tuple[Indices, ...] = np.nonzero(self.given != 0)
+        return *places, self.given[places]
+
+    @cached_property
+    def _read(self) -> tuple[Entries, list[tuple[tuple[int, ...], Any]]]:
+        exact, noisy = np.full(self.shape, fmpq(0), dtype=object), []
+        *places, values = self.filled()
+        known: dict[tuple[type, Any], tuple[Any, bool]] = {}
+        readings = []
+        for i, value in enumerate(values if values.dtype.kind == "f" else values.tolist()):
+            key = type(value), value
+            if key not in known:
+                known[key] = read_float(value) if isinstance(value, FLOATS) else (_exact(value), False)
+            readings.append(known[key][0])
+            if known[key][1]:
+                noisy.append((tuple(int(axis[i]) for axis in places), value))
+        exact[tuple(places)] = np.fromiter(readings, object, len(readings))
+        exact.flags.writeable = False
+        return exact, noisy
+
+    @property
+    def exact(self) -> Entries:
+        """FLINT rationals, with SymPy expressions for the entries that are not rational."""
+        return self._read[0]
+
+    @property
+    def noisy(self) -> list[tuple[tuple[int, ...], Any]]:
+        """The place and value of each float whose last digits look like rounding."""
+        return self._read[1]
+
+    @cached_property
+    def expressions(self) -> set[sympy.Expr]:
+        """The entries that are not rational numbers."""
+        if self.given.dtype != object:
+            return set()
+        return {value for value in self.given.flat if isinstance(value, sympy.Expr)}
+
+    @cached_property
+    def floats(self) -> Any:
+        """Double-precision values: a sparse array where the input was sparse."""
+        if symbols := sorted(str(symbol) for value in self.expressions for symbol in value.free_symbols):
+            raise InputError(f"{self.name} holds the symbol {symbols[0]}, and this needs numbers. Give it a value.")
+        try:
+            floats: NDArray[np.float64] = self.given.astype(float)
+        except OverflowError:
+            floats = np.array(np.inf)
+        if not np.isfinite(floats.data if self.is_sparse else floats).all():
+            raise InputError(f"{self.name} holds a number too large for floating point. Change its units.")
+        return floats
+
+    def to_sympy(self) -> sympy.ImmutableMatrix:
+        entries = [to_sympy(value) for value in self.exact.flat]
+        return sympy.ImmutableMatrix(self.shape[0], self.shape[1] if len(self.shape) == 2 else 1, entries)
+
+    def require(self, shape: tuple[int, ...], reason: str) -> None:
+        if self.shape != shape:
+            raise ShapeError(f"{self.name} has {_size(self.shape)}, but needs {_size(shape)}: {reason}.")
+
+
+def scalar(value: Any, label: str) -> int | float | np.floating | fmpq | sympy.Expr:
+    """One entry, checked. Floats stay floats, so that their precision is known when they are read."""
+    if isinstance(value, str | Decimal):
+        try:
+            return parse(str(value))
+        except BvmError as error:
+            raise type(error)(f"In {label}: {error}") from None
+    if hasattr(value, "_mpf_") and not isinstance(value, sympy.Basic):
+        value = sympy.sympify(value, strict=True)
+    if isinstance(value, sympy.Float):
+        return scalar(float(value) if value._prec <= 53 else str(value), label)
+    if isinstance(value, FLOATS):
+        if not np.isfinite(value):
+            raise InputError(f"{capital(label)} is {value}. Every entry must be a finite number.")
+        return value
+    if isinstance(value, numbers.Integral | np.bool_ | fmpz):
+        return _bounded(fmpq(int(value)), label)
+    if isinstance(value, numbers.Rational | fmpq):
+        return _bounded(fmpq(int(value.numerator), int(value.denominator)), label)
+    if isinstance(value, sympy.Expr) and not value.is_Matrix:
+        if value.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I) or value.is_real is False:
+            raise InputError(f"{capital(label)} is {value}. Every entry must be a finite real number.")
+        return value.xreplace({part: exact_scalar(part, label) for part in value.atoms(sympy.Float)})
+    raise InputError(f"{capital(label)} is {quoted(str(value))}, of type {type(value).__name__}, not a real number.")
+
+
+def exact_scalar(value: Any, label: str) -> sympy.Expr:
+    """One number or formula, as SymPy's exact reading of it."""
+    checked = scalar(value, label)
+    return to_sympy(read_float(checked)[0] if isinstance(checked, FLOATS) else _exact(checked))
+
+
+def to_sympy(value: fmpq | sympy.Expr) -> sympy.Expr:
+    return sympy.Rational(int(value.p), int(value.q)) if isinstance(value, fmpq) else value
+
+
+def capital(label: str) -> str:
+    """A label at the start of a sentence. A bare name, such as sigma, keeps its case."""
+    return label[0].upper() + label[1:] if " " in label else label
+
+
+def _exact(value: Any) -> fmpq | sympy.Expr:
+    return fmpq(value) if isinstance(value, int) else value
+
+
+def _bounded(value: fmpq, label: str) -> fmpq:
+    if value.height_bits() * 0.30103 > limits.DIGITS + 1:
+        raise TooLargeError(f"{capital(label)} is past the limit of {limits.DIGITS:,} digits for one number.")
+    return value
+
+
+def _gather(name: str, values: Any, axes: int) -> Any:
+    if isinstance(values, Table):
+        return values.given
+    if hasattr(values, "tocsr"):
+        from scipy import sparse
+
+        if axes == 2 and values.ndim == 2 and values.dtype.kind in "biuf":
+            matrix = sparse.csr_array(values, copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            return matrix
+        values = values.toarray()
+    if isinstance(values, sympy.MatrixBase):
+        array = np.fromiter(values, object, len(values)).reshape(values.shape)
+    elif hasattr(values, "__array__") and not isinstance(values, sympy.Basic):
+        if np.ma.is_masked(values):
+            raise InputError(f"{name} has masked entries. Fill them in, or leave them out.")
+        array = np.array(values)
+        array = array if array.dtype.kind in "biuf" else array.astype(object)
+    else:
+        array = _nested(name, values)
+    if axes == 1 and (array.ndim == 0 or (array.ndim == 2 and 1 in array.shape)):
+        array = array.reshape(-1)
+    if axes == 2 and array.ndim == 1 and array.size:
+        array = array.reshape(1, -1)
+    if array.ndim != axes:
+        wanted = "a list of numbers" if axes == 1 else "a matrix, such as [[1, 1], [0, 1]]"
+        raise ShapeError(f"{name} has {_size(array.shape)}, but must be {wanted}.")
+    return array
+
+
+def _nested(name: str, values: Any) -> Entries:
+    """Lists, gathered without NumPy's conversions, which would round long integers and widen a float32."""
+    if isinstance(values, Mapping | set | frozenset):
+        raise InputError(f"{name} is a {type(values).__name__}, which has no order. Give a list.")
+    if not _is_list(values):
+        return np.fromiter([values], object).reshape(())
+    rows = list(values)
+    if not any(map(_is_list, rows)):
+        return np.fromiter(rows, object, len(rows))
+    rows = [list(row) if _is_list(row) else [row] for row in rows]
+    for i, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise ShapeError(f"Row {i + 1} of {name} has {_size((len(row),))}, but row 1 has {len(rows[0])}.")
+    return np.fromiter((value for row in rows for value in row), object).reshape(len(rows), -1)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range | Iterator | sympy.MatrixBase) or getattr(value, "ndim", 0) > 0
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    if len(shape) <= 1:
+        return "1 entry" if shape in ((), (1,)) else f"{shape[0]} entries"
+    return "shape " + " × ".join(map(str, shape))
