@@ -1,0 +1,1 @@
+"""The KKT system, the paper's construction, the true limit and its certificate."""

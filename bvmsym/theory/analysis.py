@@ -1,0 +1,78 @@
+"""One problem's whole derivation. Each part is computed when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.theory.basis import Basis, constraint_basis
+from bvmsym.theory.construction import Construction, Transform
+from bvmsym.theory.faces import Faces, check_unique, nested_faces
+from bvmsym.theory.kkt import Boundary, System, boundary_sets, kkt_system
+from bvmsym.theory.law import ConeLaw, law_in, pruned
+from bvmsym.theory.multipliers import Multipliers, least_multipliers
+from bvmsym.theory.problem import Problem
+from bvmsym.theory.solution import Solution, solve
+
+ORTHONORMAL_UP_TO = 12  # unknowns, past which W₁ stays rational: unit vectors then need long square roots
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    problem: Problem
+    solution: Solution
+
+    @cached_property
+    def faces(self) -> Faces:
+        return nested_faces(self.problem, self.solution)
+
+    @cached_property
+    def system(self) -> System:
+        return kkt_system(self.problem)
+
+    @cached_property
+    def multipliers(self) -> Multipliers:
+        setting, carrying = self.problem.setting, self.solution.active.copy()
+        carrying[carrying] = self.faces.F1.vanishing
+        return least_multipliers(setting.A, setting.C, self.solution.grad_g, carrying)
+
+    @cached_property
+    def boundary(self) -> Boundary:
+        return boundary_sets(self.problem, self.solution.active, self.multipliers.zeta)
+
+    @cached_property
+    def construction(self) -> Construction:
+        return Construction(self.problem, self.solution, self.faces)
+
+    @cached_property
+    def transform(self) -> Transform:
+        self.construction.require()
+        return Transform(self.construction, self._orthant_zeta())
+
+    @cached_property
+    def basis(self) -> Basis:
+        """The paper's V where its theorem holds at c = 0, and elsewhere the active constraints as coordinates."""
+        if self.construction.verdict(c_is_positive=False) != "holds":
+            return constraint_basis(self.problem, self.solution, self.faces)
+        small = self.problem.setting.A.width <= ORTHONORMAL_UP_TO
+        return self.transform.V if small else self.transform.rational_V
+
+    @cached_property
+    def limit(self) -> ConeLaw:
+        return pruned(law_in("u", self.basis, self.faces.rows, self.faces.levels, self.problem, self.solution))
+
+    def _orthant_zeta(self) -> Matrix:
+        """ζ for the rows x ≥ 0, whatever rows the user gave for that same set."""
+        A, C = self.problem.setting.A, self.problem.setting.C
+        unit = A.identity(A.width)
+        if C.height == A.width and (C - unit).is_zero():
+            return self.multipliers.zeta
+        carrying = ~self.solution.x_star.nonzero_rows() & ~self.faces.F1.span.nonzero_rows()
+        return least_multipliers(A, unit, self.solution.grad_g, carrying).zeta
+
+
+def analyse(problem: Problem) -> Analysis:
+    """Find x*, and refuse at once where it is missing or not unique."""
+    analysis = Analysis(problem, solve(problem))
+    if analysis.solution.B.rank < analysis.solution.B.height:
+        check_unique(analysis.faces, analysis.solution)
+    return analysis

@@ -1,0 +1,109 @@
+"""The coordinates of the limit: x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.cone import facets, unit_leading
+from bvmsym.algebra.matrix import Matrix, beside, stack
+from bvmsym.algebra.quadratic import orthogonal, residual
+from bvmsym.theory.faces import Dims, Faces
+from bvmsym.theory.problem import Problem
+from bvmsym.theory.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Four blocks of columns in the field. With `normalised`, each column of block 1 stands for its unit vector.
+
+    Square roots thus enter only when a SymPy matrix is asked for.
+    """
+
+    blocks: tuple[Matrix, Matrix, Matrix, Matrix]
+    normalised: bool = False
+
+    @property
+    def dims(self) -> Dims:
+        W0, W1, W2, W3 = self.blocks
+        return W0.width, W1.width, W2.width, W3.width
+
+    def places(self, k: int) -> slice:
+        """Where block k lies among the p coordinates."""
+        return slice(sum(self.dims[:k]), sum(self.dims[: k + 1]))
+
+    @cached_property
+    def whole(self) -> Matrix:
+        return beside(*self.blocks)
+
+    @cached_property
+    def factors(self) -> tuple[sympy.Expr, ...]:
+        """For each of the p columns, the positive number that turns it into the column of W."""
+        factors = [sympy.S.One] * self.whole.width
+        if self.normalised:
+            W1 = self.blocks[1]
+            factors[self.places(1)] = [
+                1 / sympy.sqrt(square) for square in ((W1 * W1).T @ W1.ones(W1.height)).to_sympy()
+            ]
+        return tuple(factors)
+
+    def to_sympy(self, k: int) -> sympy.ImmutableMatrix:
+        block, factors = self.blocks[k].to_sympy(), self.factors[self.places(k)]
+        if not (k == 1 and self.normalised):
+            return block
+        return sympy.ImmutableMatrix(*block.shape, lambda i, j: block[i, j] * factors[j])
+
+
+def orthonormal_block(basis: Basis, constraints: Matrix) -> Basis:
+    """Make block 1 orthonormal, with the directions that no constraint sees first.
+
+    A column that carries a one-sided constraint is signed so that it reads ≥ 0, and any other so that it starts
+    with a positive entry.
+    """
+    W0, W1, W2, W3 = basis.blocks
+    seen = constraints @ W1
+    free = seen.null_space
+    unit = W1.identity(W1.width)
+    columns = orthogonal(W1 @ beside(free, unit[:, unit.independent_rows(free.T)]))
+    columns = unit_leading(columns.T).T
+    own, signs = columns.signs(), (constraints @ columns).signs()
+    one_sided = (signs > 0).any(axis=0) != (signs < 0).any(axis=0)
+    negative = np.where(one_sided, signs.sum(axis=0), own[(own != 0).argmax(axis=0), np.arange(W1.width)]) < 0
+    return Basis((W0, columns * Matrix.of(W1.field, [np.where(negative, -1, 1)]), W2, W3), normalised=True)
+
+
+def constraint_basis(problem: Problem, solution: Solution, faces: Faces) -> Basis:
+    """The basis in which the first independent facets of each block's cone are coordinates.
+
+    Rows of A complete block 0, and unknowns complete block 1. In those two blocks, the directions that a facet
+    sees are made orthogonal to the free ones under the Gaussian's precision, which makes them independent.
+    """
+    A = problem.setting.A
+    unit = A.identity(A.width)
+    spans = {2: unit, 0: faces.F0.span, 3: faces.F3.span, 1: faces.F1.span}
+    extra = {2: A[:0], 0: A, 3: A[:0], 1: unit}
+    coordinates, bound = {}, {}
+    for k, span in spans.items():
+        rows = faces.rows[faces.levels == k]
+        if k == 3 and rows.height > faces.dims[k]:  # a facet at c = 0 may be redundant when c > 0
+            joint = facets(stack(rows, faces.rows[faces.levels == 0]) @ faces.F0.span)
+            rows = rows[joint[joint < rows.height]]
+        if rows.height > faces.dims[k] or (k < 2 and rows.height > 1):
+            rows = rows[facets(rows @ span)]
+        candidates = stack(rows, extra[k] if faces.dims[k] else A[:0])
+        chosen = (candidates @ span).independent_rows()
+        coordinates[k], bound[k] = candidates[chosen], int((chosen < rows.height).sum())
+
+    inverse = stack(*(coordinates[k] for k in range(4))).inverse()
+    ends = np.cumsum(faces.dims)
+    W0, W1, W2, W3 = (inverse[:, end - width : end] for end, width in zip(ends, faces.dims, strict=True))
+    if 0 < bound[0] < W0.width:
+        W0 = _decoupled(W0, bound[0], A.T @ (A * problem.H))
+    if 0 < bound[1] < W1.width:
+        W1 = _decoupled(W1, bound[1], solution.B)
+    return Basis((W0, W1, W2, W3))
+
+
+def _decoupled(block: Matrix, bound: int, precision: Matrix) -> Matrix:
+    return beside(residual(block[:, :bound], block[:, bound:], precision), block[:, bound:])

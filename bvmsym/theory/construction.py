@@ -1,0 +1,175 @@
+"""The paper's construction (15)-(22), and the verdict on its Theorem 1."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.cone import distinct_directions, simplicial_generators
+from bvmsym.algebra.field import Indices
+from bvmsym.algebra.matrix import Matrix, stack
+from bvmsym.algebra.polyhedra import implied
+from bvmsym.errors import NoConstructionError
+from bvmsym.theory.basis import Basis, orthonormal_block
+from bvmsym.theory.faces import Dims, Faces
+from bvmsym.theory.law import ConeLaw, law_in
+from bvmsym.theory.problem import Problem
+from bvmsym.theory.solution import Solution
+
+Verdict = Literal["not applicable", "no construction", "degenerate", "support too large", "holds"]
+
+NOT_ORTHANT = "The paper's construction is for the orthant x ≥ 0, and this domain is another set."
+NO_Z2 = (
+    "Definition 1's Z₂ does not exist: the rows of A in Z generate a cone with more edges than dimensions, so no "
+    "independent set of them gives all the others with non-negative weights."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Construction:
+    """The parts that need no choice of ζ: the dimensions, Definition 1's sets, and the verdict."""
+
+    problem: Problem
+    solution: Solution
+    faces: Faces
+
+    @cached_property
+    def applies(self) -> bool:
+        """Whether the domain, as a set, is the orthant."""
+        C, d = self.problem.setting.C, self.problem.setting.d
+        if (C.signs() < 0).any() or (d.signs() > 0).any():
+            return False
+        unbounded = ~C.pattern[(C.pattern.sum(axis=1) == 1) & ~d.nonzero_rows()].any(axis=0)
+        return bool(implied(C, d, C.identity(C.width)[unbounded], C.zeros(unbounded.sum())).all())
+
+    @cached_property
+    def dims(self) -> Dims:
+        """(16)."""
+        if not self.applies:
+            raise NoConstructionError(NOT_ORTHANT)
+        A = self.problem.setting.A
+        with_gradient = stack(A, self.solution.grad_g.T).rank if A.rank < A.width else A.rank
+        p2 = A[self.problem.Z].rank
+        return A.rank - p2, A.width - with_gradient, p2, with_gradient - A.rank
+
+    @cached_property
+    def _Z2(self) -> Indices | None:
+        Z = np.flatnonzero(self.problem.Z)
+        Z = Z[distinct_directions(self.problem.inward_A[Z])]
+        edges = simplicial_generators(self.problem.inward_A[Z])
+        return None if edges is None else Z[edges]
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why U cannot be built, or None where it can."""
+        return NOT_ORTHANT if not self.applies else NO_Z2 if self._Z2 is None else None
+
+    def require(self) -> None:
+        if self.obstacle:
+            raise NoConstructionError(f"{self.obstacle}\nThe true limit, d.limit, needs no such construction.")
+
+    @property
+    def Z2(self) -> Indices:
+        self.require()
+        assert self._Z2 is not None
+        return self._Z2
+
+    @cached_property
+    def Z0(self) -> Indices:
+        A, others = self.problem.setting.A, np.flatnonzero(~self.problem.Z)
+        return others[A[others].independent_rows(A[self.Z2])]
+
+    def verdict(self, c_is_positive: bool) -> Verdict:
+        if not self.applies:
+            return "not applicable"
+        if self._Z2 is None:
+            return "no construction"
+        # When c > 0, σ and γ² have the same order, so blocks 0 and 3 may trade dimensions.
+        compared = slice(1, 3) if c_is_positive else slice(None)
+        if self.dims[compared] != self.faces.dims[compared]:
+            return "degenerate"
+        # With equal dimensions the two cones agree outside block 2, where the paper has only v₂ ≥ 0.
+        on_v2 = self.problem.inward_A[self.Z2].T.divide(self.faces.rows[self.faces.levels == 2].T)
+        return "holds" if (on_v2.signs() >= 0).all() else "support too large"
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Of Theorem 1: Section 5.2, with the sign of a₀ mended."""
+
+    Omega00: sympy.ImmutableMatrix
+    B11: sympy.ImmutableMatrix
+    a: sympy.ImmutableMatrix
+    b: sympy.ImmutableMatrix
+    a0: sympy.ImmutableMatrix
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """U of (19), its inverse V, the sets (22), and the law μ* of Theorem 1 with the sign of a₀ mended."""
+
+    construction: Construction
+    zeta: Matrix
+    """With one entry for each unknown."""
+
+    @cached_property
+    def S_star(self) -> Indices:
+        return np.flatnonzero(~self.construction.solution.x_star.nonzero_rows())
+
+    @cached_property
+    def rows(self) -> tuple[Matrix, Matrix, Matrix, Matrix]:
+        """(19), with a rational basis of span V₁ for U₁. The other blocks of V depend on that span alone."""
+        paper = self.construction
+        A = paper.problem.inward_A
+        U0, U2, U3 = A[paper.Z0], A[paper.Z2], self.zeta.T[: paper.dims[3]]
+        return U0, stack(A, U3).null_space.T, U2, U3
+
+    @cached_property
+    def rational_V(self) -> Basis:
+        U0, U1, U2, U3 = self.rows
+        seen = stack(U0, U2, U3)
+        # The columns outside block 1 invert these rows, and are orthogonal to V₁: they lie in the rows' own span.
+        dual = seen.T @ (seen @ seen.T).inverse() if U1.height else seen.inverse()
+        p0, _, p2, _ = self.construction.dims
+        return Basis((dual[:, :p0], U1.T, dual[:, p0 : p0 + p2], dual[:, p0 + p2 :]))
+
+    @cached_property
+    def V(self) -> Basis:
+        """With V₁ orthonormal, as (18) asks."""
+        return orthonormal_block(self.rational_V, self._bounds)
+
+    @cached_property
+    def sets(self) -> dict[int, Indices]:
+        """S₀, S₁ and S₃ of (22), by their subscripts."""
+        left, sets = self.S_star, {}
+        for k in (1, 3, 0):
+            moves = self.rational_V.blocks[k][left].nonzero_rows()
+            sets[k], left = left[moves], left[~moves]
+        return sets
+
+    @cached_property
+    def law(self) -> ConeLaw:
+        """On V* of Proposition 2(4), which lies within v₂ ≥ 0 and v₃ ≥ 0."""
+        paper, (_, _, U2, U3) = self.construction, self.rows
+        unit = U2.identity(U2.width)
+        parts = [(unit[self.sets[0]], 0), (unit[self.sets[1]], 1), (U2, 2), (U3, 3), (unit[self.sets[3]], 3)]
+        levels = np.concatenate([np.full(rows.height, level) for rows, level in parts])
+        return law_in("v", self.V, stack(*(rows for rows, _ in parts)), levels, paper.problem, paper.solution)
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        law, V = self.law, self.V
+        factors, slopes = sympy.diag(*V.factors[V.places(1)]), law.slopes.to_sympy()
+        a0 = [-sympy.expand(entry) for entry in law.Omega.inverse().times(law.linear)]
+        B11 = sympy.ImmutableMatrix(factors * law.B11.to_sympy() * factors)
+        a, b = slopes[V.places(2), :], slopes[V.places(3), :]
+        return Parameters(law.Omega.to_sympy(), B11, a, b, sympy.ImmutableMatrix(len(a0), 1, a0))
+
+    def U(self, k: int) -> sympy.ImmutableMatrix:
+        return self.V.to_sympy(1).T if k == 1 else self.rows[k].to_sympy()
+
+    @property
+    def _bounds(self) -> Matrix:
+        return self.zeta.identity(self.zeta.height)[self.S_star]

@@ -1,0 +1,118 @@
+"""The limit of wᵀ(x - x*): its scale, and its law in closed form where it has one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import sympy
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.errors import InputError
+from bvmsym.symbols import SCALES
+from bvmsym.theory.forms import Chi, Form, Gammas, Normal, Poles, TruncatedNormal, partial_fractions
+from bvmsym.theory.pieces import Piece, Split
+
+Scales = list[tuple[Any, Counter[Any]]]
+"""A mixture: each part is a chance, and the scales of the independent exponentials that it sums."""
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """wᵀ(x - x*)/scale tends to `unit` times the sum, over `touched`, of each row times its piece's coordinates."""
+
+    split: Split
+    w: Matrix
+
+    @cached_property
+    def _row(self) -> Matrix:
+        return self.w.T @ self.split.law.basis.whole
+
+    @cached_property
+    def block(self) -> int:
+        for k in (1, 3, 0, 2):
+            if not self._row[:, self.split.law.basis.places(k)].is_zero():
+                return k
+        raise InputError("w is zero, so wᵀx has no law. Give a w with a non-zero entry.")
+
+    @property
+    def scale(self) -> sympy.Expr:
+        return SCALES[self.block]
+
+    @property
+    def fixed_by_data(self) -> bool:
+        """Whether w is constant on the solution set, so that wᵀx* = wᵀx_true for every prior."""
+        return self.block in (0, 2)
+
+    @property
+    def unit(self) -> sympy.Expr:
+        return self.split.c if self.block == 3 and self.split.c != 0 else sympy.S.One
+
+    @cached_property
+    def touched(self) -> list[tuple[Piece, Matrix]]:
+        row, basis = self._row.entries.copy(), self.split.law.basis
+        for k in set(range(4)) - {self.block, 0 if self.block == 3 and self.split.c != 0 else self.block}:
+            row[:, basis.places(k)] = self.w.field.zero
+        rows = ((piece, self.w.like(row) @ piece.basis) for piece in self.split.pieces)
+        return [(piece, row) for piece, row in rows if not row.is_zero()]
+
+    @cached_property
+    def parts(self) -> tuple[Form, ...] | None:
+        """Independent named laws whose sum is the limit, or None where some piece has no closed form."""
+        normals, mixtures, others = [], [], []
+        for piece, row in self.touched:
+            if not piece.rows.height:
+                normals.append(self._normal(piece, row))
+            elif (mixture := piece.mixture) is not None:
+                scales = (row @ mixture.edges).entries[0]
+                moved = self.w.field.nonzero(scales)
+                counts = (Counter(scales[i] for i in simplex if moved[i]) for simplex in mixture.simplices)
+                mixtures.append(list(zip(mixture.weights, counts, strict=True)))
+            elif (form := self._on_cone(piece, row)) is not None:
+                others.append(form)
+            else:
+                return None
+        if normals:
+            others.insert(0, Normal(sum(form.mean for form in normals), sum(form.variance for form in normals)))
+        return (*others, self._gammas(mixtures)) if mixtures else tuple(others)
+
+    @property
+    def form(self) -> Form | None:
+        return self.parts[0] if self.parts is not None and len(self.parts) == 1 else None
+
+    def _normal(self, piece: Piece, row: Matrix) -> Normal:
+        weights = piece.Q.divide(row.T)
+        mean = -self.unit * weights.T.times(self.split.linear(piece))[0]
+        return Normal(sympy.expand(mean), self.unit**2 * (row @ weights).to_sympy()[0])
+
+    def _on_cone(self, piece: Piece, row: Matrix) -> Form | None:
+        weights = None if piece.is_exponential or piece.Q.rank > 1 else piece.Q.solve(row.T)
+        if weights is None:
+            return None
+        side = int(row.signs()[0, row.signs()[0] != 0][0])
+        normal = self._normal(piece, row)
+        if piece.size == 1:
+            return TruncatedNormal(normal.mean, normal.variance, side)
+        # The exponent is a square in this functional alone, and the cone's width grows as its power size - 1.
+        return None if any(self.split.linear(piece)) else Chi(piece.size, side * sympy.sqrt(normal.variance))
+
+    def _gammas(self, mixtures: list[Scales]) -> Gammas:
+        total: Scales = [(self.w.field.one, Counter())]
+        for mixture in sorted(mixtures, key=len):
+            total = [(a * b, first + second) for (a, first), (b, second) in product(total, mixture)]
+            if len(total) > 1:
+                total = [(weight, Counter({scale: shape})) for (scale, shape), weight in _poles(total).items()]
+        field = self.w.field
+        poles = _poles(total).items()
+        terms = ((field.to_sympy(scale), shape, field.to_sympy(weight)) for (scale, shape), weight in poles)
+        return Gammas(frozenset(term for term in terms if term[2] != 0))
+
+
+def _poles(mixture: Iterable[tuple[Any, Counter[Any]]]) -> Poles:
+    poles: Poles = defaultdict(int)
+    for chance, shapes in mixture:
+        for key, weight in partial_fractions(shapes).items():
+            poles[key] = chance * weight + poles[key]
+    return poles

@@ -1,0 +1,82 @@
+"""The KKT system (13)-(14), differentiated by SymPy from the Lagrangian."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.field import Indices, Mask
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.symbols import numbered
+from bvmsym.theory.problem import Problem
+
+
+@dataclass(frozen=True)
+class System:
+    lagrangian: sympy.Expr
+    x: tuple[sympy.Symbol, ...]
+    lam: tuple[sympy.Symbol, ...]
+    zeta: tuple[sympy.Symbol, ...]
+    stationarity: tuple[sympy.Rel, ...]
+    data: tuple[sympy.Rel, ...]
+    complementarity: tuple[sympy.Rel, ...]
+    inequalities: tuple[sympy.Rel, ...]
+
+    @property
+    def equations(self) -> tuple[sympy.Rel, ...]:
+        return self.stationarity + self.data + self.complementarity
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """The sets of Section 4.3. A constraint stands as its slack Cᵢx - dᵢ, and a row of A as its datum's symbol."""
+
+    S: tuple[sympy.Expr, ...]
+    S_star: tuple[sympy.Expr, ...]
+    Z: tuple[sympy.Symbol, ...]
+    Z_star: tuple[sympy.Symbol, ...]
+
+
+def boundary_sets(problem: Problem, active: Mask, zeta: Matrix) -> Boundary:
+    S, S_star = (tuple(map(problem.setting.slack, np.flatnonzero(rows))) for rows in (zeta.nonzero_rows(), active))
+    # A mean on an upper bound counts as zero, since Section 3.2 would reflect that row.
+    silent = ~problem.predictor.nonzero_rows() | problem.Z
+    return Boundary(S, S_star, data_symbols(np.flatnonzero(problem.Z)), data_symbols(np.flatnonzero(silent)))
+
+
+def data_symbols(rows: Indices) -> tuple[sympy.Symbol, ...]:
+    return tuple(sympy.Symbol(f"y{j + 1}") for j in rows)
+
+
+def kkt_system(problem: Problem) -> System:
+    """L = g - λᵀ(Ax - A x_true) - ζᵀ(Cx - d), so that ∇L = 0 is (14)."""
+    setting = problem.setting
+    x, lam, zeta = setting.x, numbered("lambda", setting.A.height), numbered("zeta", setting.C.height)
+    fitted = list(zip(setting.A.times(x), (setting.A @ problem.x_true).to_sympy(), strict=True))
+    slacks = [setting.slack(i) for i in range(setting.C.height)]
+    constraints = zip(lam + zeta, [row - value for row, value in fitted] + slacks, strict=True)
+    lagrangian = setting.written_g() - sympy.Add(*(multiplier * row for multiplier, row in constraints))
+    return System(
+        lagrangian,
+        x,
+        lam,
+        zeta,
+        tuple(_equal(slope, 0) for slope in _gradient(lagrangian, x)),
+        tuple(_equal(row, value) for row, value in fitted if row != 0),
+        tuple(_equal(multiplier * slack, 0) for multiplier, slack in zip(zeta, slacks, strict=True)),
+        tuple(sympy.Ge(value, 0, evaluate=False) for value in (*slacks, *zeta)),
+    )
+
+
+def _equal(left: sympy.Expr, right: sympy.Expr) -> sympy.Rel:
+    return sympy.Eq(left, right, evaluate=False)
+
+
+def _gradient(total: sympy.Expr, x: tuple[sympy.Symbol, ...]) -> list[sympy.Expr]:
+    """Term by term, and each in its own variables only: `diff` on the whole sum costs p times as much."""
+    parts: dict[sympy.Symbol, list[sympy.Expr]] = {symbol: [] for symbol in x}
+    for term in sympy.Add.make_args(total):
+        for symbol in term.free_symbols & parts.keys():
+            constant, factor = term.as_independent(symbol, as_Add=False)
+            parts[symbol].append(constant * factor.as_independent(symbol, as_Add=True)[1].diff(symbol))
+    return [sympy.Add(*parts[symbol]) for symbol in x]

@@ -1,0 +1,108 @@
+"""A model with its truth: the exact data, and the likelihood's derivatives there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.field import Mask
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.errors import OutsideDomainError
+from bvmsym.model.noise import Local, eta
+from bvmsym.model.phrases import number_text
+from bvmsym.model.setting import Setting
+from bvmsym.model.terms import evaluate
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    setting: Setting
+    x_true: Matrix
+
+    def __post_init__(self) -> None:
+        setting = self.setting
+        own = len(setting.own_rows)
+        slack = setting.C[:own] @ self.x_true - setting.d[:own]
+        for row in np.flatnonzero(slack.signs() < 0):
+            raise OutsideDomainError(
+                f"x_true is outside the domain: {setting.slack(row)} must be at least 0, but is "
+                f"{number_text(slack.to_sympy()[row])}.\nChange x_true, or give a domain that holds it."
+            )
+        for bound, signs in zip(setting.noise.bounds, self._sides, strict=True):
+            for row in np.flatnonzero(signs < int(bound.mean is None)):
+                relation = ("at least", "at most", "above", "below")[(bound.side < 0) + 2 * (bound.mean is None)]
+                value = self.predictor.to_sympy()[row]
+                raise OutsideDomainError(
+                    f"Row {row + 1} has {'a negative' if value.is_negative else 'an impossible'} "
+                    f"{setting.noise.name} mean: A x_true + offset is {number_text(value)} there, and must be "
+                    f"{relation} {bound.level}.\nChange x_true, A or the offset."
+                )
+
+    @cached_property
+    def predictor(self) -> Matrix:
+        """A x_true + offset, which is also A x* + offset."""
+        return self.setting.A @ self.x_true + self.setting.offset
+
+    @cached_property
+    def slope(self) -> Matrix:
+        """∇f̃ at exact data."""
+        return self._each_row("slope")
+
+    @cached_property
+    def H(self) -> Matrix:
+        """The diagonal of ∇²f̃ at exact data."""
+        return self._each_row("curvature")
+
+    @cached_property
+    def Z(self) -> Mask:
+        """The rows in which the likelihood has a slope."""
+        return self.slope.nonzero_rows()
+
+    @cached_property
+    def inward_A(self) -> Matrix:
+        """A, with a row negated where its mean lies on an upper bound, as Section 3.2 asks."""
+        upper = self.slope.signs() < 0
+        A = self.setting.A
+        return A * Matrix.of(A.field, np.where(upper, -1, 1)) if upper.any() else A
+
+    @cached_property
+    def grad_f(self) -> Matrix:
+        return self.setting.A[self.Z].T @ self.slope[self.Z]
+
+    @cached_property
+    def y_exact(self) -> tuple[sympy.Expr, ...]:
+        return tuple(self.setting.noise.mean.xreplace({eta: value}) for value in self.predictor.to_sympy())
+
+    @cached_property
+    def response(self) -> tuple[sympy.Expr, ...]:
+        """For each row, -∇f̃_Y/σ per unit of ξ. With the identity link it is 1/√var."""
+        values = self.predictor.to_sympy()
+        response = {j: local.response.xreplace({eta: values[j]}) for local, rows in self._groups for j in rows.tolist()}
+        return tuple(response[j] for j in range(len(values)))
+
+    @cached_property
+    def _sides(self) -> list[np.ndarray]:
+        """For each bound of the family, the sign of each row's room from it."""
+        field = self.setting.field
+        bounds = self.setting.noise.bounds
+        return [bound.side * (self.predictor - Matrix.of(field, [bound.level])).signs()[:, 0] for bound in bounds]
+
+    @cached_property
+    def _groups(self) -> list[tuple[Local, np.ndarray]]:
+        noise, inside = self.setting.noise, np.ones(self.predictor.height, dtype=bool)
+        groups = []
+        for bound, signs in zip(noise.bounds, self._sides, strict=True):
+            if not signs.all():
+                groups.append((noise.local(bound), np.flatnonzero(signs == 0)))
+                inside &= signs != 0
+        return [*groups, (noise.local(None), np.flatnonzero(inside))]
+
+    def _each_row(self, derivative: str) -> Matrix:
+        field = self.setting.field
+        values = field.zeros(self.predictor.height)
+        for local, rows in self._groups:
+            values[rows] = evaluate(
+                getattr(local, derivative), {eta: self.predictor.entries[rows, 0]}, field, len(rows)
+            )
+        return Matrix(field, values)
