@@ -1,0 +1,130 @@
+"""`d.paper`."""
+
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from bvmsym.api.blocks import Blocks
+from bvmsym.api.view import View
+from bvmsym.model.arguments import read_c
+from bvmsym.present import worked
+from bvmsym.present.document import Document
+from bvmsym.symbols import c as symbolic_c
+from bvmsym.theory.construction import Verdict
+from bvmsym.theory.faces import Dims
+from bvmsym.theory.factors import Factor, factorise
+from bvmsym.theory.kkt import data_symbols
+
+
+class Paper(View):
+    """The paper's construction, reproduced whether or not its theorem holds.
+
+    Where it does not exist or does not apply, each part raises `NoConstructionError`, which says why.
+    """
+
+    @property
+    def verdict(self) -> Verdict:
+        """On Theorem 1 for c = 0, with the sign of a₀ mended."""
+        return self.verdict_at(0)
+
+    def verdict_at(self, c: Any) -> Verdict:
+        """One of "not applicable", "no construction", "degenerate", "support too large" and "holds"."""
+        return self._analysis.construction.verdict(read_c(c) != 0)
+
+    @property
+    def dims(self) -> Dims:
+        """(p₀, p₁, p₂, p₃) of (16)."""
+        return self._analysis.construction.dims
+
+    @property
+    def Z0(self) -> frozenset[sympy.Symbol]:
+        return frozenset(data_symbols(self._analysis.construction.Z0))
+
+    @property
+    def Z2(self) -> frozenset[sympy.Symbol]:
+        return frozenset(data_symbols(self._analysis.construction.Z2))
+
+    @cached_property
+    def U(self) -> Blocks:
+        """U[k] is the pₖ × p matrix of (19)."""
+        return Blocks(self._analysis.transform.U)
+
+    @cached_property
+    def V(self) -> Blocks:
+        """V[k] is the p × pₖ block of U⁻¹."""
+        transform = self._analysis.transform
+        return Blocks(lambda k: (transform.V if k == 1 else transform.rational_V).to_sympy(k))
+
+    @property
+    def v(self) -> tuple[sympy.Symbol, ...]:
+        """The p coordinates (v₀, v₁, v₂, v₃)."""
+        return self._analysis.transform.law.u
+
+    @property
+    def S0(self) -> frozenset[sympy.Symbol]:
+        return self._set(0)
+
+    @property
+    def S1(self) -> frozenset[sympy.Symbol]:
+        return self._set(1)
+
+    @property
+    def S3(self) -> frozenset[sympy.Symbol]:
+        return self._set(3)
+
+    def support(self, c: Any = 0) -> tuple[sympy.Expr, ...]:
+        """V* of Proposition 2(4), as expressions in `v` that are non-negative on it. A symbol stands for c > 0."""
+        return self._analysis.transform.law.inequalities(read_c(c))
+
+    @cached_property
+    def law(self) -> "PaperLaw":
+        """μ* of Theorem 1. It is the limit only where its verdict is "holds"."""
+        self._analysis.construction.require()
+        return PaperLaw(self._derived)
+
+    def document(self) -> Document:
+        return worked.excerpt(self._derived, worked.construction.directions, worked.construction.law)
+
+    def _set(self, k: int) -> frozenset[sympy.Symbol]:
+        return frozenset(self._derived.model.x[i] for i in self._analysis.transform.sets[k])
+
+
+class PaperLaw(View):
+    """N(a₀, Ω₀₀⁻¹) × N(0, B₁₁⁻¹) × Exp(a) × Exp(b) on V*, with the sign of a₀ mended. It shows with its verdict."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._analysis.construction.verdict(False)
+
+    @property
+    def Omega00(self) -> sympy.ImmutableMatrix:
+        return self._analysis.transform.parameters.Omega00
+
+    @property
+    def B11(self) -> sympy.ImmutableMatrix:
+        return self._analysis.transform.parameters.B11
+
+    @property
+    def a(self) -> sympy.ImmutableMatrix:
+        return self._analysis.transform.parameters.a
+
+    @property
+    def b(self) -> sympy.ImmutableMatrix:
+        return self._analysis.transform.parameters.b
+
+    @property
+    def a0(self) -> sympy.ImmutableMatrix:
+        """In c and ξ."""
+        return self._analysis.transform.parameters.a0
+
+    @property
+    def exponent(self) -> sympy.Expr:
+        return self._analysis.transform.law.exponent
+
+    def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
+        """The independent factors, each with its `u` and its `kind`."""
+        return factorise(self._analysis.transform.law, read_c(c))
+
+    def document(self) -> Document:
+        return worked.excerpt(self._derived, worked.construction.law)

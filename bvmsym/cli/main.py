@@ -1,0 +1,40 @@
+"""`bvmsym`: parse the arguments, run a command, and turn a refusal into a message."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from bvmsym.cli import verify
+from bvmsym.errors import BvmError
+
+COMMANDS = (verify,)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 for success, 1 for a check that fails, and 2 for a request that is refused."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    parser = argparse.ArgumentParser(
+        prog="bvmsym", description="Bernstein-von Mises limits of non-regular generalised linear inverse problems."
+    )
+    parser.add_argument("--version", action="version", version=f"bvmsym {version('bvmsym')}")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except BvmError as error:
+        print(f"bvmsym: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,61 @@
+"""A claim: a printed value, a way to derive it, and the editorial word on record."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bvmsym.paper.values import agree
+
+Label = Literal["holds", "conditional", "misprint", "false"]
+Evidence = Literal["exact identity", "exact instances", "numerical"]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What makes a claim true, and the derived value when that is so."""
+
+    text: str
+    derive: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    location: str
+    subject: str
+    printed: Any
+    derive: Callable[[], Any]
+    label: Label = "holds"
+    evidence: Evidence = "exact instances"
+    condition: Condition | None = None
+    note: str = ""
+    witness: str = ""
+    """Python that shows the derived value, through the public interface."""
+    featured: bool = False
+    """Whether the summary shows it."""
+
+
+@dataclass(frozen=True)
+class Result:
+    claim: Claim
+    derived: Any = None
+    agrees: bool = False
+    agrees_under_condition: bool | None = None
+    failure: str | None = None
+    """Why the check did not run."""
+
+    @property
+    def bears_out(self) -> bool:
+        """Whether the check ran, and found what the label says."""
+        if self.failure is not None or self.agrees != (self.claim.label == "holds"):
+            return False
+        return self.claim.label != "conditional" or bool(self.agrees_under_condition)
+
+
+def check(claim: Claim) -> Result:
+    try:
+        derived = claim.derive()
+        under = None if claim.condition is None else agree(claim.printed, claim.condition.derive())
+        return Result(claim, derived, agree(claim.printed, derived), under)
+    except Exception as error:  # one broken check must not hide the others; it is reported, and fails the run
+        return Result(claim, failure=f"{type(error).__name__}: {error}")

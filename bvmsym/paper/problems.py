@@ -1,0 +1,62 @@
+"""The paper's examples and the counterexamples, as problems for the general engine."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bvmsym.model.priors import GaussianPrior
+from bvmsym.model.specification import Model
+from bvmsym.theory.analysis import Analysis
+from bvmsym.theory.derive import Derived, derive
+
+
+@dataclass(frozen=True)
+class Example:
+    """A problem on the orthant with g = ½‖x - x0‖²."""
+
+    title: str
+    A: list[list[Any]]
+    noise: str
+    x0: list[Any]
+    x_true: list[Any]
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.A, self.noise, GaussianPrior(self.x0))
+
+    @cached_property
+    def derived(self) -> Derived:
+        """Certified, since every verdict on the paper rests on it."""
+        derived = derive(self.model, self.x_true)
+        derived.certificate.check()
+        return derived
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.derived.analysis
+
+    @property
+    def code(self) -> str:
+        """Python that leaves the derivation in `d`."""
+        return (
+            "import bvmsym as bvm\n"
+            f"model = bvm.Model(A={self.A}, noise={self.noise!r}, prior=bvm.GaussianPrior(x0={self.x0}))\n"
+            f"d = bvm.derive(model, x_true={self.x_true})\n"
+        )
+
+
+EXAMPLES = {
+    "example-2.1": Example("Example 2.1", [[1, 1]], "poisson", [4, 2], [1, 0]),
+    "example-2.2": Example("Example 2.2", [[1, 1]], "poisson", [3, 3], [1, 0]),
+    "example-3": Example("Example 3", [[1, 1]], "gaussian", [3, 2], [0.8, 0.2]),
+    "example-4a": Example("Example 4, α = β", [[1, 1]], "poisson", [1, 1], [0, 0]),
+    "example-4b": Example("Example 4, α ≠ β", [[1, 1]], "poisson", [2, 1], [0, 0]),
+    "example-5": Example("Example 5", [[1, 1, 1, 1], [1, 1, 0, 0]], "poisson", [1, 3, 4, 1], [0, 0, 1, 1]),
+    "wedge": Example("Wedge", [[1, 1], [0, 1]], "poisson", [1, 1], [0, 0]),
+    "empty-image": Example(
+        "Empty 2 × 2 image", [[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1]], "poisson", [1] * 4, [0] * 4
+    ),
+    "gaussian-corner": Example("Gaussian corner", [[1, 1]], "gaussian", [1, 1], [0, 0]),
+    "two-exponentials": Example("Two exponential directions", [[1, 1, 1]], "gaussian", [4, 2, 1], [0, 1, 0]),
+    "classical": Example("Classical", [[1, 0], [1, 1]], "poisson", [0, 0], [1, 3]),
+}

@@ -1,0 +1,1 @@
+"""One document model, printed as text, Markdown and LaTeX; and drawing on a matplotlib Figure."""

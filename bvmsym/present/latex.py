@@ -1,0 +1,76 @@
+"""Documents as LaTeX that pdflatex compiles with the standard packages alone."""
+
+import re
+
+from bvmsym.present.document import Block, Bullets, Code, Document, Grid, Listing, Math, Paragraph
+from bvmsym.present.expressions import typeable
+from bvmsym.present.formulas import display_latex, math_latex
+from bvmsym.present.notation import LOWERED, RAISED, SIGNS, notation_to_latex
+from bvmsym.present.text import column_widths
+
+PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern,amsmath,amssymb,array,longtable}
+\usepackage[a4paper,margin=22mm]{geometry}
+\setcounter{MaxMatrixCols}{20}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5em}
+\setlength{\emergencystretch}{3em}
+\renewcommand{\arraystretch}{1.25}
+\begin{document}"""
+
+LINE = 84  # characters in a line of a table
+ESCAPES = {
+    **{mark: f"\\{mark}" for mark in "_%&#{}$"},
+    "\\": "\\textbackslash{}", "^": "\\^{}", "~": "\\~{}", "[": "{[}", "]": "{]}", "–": "--", "\n": " ",
+}  # fmt: skip
+MATHEMATICAL = re.compile("([" + "".join(mark for mark in (*SIGNS, *LOWERED, *RAISED) if not mark.isascii()) + "]+)")
+
+
+def to_latex(document: Document) -> str:
+    parts = [PREAMBLE]
+    parts += [f"\\section*{{{_inline(Paragraph(document.title))}}}"] if document.title else []
+    for section in document.sections:
+        parts += [f"\\subsection*{{{_inline(Paragraph(section.heading))}}}"] if section.heading else []
+        parts += map(_block, section.blocks)
+    return "\n\n".join([*parts, "\\end{document}\n"]).replace("\n\n\\[", "\n\\[")
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Paragraph):
+        return _inline(block)
+    if isinstance(block, Bullets):
+        return "\n".join(["\\begin{itemize}", *(f"\\item {_inline(item)}" for item in block.items), "\\end{itemize}"])
+    if isinstance(block, Listing):
+        return f"{{\\footnotesize\n\\begin{{verbatim}}\n{block.code}\n\\end{{verbatim}}\n}}"
+    if isinstance(block, Grid):
+        return _grid(block)
+    return f"\\[\n{display_latex(block)}\n\\]"
+
+
+def _grid(grid: Grid) -> str:
+    cells = grid.cells()
+    widths = column_widths(grid, LINE)
+    columns = "l" * len(widths)
+    if widths != column_widths(grid, 10 * LINE):
+        share = (1 - 0.026 * len(widths)) / sum(widths)
+        columns = "".join(f">{{\\raggedright\\arraybackslash}}p{{{w * share:.3f}\\linewidth}}" for w in widths)
+    header, *rows = (" & ".join(map(_inline, line)) + " \\\\" for line in cells)
+    return "\n".join([f"\\begin{{longtable}}{{{columns}}}", header, "\\hline\\endhead", *rows, "\\end{longtable}"])
+
+
+def _inline(paragraph: Paragraph) -> str:
+    parts = []
+    for piece in paragraph.pieces():
+        if isinstance(piece, Math):
+            parts.append(f"\\({math_latex(piece)}\\)")
+        else:
+            parts.append(f"\\texttt{{{_escaped(piece.text)}}}" if isinstance(piece, Code) else _escaped(piece.text))
+    return "".join(parts)
+
+
+def _escaped(text: str) -> str:
+    runs = MATHEMATICAL.split(text)
+    runs[::2] = ["".join(ESCAPES.get(mark) or typeable(mark) for mark in run) for run in runs[::2]]
+    runs[1::2] = ["".join(f"\\({{}}{notation_to_latex(mark)}\\)" for mark in run) for run in runs[1::2]]
+    return "".join(runs)

@@ -1,0 +1,52 @@
+"""A law on a cone, as a product of named factors."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from bvmsym.present.document import Block, Display, Math, Paragraph, joined, row
+from bvmsym.present.values import cut, nonnegative
+from bvmsym.theory.factors import Factor, factorise
+from bvmsym.theory.forms import Gammas, Normal, TruncatedNormal
+from bvmsym.theory.law import ConeLaw
+
+WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
+
+
+def law_blocks(law: ConeLaw) -> Iterator[Block]:
+    """One product where c changes only its parameters; otherwise one for c = 0 and one for c > 0."""
+    general, at_zero = factorise(law), factorise(law, sympy.S.Zero)
+    if [(f.u, f.kind == "point") for f in general] == [(f.u, f.kind == "point") for f in at_zero]:
+        yield _product(general)
+    else:
+        yield from (Paragraph("For $c = 0$:"), _product(at_zero), Paragraph("For $c > 0$:"), _product(general))
+
+
+def factor_law(factor: Factor) -> Math:
+    """The right-hand side of u ∼ …"""
+    if factor.kind == "point":
+        return Math("δ₀")
+    if factor.kind == "Exp":
+        return Math(*Gammas.gamma(1, factor.side * factor.rate).notation)
+    if len(factor.u) > WRITTEN_OUT:
+        return Math(factor.kind)
+    if factor.kind == "Normal" and len(factor.u) > 1:
+        return Math("N(", factor.centre, ", ", factor.covariance, ")")
+    if factor.kind == "Normal":
+        return Math(*Normal(factor.centre[0], factor.covariance[0]).notation)
+    if factor.kind in ("half-normal", "truncated normal"):
+        return Math(*TruncatedNormal(factor.centre[0], factor.covariance[0], factor.side).notation)
+    cone = Math(" on {", joined(nonnegative(factor.support)), "}") if factor.support else ""
+    return Math(f"{factor.kind}: exp(−(", factor.exponent, "))", cone)
+
+
+def _product(factors: tuple[Factor, ...]) -> Display:
+    """Runs of lone coordinates with one law are named together."""
+    runs: list[tuple[list[Math], Math]] = []
+    for factor in factors:
+        names, law = row(cut(factor.u)), factor_law(factor)
+        if runs and len(factors) > 6 and runs[-1][1].parts == law.parts:
+            runs[-1][0].append(names)
+        else:
+            runs.append(([names], law))
+    return Display(*(Math(joined(cut(names)), " ∼ ", law) for names, law in runs))

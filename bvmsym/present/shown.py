@@ -1,0 +1,32 @@
+"""A base for objects that show themselves in a terminal and in Jupyter, from one document."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from bvmsym.present.document import Document
+from bvmsym.present.latex import to_latex
+from bvmsym.present.markdown import to_markdown
+from bvmsym.present.text import to_text
+
+
+class Shown(ABC):
+    @abstractmethod
+    def document(self) -> Document:
+        """What is shown, in the document model."""
+
+    def to_text(self) -> str:
+        return to_text(self.document())
+
+    def to_markdown(self) -> str:
+        return to_markdown(self.document())
+
+    def to_latex(self) -> str:
+        """A whole document, for pdflatex."""
+        return to_latex(self.document())
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        document = self.document()
+        return {"text/plain": to_text(document), "text/markdown": to_markdown(document, level=3)}

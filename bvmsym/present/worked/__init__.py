@@ -1,0 +1,37 @@
+"""The worked solution: the answer first, and then the steps, for a student at a blackboard."""
+
+from collections.abc import Callable, Iterator
+
+from bvmsym.present.document import Block, Document, Section
+from bvmsym.present.worked import answer, construction, limit, problem
+from bvmsym.theory.derive import Derived
+
+Step = Callable[[Derived], Iterator[Block]]
+
+STEPS: dict[str, Step] = {
+    "The problem": problem.statement,
+    "The point $x*$": problem.kkt,
+    "What lies on the boundary": problem.boundary,
+    "The paper's directions": construction.directions,
+    "The paper's support and law": construction.law,
+    "The true directions": limit.directions,
+    "The true limit": limit.law,
+    "The certificate": limit.certificate,
+}
+
+
+def step(derived: Derived, number: int) -> Section:
+    """A step, counted from 1. Step 0 is the answer."""
+    if number == 0:
+        return Section("Answer", list(answer.answer(derived)))
+    heading, blocks = list(STEPS.items())[number - 1]
+    return Section(f"{number}. {heading}", list(blocks(derived)))
+
+
+def worked_solution(derived: Derived) -> Document:
+    return Document("Worked solution", [step(derived, number) for number in range(len(STEPS) + 1)])
+
+
+def excerpt(derived: Derived, *steps: Step) -> Document:
+    """Some steps, without headings."""
+    return Document("", [Section("", list(blocks(derived))) for blocks in steps])

@@ -1,0 +1,86 @@
+"""The answer: x*, the scales, the true limit, and the verdict on Theorem 1."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+
+from bvmsym.present.document import Block, Display, Grid, Math, Paragraph, joined, row
+from bvmsym.present.expressions import ordered_terms, signed
+from bvmsym.present.laws import law_blocks
+from bvmsym.present.values import cut, vector
+from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.symbols import SCALES
+from bvmsym.theory.construction import Construction
+from bvmsym.theory.derive import Derived
+
+MEANING = {
+    "not applicable": "is not applicable: the domain is not the orthant",
+    "no construction": "has no construction: Definition 1's $Z₂$ does not exist",
+    "degenerate": "is degenerate: its support $V*$ collapses, and its law is not the limit",
+    "support too large": "has a support too large: the true cone is a proper part of $V*$, so its law is wrong",
+    "holds": "holds, with the sign of $a₀$ mended",
+}
+ROLES = {
+    1: "the prior's curvature",
+    3: "the prior's slope, at a boundary",
+    0: "the likelihood's curvature",
+    2: "the likelihood's slope, at a boundary",
+}
+
+
+def answer(derived: Derived) -> Iterator[Block]:
+    analysis = derived.analysis
+    yield Paragraph("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$, the posterior concentrates at")
+    yield Display(vector("x*", analysis.solution.x_star))
+    yield scales(derived)
+    if is_large(derived):
+        yield Paragraph("The limit law is large, so it is worked out only when `d.limit.exponent` is asked for.")
+    else:
+        if is_small(derived):
+            yield Paragraph("In the coordinates $u$ given by")
+            yield Display(*substitution(derived))
+        lead = "" if is_small(derived) else "In the coordinates $u$ of step 6, "
+        yield Paragraph(
+            f"{lead}the posterior tends in total variation to this product of independent laws, where $ξ$ is the "
+            "standardised noise in the data:"
+        )
+        yield from law_blocks(analysis.limit)
+    yield verdict(analysis.construction)
+
+
+def scales(derived: Derived) -> Grid:
+    faces, x = derived.analysis.faces, derived.model.x
+    blocks = faces.leading_blocks()
+    rows = []
+    for k, role in ROLES.items():
+        if faces.dims[k]:
+            unknowns = [x[i] for i in np.flatnonzero(blocks == k)]
+            rows.append((SCALES[k], str(faces.dims[k]), role, joined(cut(unknowns)) if unknowns else "none"))
+    return Grid(("Scale", "Directions", "Set by", "Unknowns of this scale"), rows)
+
+
+def substitution(derived: Derived) -> list[Math]:
+    """Each unknown in the limit's coordinates."""
+    law = derived.analysis.limit
+    scaled = [SCALES[k] for k, width in enumerate(law.basis.dims) for _ in range(width)]
+    steps = law.basis.whole.times([a * b * u for a, b, u in zip(scaled, law.basis.factors, law.u, strict=True)])
+    start = derived.analysis.solution.x_star.to_sympy()
+    return [Math(x, " = ", *_sum(at, step)) for x, at, step in zip(derived.model.x, start, steps, strict=True)]
+
+
+def verdict(construction: Construction) -> Paragraph:
+    at_zero, positive = construction.verdict(False), construction.verdict(True)
+    dims = Math("(q₀, q₁, q₂, q₃) = ", row(construction.faces.dims))
+    compared = Paragraph(" The true dimensions are ", dims, ".")
+    if construction.applies:
+        compared = Paragraph(" Its dimensions are ", Math("(p₀, p₁, p₂, p₃) = ", row(construction.dims)), ".", compared)
+    if at_zero == positive:
+        return Paragraph(f"The paper's Theorem 1 {MEANING[at_zero]}.", compared)
+    return Paragraph(
+        f"For $c = 0$ the paper's Theorem 1 {MEANING[at_zero]}. For $c > 0$ it {MEANING[positive]}.", compared
+    )
+
+
+def _sum(start: sympy.Expr, step: sympy.Expr) -> tuple[sympy.Expr | str, ...]:
+    return (step,) if start == 0 else (start, *(part for term in ordered_terms(step) for part in signed(term)))

@@ -1,0 +1,90 @@
+"""The steps of the paper's own construction."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from bvmsym.present.document import Block, Display, Math, Paragraph, Verbatim, row
+from bvmsym.present.laws import law_blocks
+from bvmsym.present.values import counted, lowered, matrix, nonnegative, vector
+from bvmsym.present.worked.answer import verdict
+from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.symbols import c
+from bvmsym.theory.derive import Derived
+
+
+def directions(derived: Derived) -> Iterator[Block]:
+    paper = derived.analysis.construction
+    if paper.applies:
+        yield Paragraph("The paper counts the directions on each scale by the ranks (16).")
+        yield Display(
+            *(
+                Math(f"p{lowered(k)} = {formula} = ", paper.dims[k])
+                for k, formula in enumerate(
+                    ("rank A − rank A_Z", "p − rank(Aᵀ : ∇g)", "rank A_Z", "rank(Aᵀ : ∇g) − rank A")
+                )
+            )
+        )
+    if paper.obstacle:
+        yield Paragraph(Verbatim(paper.obstacle))
+        return
+    yield Paragraph(
+        "It takes independent rows of $A$ by Definition 1, an orthonormal basis $V₁$ of the directions that neither "
+        "$A$ nor $∇g$ sees (18), and $ζ$, as the rows of $U$ (19). Then $V = U⁻¹$."
+    )
+    yield Display("U₀ = A_{Z₀}", "U₁ = V₁ᵀ", "U₂ = A_{Z₂}", "U₃ = ζᵀ", counted("Z₀", paper.Z0), counted("Z₂", paper.Z2))
+    if not is_small(derived):
+        yield Paragraph("The matrices are large: they are `d.paper.U` and `d.paper.V`.")
+        return
+    transform, present = derived.analysis.transform, [k for k in range(4) if paper.dims[k]]
+    yield Display(*(matrix(f"U{lowered(k)}", transform.U(k)) for k in present))
+    yield Display(*(matrix(f"V{lowered(k)}", transform.V.to_sympy(k)) for k in present))
+
+
+def law(derived: Derived) -> Iterator[Block]:
+    paper = derived.analysis.construction
+    if not paper.obstacle and not is_large(derived):
+        yield from _support(derived)
+        yield from _parameters(derived)
+    yield verdict(paper)
+
+
+def _support(derived: Derived) -> Iterator[Block]:
+    transform = derived.analysis.transform
+    yield Paragraph(
+        "With $x = x* + σV₀v₀ + γV₁v₁ + σ²V₂v₂ + γ²V₃v₃$, each bound in $S*$ constrains the block of the largest "
+        "scale that moves it (22). With $v₂ ≥ 0$ and $v₃ ≥ 0$ these give the support $V*$ of Proposition 2."
+    )
+    yield Display(*(counted(f"S{lowered(k)}", transform.sets[k]) for k in (0, 1, 3)))
+    if not is_small(derived):
+        return
+    at_zero, general = transform.law.inequalities(sympy.S.Zero), transform.law.inequalities(c)
+    cases = {"For $c = 0$": at_zero, "For $c > 0$": general} if at_zero != general else {"For every $c$": general}
+    for when, forms in cases.items():
+        yield Paragraph(f"{when}, $V*$ is ", "given by" if forms else "all of $ℝᵖ$.")
+        if forms:
+            yield Display(*nonnegative(forms))
+
+
+def _parameters(derived: Derived) -> Iterator[Block]:
+    transform = derived.analysis.transform
+    p0, p1, p2, p3 = transform.construction.dims
+    yield Paragraph(
+        "Theorem 1 restricts a product of Gaussian and exponential laws to $V*$. The preprint gives $a₀$ the opposite "
+        "sign, which is mended here."
+    )
+    yield Display("μ* = N(a₀, Ω₀₀⁻¹) × N(0, B₁₁⁻¹) × Exp(a) × Exp(b) on V*", "a₀ = −Ω₀₀⁻¹V₀ᵀ(∇f_Y/σ + c∇g)")
+    if not is_small(derived):
+        yield Paragraph("Its parameters are large: they are in `d.paper.law`.")
+        return
+    values = transform.parameters
+    shown = [
+        (p0, lambda: matrix("Ω₀₀ = V₀ᵀ∇²f V₀", values.Omega00)),
+        (p1, lambda: matrix("B₁₁ = V₁ᵀ∇²g V₁", values.B11)),
+        (p2, lambda: vector("a = V₂ᵀ∇f", values.a)),
+        (p3, lambda: vector("b = V₃ᵀ∇g", values.b)),
+        (p0, lambda: Math("a₀ = ", row(values.a0))),
+    ]
+    yield Display(*(formula() for width, formula in shown if width))
+    yield Paragraph("So the paper's law is the product of")
+    yield from law_blocks(transform.law)

@@ -1,0 +1,86 @@
+"""The steps that give the true limit, and its proof."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bvmsym.present.document import Block, Bullets, Display, Grid, Math, Paragraph, joined
+from bvmsym.present.laws import law_blocks
+from bvmsym.present.values import cut, lowered, matrix, nonnegative
+from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.symbols import SCALES
+from bvmsym.theory.derive import Derived
+
+PROVED = {
+    "KKT": "$x*$, $λ$ and $ζ$ meet the KKT conditions.",
+    "basis": "$W$ is invertible.",
+    "exponent": "The raw posterior's exponent, rescaled, tends to $φ$.",
+    "support": "The rescaled domain tends to the cone: each includes the other.",
+    "dimension": "The cone has full dimension.",
+    "properness": "$φ$ is convex and grows along each ray of the cone.",
+}
+
+
+def directions(derived: Derived) -> Iterator[Block]:
+    analysis = derived.analysis
+    faces, setting = analysis.faces, analysis.problem.setting
+    yield Paragraph(
+        "Ranks count directions that the domain may forbid. So take the cone $T$ of the steps $z$ that it allows at "
+        "$x*$, and cut it where the likelihood's slope, the data and the prior's slope say nothing, in turn."
+    )
+    cuts = ("F₀ = {z ∈ T : ∇f·z = 0}", "F₃ = {z ∈ F₀ : Az = 0}", "F₁ = {z ∈ F₃ : ∇g·z = 0}")
+    yield Display(*cuts)
+    spans = zip("₀₃₁", (faces.F0, faces.F3, faces.F1), strict=True)
+    yield Display(Math("dim T = ", derived.model.p), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
+    yield Paragraph(
+        "$W₁$ spans $F₁$, and $W₃$, $W₀$ and $W₂$ extend it in turn to the spans of $F₃$, $F₀$ and $T$. An active "
+        "constraint binds the block at whose cut it first vanishes, or block 1 if it never does."
+    )
+    active, rows = np.flatnonzero(analysis.solution.active), []
+    for k in range(4):
+        bound = [i if i == "…" else setting.slack(i) for i in cut(active[faces.levels == k].tolist())]
+        rows.append((Math(f"W{lowered(k)}"), SCALES[k], str(faces.dims[k]), joined(bound) if bound else "none"))
+    yield Grid(("Block", "Scale", "Width", "Active constraints"), rows)
+    if analysis.construction.verdict(False) == "holds":
+        yield Paragraph(
+            "The paper's matrices have these spans, so $W = V$", "." if is_small(derived) else " outside block 1."
+        )
+    else:
+        yield Paragraph("$W$ is chosen so that active constraints are themselves coordinates.")
+    if is_small(derived):
+        yield Display(*(matrix(f"W{lowered(k)}", analysis.basis.to_sympy(k)) for k in range(4) if faces.dims[k]))
+
+
+def law(derived: Derived) -> Iterator[Block]:
+    yield Paragraph(
+        "Put $x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃$. Each block keeps the leading term of the exponent, so the "
+        "density of $u$ tends to one proportional to $exp(−φ(u))$."
+    )
+    yield Display(
+        "φ(u) = ½u₀ᵀΩu₀ − sᵀu₀ + c∇gᵀW₀u₀ + ½u₁ᵀW₁ᵀ∇²g W₁u₁ + ∇fᵀW₂u₂ + ∇gᵀW₃u₃",
+        "Ω = W₀ᵀ∇²f W₀",
+        "s = −W₀ᵀ∇f_Y/σ",
+        "Yⱼ = yⱼ + σξⱼ√varⱼ",
+    )
+    if is_large(derived):
+        yield Paragraph("Here they are `d.limit.exponent` and `d.limit.support`.")
+        return
+    limit = derived.analysis.limit
+    if is_small(derived):
+        forms = limit.inequalities()
+        yield Paragraph("Here the exponent and the cone are" if forms else "Here there is no constraint, and")
+        yield Display(Math("φ(u) = ", limit.exponent))
+        if forms:
+            yield Display(*nonnegative(forms))
+    yield Paragraph("The law is the product of")
+    yield from law_blocks(limit)
+
+
+def certificate(derived: Derived) -> Iterator[Block]:
+    if is_large(derived):
+        yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
+        return
+    steps = derived.certificate.check()
+    yield Paragraph("These steps were checked exactly, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.")
+    yield Bullets([Paragraph(PROVED[step]) for step in steps])
+    yield Paragraph("As $f$ and $g$ are convex, they give convergence in total variation.")
