@@ -65,3 +65,23 @@ class CertificateError(BvmError):
     def __init__(self, message: str, step: str = "") -> None:
         super().__init__(message)
         self.step = step
+
+
+class ImpossibleDataError(InputError):
+    """Data that the model cannot give."""
+
+
+class ImproperPosteriorError(DirectionError):
+    """A posterior whose integral is infinite."""
+
+
+class PrecisionError(BvmError):
+    """A question that the working precision cannot settle."""
+
+
+class ConvergenceError(BvmError):
+    """A run that did not converge. `draws` holds what a sampler had made, for inspection only."""
+
+    def __init__(self, message: str, draws: Any = None) -> None:
+        super().__init__(message)
+        self.draws = draws

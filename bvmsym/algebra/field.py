@@ -1,6 +1,7 @@
 """The narrow interface behind which each kind of number stands."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,16 @@ class Field(ABC):
     def nonzero(self, entries: Entries) -> Mask:
         return self.signs(entries) != 0
 
+    def add(self, left: Entries, right: Entries, subtract: bool = False) -> Entries:
+        return left - right if subtract else left + right
+
+    def accumulate(self, shape: tuple[int, ...], parts: Iterable[tuple[Any, Entries]]) -> Entries:
+        """The sum of the parts' values, each added at its places."""
+        total = self.zeros(*shape)
+        for places, values in parts:
+            np.add.at(total, places, values)
+        return total
+
     def product(self, left: Entries, right: Entries) -> Entries:
         return left @ right
 
@@ -94,6 +105,10 @@ class Field(ABC):
 
     def is_positive(self, value: sympy.Expr) -> bool:
         return self.signs(self.array([value])).item() > 0 if self.contains(value) else bool(value.is_positive)
+
+    def shown(self, value: Any) -> Any:
+        """A SymPy result, as a user should see it."""
+        return value
 
     def zeros(self, *shape: int) -> Entries:
         entries: Entries = np.empty(shape, dtype=self.dtype)

@@ -68,10 +68,10 @@ class Matrix:
         return self._where_filled(np.negative)
 
     def __add__(self, other: Matrix) -> Matrix:
-        return self.like(self.entries + other.entries)
+        return self.like(self.field.add(self.entries, other.entries))
 
     def __sub__(self, other: Matrix) -> Matrix:
-        return self.like(self.entries - other.entries)
+        return self.like(self.field.add(self.entries, other.entries, subtract=True))
 
     def __mul__(self, other: Matrix) -> Matrix:
         """The product entry by entry, broadcasting a row or a column."""
@@ -108,10 +108,10 @@ class Matrix:
 
     def least(self) -> Indices:
         """The places at which a column takes its least value."""
-        values = self.entries[:, 0]
-        while len(lower := np.flatnonzero(self.field.signs(values - values[len(values) // 2]) < 0)):
+        values = self
+        while (lower := (values - values[[values.height // 2]]).signs()[:, 0] < 0).any():
             values = values[lower]
-        return np.flatnonzero(~self.field.nonzero(self.entries[:, 0] - values[len(values) // 2]))
+        return np.flatnonzero(~(self - values[[values.height // 2]]).nonzero_rows())
 
     def to_sympy(self) -> sympy.ImmutableMatrix:
         return sympy.ImmutableMatrix(self.height, self.width, [self.field.to_sympy(e) for e in self.entries.flat])

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import sympy
 
+from bvmsym.algebra.field import Entries
 from bvmsym.errors import InputError
 from bvmsym.model.frozen import Frozen
+from bvmsym.model.reading import Reading
 from bvmsym.model.table import Table
 from bvmsym.symbols import OwnSymbol
 
@@ -51,6 +54,21 @@ class Noise(Frozen):
         """The derivatives for a row whose exact mean lies on the given bound, or inside the range."""
         return _local(self.loss, self.mean, self.variance, None if bound is None else bound.mean)
 
+    def constants(self, read: Reading, n: int) -> dict[sympy.Symbol, Entries]:
+        """The value, for each row, of any further symbol in the formulas."""
+        return {}
+
+    def whitened(self, read: Reading, rows: Any) -> Any:
+        """Rows that stand for the data's, mixed so that their errors are independent."""
+        return rows
+
+    def data_range(self) -> sympy.Interval:
+        return sympy.Interval(-sympy.oo, sympy.oo)
+
+    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+        """Data with the given means, in an array of the same shape."""
+        raise InputError(f"The {self.name} family gives a likelihood, but no way to draw from it.")
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 
@@ -61,12 +79,24 @@ class GaussianNoise(Noise):
     def __init__(self) -> None:
         super().__init__("Gaussian", (y - mu) ** 2 / 2, sympy.S.One)
 
+    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+        return mean + sigma * rng.standard_normal(mean.shape)
+
 
 class PoissonNoise(Noise):
     """Y/σ² ~ Poisson(mean/σ²), with f̃ = μ - y log μ."""
 
     def __init__(self) -> None:
         super().__init__("Poisson", mu - y * sympy.log(mu), mu, (Bound(1, sympy.S.Zero, sympy.S.Zero),))
+
+    def data_range(self) -> sympy.Interval:
+        return sympy.Interval(0, sympy.oo)
+
+    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+        rate = mean / sigma**2
+        # Past this rate the counts fill a float's digits, and their law is normal to one part in 1e7.
+        normal = mean + sigma * np.sqrt(mean) * rng.standard_normal(mean.shape)
+        return np.where(rate < 1e15, rng.poisson(np.minimum(rate, 1e15)) * sigma**2, normal)
 
 
 FAMILIES = {"gaussian": GaussianNoise, "poisson": PoissonNoise}
@@ -87,6 +117,12 @@ def _local(loss: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr, datum: symp
         slope = loss.subs(y, datum).diff(eta)
         return Local(slope, slope.diff(eta), sympy.S.Zero)
     slope = loss.diff(eta)
-    return Local(
-        slope.subs(y, mean), slope.diff(eta).subs(y, mean), -slope.diff(y).subs(y, mean) * sympy.sqrt(variance)
-    )
+    mixed = at_mean(-slope.diff(y), mean)
+    return Local(at_mean(slope, mean), at_mean(slope.diff(eta), mean), mixed * sympy.sqrt(variance))
+
+
+@lru_cache(maxsize=1024)
+def at_mean(formula: sympy.Expr, mean: sympy.Expr) -> sympy.Expr:
+    """The formula for exact data, in its simplest form."""
+    value = formula.xreplace({y: mean})
+    return value if value.is_Atom or value.has(sympy.Abs, sympy.DiracDelta, sympy.sign) else sympy.factor(value)

@@ -1,6 +1,7 @@
 """Values, as error messages show them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy
 
@@ -35,3 +36,11 @@ def direction_of(z: Matrix) -> sympy.ImmutableMatrix:
     if all(value.is_Rational for value in column):
         return column / abs(sympy.gcd([*column, 0]))
     return column
+
+
+def float_direction(z: Any) -> sympy.ImmutableMatrix:
+    """z scaled to a largest entry of 1, and rounded."""
+    unit = (z / abs(z).max()).round(4)
+    return sympy.ImmutableMatrix(
+        [int(value) if value.is_integer() else sympy.Float(value, 4) for value in unit.tolist()]
+    )

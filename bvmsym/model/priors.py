@@ -10,9 +10,9 @@ from bvmsym.algebra.field import Entries
 from bvmsym.errors import NotSymmetricError, ShapeError
 from bvmsym.model.floats import rounding_reach
 from bvmsym.model.frozen import Frozen
-from bvmsym.model.reading import Reading
+from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.table import FLOATS, Table, exact_scalar
-from bvmsym.model.terms import Terms
+from bvmsym.model.terms import Terms, numeric_derivative
 from bvmsym.symbols import OwnSymbol
 
 s, t = OwnSymbol("s", real=True), OwnSymbol("t", real=True)
@@ -33,6 +33,17 @@ class Prior(Frozen, ABC):
     @abstractmethod
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
         """The sums that make up g."""
+
+    def growth(self, read: NumericReading, p: int) -> tuple[Any, Any] | None:
+        """Sparse rows M and a vector q: g grows without bound along z unless Mz = 0 and qᵀz ≤ 0. None if unknown."""
+        from scipy import sparse
+
+        origin, terms = np.zeros(p), self.terms(read, (s,) * p)
+        entries = [(*at, part.numeric(f, part.columns(origin))) for part in terms for at, f in part.derivatives(2)]
+        rows, columns, values = map(np.concatenate, zip(*entries, strict=True)) if entries else ([], [], [])
+        P = sparse.csr_array((values, (rows, columns)), shape=(p, p))
+        P.eliminate_zeros()
+        return P, numeric_derivative(terms, 1, origin) * isinstance(self, QuadraticPrior)
 
 
 class FlatPrior(Prior):

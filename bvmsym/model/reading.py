@@ -9,6 +9,7 @@ import numpy as np
 from bvmsym.algebra.field import Entries, Field, Indices
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.model.compiled import Backend, numbers
 from bvmsym.model.table import Table
 
 
@@ -33,3 +34,26 @@ class Reading:
 
     def constant(self, value: Any, count: int) -> Entries:
         return np.repeat(self.kind.array([value]), count)
+
+
+@dataclass(frozen=True)
+class NumericReading(Reading):
+    """Reads tables as floats, leaving sparse ones sparse, or as mpmath numbers."""
+
+    backend: Backend = "numpy"
+
+    def entries(self, table: Table) -> Entries:
+        if self.backend == "mpmath":
+            _ = table.floats  # it refuses symbols
+            return numbers(table.exact, "mpmath")
+        return table.floats.toarray() if table.is_sparse else table.floats
+
+    def operator(self, table: Table) -> Any:
+        return table.floats if self.backend == "numpy" else self.entries(table)
+
+    def filled(self, table: Table) -> tuple[Indices, Indices, Entries]:
+        rows, columns, _ = table.filled()
+        return rows, columns, self.operator(table)[rows, columns] if len(rows) else numbers([], self.backend)
+
+    def constant(self, value: Any, count: int) -> Entries:
+        return np.repeat(numbers([value], self.backend), count)

@@ -1,23 +1,24 @@
 """A model's numbers in one field, with the checks that need arithmetic."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sympy
 
 from bvmsym.algebra.cone import Cone
-from bvmsym.algebra.field import Field, Indices
+from bvmsym.algebra.field import Entries, Field, Indices
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.polyhedra import implied
 from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.errors import EmptyInteriorError, NotConvexError
-from bvmsym.model.noise import Noise
+from bvmsym.model.noise import Noise, eta
 from bvmsym.model.phrases import direction_of, listed, vector_text
 from bvmsym.model.priors import Prior
 from bvmsym.model.reading import Reading
 from bvmsym.model.table import Table
-from bvmsym.model.terms import Terms, hessian
+from bvmsym.model.terms import Terms, evaluate, hessian
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,10 @@ class Setting:
     g: tuple[Terms, ...]
     P: Matrix | None
     """∇²g, where g is quadratic."""
+    design: Matrix
+    design_offset: Matrix
+    """A and the offset, for rows whose errors are independent. They differ only under a covariance."""
+    row_constants: Mapping[sympy.Symbol, Entries]
 
     @property
     def field(self) -> Field:
@@ -44,6 +49,18 @@ class Setting:
     def slack(self, row: int | np.integer) -> sympy.Expr:
         """Cᵢx - dᵢ as an expression. On the orthant it is the variable's own symbol."""
         return self.C[[row]].times(self.x)[0] - self.field.to_sympy(self.d.entries[row, 0])
+
+    def per_row(self, formula: sympy.Expr, predictor: Matrix, rows: Iterable[int]) -> list[sympy.Expr]:
+        """A formula of the noise family, in SymPy, for some rows."""
+        columns = {eta: predictor.entries[:, 0], **self.row_constants}
+        return [
+            formula.xreplace({key: self.field.to_sympy(column[j]) for key, column in columns.items()}) for j in rows
+        ]
+
+    def in_field(self, formula: sympy.Expr, predictor: Matrix, rows: Any) -> Entries:
+        """The same, in the field."""
+        columns = {eta: predictor.entries[:, 0], **self.row_constants}
+        return evaluate(formula, {key: column[rows] for key, column in columns.items()}, self.field, len(rows))
 
     def written_g(self) -> sympy.Expr:
         return sympy.Add(*(terms.written_out(self.x, self.field) for terms in self.g))
@@ -73,7 +90,9 @@ def settle(
             "Give a positive semi-definite matrix.",
             direction_of(z),
         )
-    return Setting(x, A, offset, C, d, own_rows, noise, prior, g, P)
+    constants = noise.constants(read, A.height)
+    design, design_offset = (M.like(noise.whitened(read, M.entries)) for M in (A, offset))
+    return Setting(x, A, offset, C, d, own_rows, noise, prior, g, P, design, design_offset, constants)
 
 
 def family_bounds(noise: Noise, A: Matrix, offset: Matrix) -> tuple[Matrix, Matrix]:

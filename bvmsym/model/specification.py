@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bvmsym.algebra.floats import Floats
 from bvmsym.errors import InputError, ShapeError
+from bvmsym.model.compiled import Backend
 from bvmsym.model.domains import Domain, Orthant
 from bvmsym.model.frozen import Frozen
+from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.noise import Noise, family
 from bvmsym.model.priors import FlatPrior, Prior
-from bvmsym.model.reading import Reading
+from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.setting import Setting, settle
 from bvmsym.model.size import check_exact_size
 from bvmsym.model.table import Table
@@ -89,9 +92,24 @@ class Model(Frozen):
         check_exact_size(self.p, self.tables.values())
         return self.read(Reading())
 
+    def checked(self) -> None:
+        """Refuse a prior that is not convex, or a domain with no interior, where construction has not done so."""
+        if "rational" not in self.__dict__:
+            self.read(NumericReading(Floats()))
+
+    def lambdify(self, backend: Backend = "numpy") -> ModelFunctions:
+        """f, g and their derivatives, for "numpy" or "mpmath"."""
+        return ModelFunctions(self, backend)
+
     def __repr__(self) -> str:
         parts = f"{self.noise.name} noise, {type(self.prior).__name__}, {type(self.domain).__name__}"
         return f"<Model: A of shape {self.n} × {self.p}, {parts}>"
+
+
+def require_model(model: Any) -> Model:
+    if not isinstance(model, Model):
+        raise InputError(f"The model is a {type(model).__name__}. Build one with Model(A, noise, prior).")
+    return model
 
 
 def _part(name: str, value: Any, kind: type[Any]) -> Any:

@@ -1,0 +1,121 @@
+"""The one boundary at which a SymPy formula becomes code: for NumPy, for mpmath, and for numba.
+
+Symbols are renamed before any code is written, so no user's text reaches it.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any, Literal
+
+import mpmath
+import numpy as np
+import sympy
+
+from bvmsym.errors import InputError
+from bvmsym.model.stable import guarded, stable
+from bvmsym.model.table import to_sympy
+
+Backend = Literal["numpy", "mpmath"]
+Function = Callable[..., Any]
+LOG_2 = float(np.log(2))
+
+
+def check_backend(backend: str) -> None:
+    if backend not in ("numpy", "mpmath"):
+        raise InputError(f'The backend {backend!r} is not known. Use "numpy" or "mpmath".')
+
+
+def numbers(values: Any, backend: Backend) -> Any:
+    """An array of floats, or of mpmath numbers at the current precision."""
+    if isinstance(values, sympy.MatrixBase):
+        values = np.array(values.tolist(), dtype=object).reshape(values.shape)
+    if backend == "numpy":
+        return np.asarray(values, dtype=float)
+    return np.asarray(np.frompyfunc(_mpf, 1, 1)(np.asarray(values, dtype=object)), dtype=object)
+
+
+def _mpf(value: Any) -> Any:
+    if isinstance(value, mpmath.mpf | int | float | str):
+        return mpmath.mpf(value)
+    return mpmath.mpf(sympy.sympify(to_sympy(value), strict=True).evalf(mpmath.mp.dps + 5))
+
+
+@lru_cache(maxsize=4096)
+def vectorised(
+    formula: sympy.Expr, arguments: tuple[sympy.Symbol, ...], backend: Backend = "numpy", data: tuple[Any, ...] = ()
+) -> Function:
+    """The formula as a function of broadcasting arrays. A factor in the symbols `data` that is zero gives zero."""
+    renamed = sympy.symbols(f"a:{len(arguments)}", real=True)
+    safe = guarded(stable(formula), data).xreplace(dict(zip(arguments, renamed, strict=True)))
+    if backend == "mpmath":
+        # mpmath raises on 1/0, which would come before a zero factor could switch it off.
+        safe = safe.replace(lambda e: e.is_Pow and e.exp.is_negative, lambda e: sympy.Function("Over")(1 / e))
+        each = sympy.lambdify(renamed, safe, [_MPMATH, "mpmath"], docstring_limit=0)
+        return np.frompyfunc(lambda *values: _real(each(*values)), len(arguments), 1)
+    modules = [_NUMPY, "scipy", "numpy"] if safe.has(sympy.erf, sympy.erfc, sympy.gamma) else [_NUMPY, "numpy"]
+    whole = sympy.lambdify(renamed, safe.xreplace(_long_numbers(safe)), modules, cse=True, docstring_limit=0)
+
+    def function(*values: Any) -> Any:
+        with np.errstate(all="ignore"):
+            result = np.asarray(whole(*values), dtype=float)
+        shape = np.broadcast_shapes(*map(np.shape, values))
+        return result if result.shape == shape else np.broadcast_to(result, shape)
+
+    return function
+
+
+def jitted(formula: sympy.Expr, arguments: Sequence[Any], instead: dict[Any, Any], data: tuple[Any, ...]) -> Function:
+    """The formula as a scalar numba function of `arguments`, in which `instead` expresses its symbols."""
+    import numba
+
+    safe = guarded(stable(formula), data)
+    safe = safe.xreplace(_long_numbers(safe)).xreplace(instead)
+    plain = sympy.lambdify(arguments, safe, [_numba_functions(), "math"], docstring_limit=0)
+    return numba.njit(plain, error_model="numpy", inline="always")
+
+
+def _long_numbers(formula: sympy.Expr) -> dict[sympy.Expr, sympy.Expr]:
+    """NumPy and numba have no integers past 64 bits."""
+    return {r: r.evalf(20) for r in formula.atoms(sympy.Rational) if max(abs(r.p), r.q) > 2**53}
+
+
+def _real(value: Any) -> Any:
+    return mpmath.nan if isinstance(value, mpmath.mpc) else mpmath.mpf(value)
+
+
+def _log_cosh(z: Any) -> Any:
+    size = np.abs(z)
+    return np.where(size < 1, np.log1p(2 * np.sinh(size / 2) ** 2), size + np.log1p(np.exp(-2 * size)) - LOG_2)
+
+
+_NUMPY = {
+    "LogCosh": _log_cosh,
+    "Tanh": np.tanh,
+    "Softplus": lambda z: np.logaddexp(0, z),
+    "Expit": lambda z: 1 / (1 + np.exp(-z)),
+    "Times": lambda switch, value: np.where(switch == 0, 0.0, switch * value),
+    "DiracDelta": lambda z, *order: np.zeros_like(z),
+}
+_MPMATH = {
+    "LogCosh": lambda z: mpmath.log1p(2 * mpmath.sinh(z / 2) ** 2),
+    "Tanh": mpmath.tanh,
+    "Softplus": lambda z: mpmath.log1p(mpmath.exp(z)),
+    "Expit": lambda z: 1 / (1 + mpmath.exp(-z)),
+    "Times": lambda switch, value: switch * value if switch else switch,
+    "Over": lambda value: 1 / value if value else mpmath.inf,
+    "DiracDelta": lambda z, *order: 0,
+}
+
+
+@cache
+def _numba_functions() -> dict[str, Function]:
+    import numba
+
+    functions = {
+        **{name: _NUMPY[name] for name in ("Softplus", "Expit")},
+        "LogCosh": lambda z: abs(z) + np.log1p(np.exp(-2 * abs(z))) - LOG_2,
+        "Tanh": lambda z: np.tanh(z),
+        "Times": lambda switch, value: 0.0 if switch == 0 else switch * value,
+        "DiracDelta": lambda z: 0.0,
+    }
+    return {name: numba.njit(function, error_model="numpy") for name, function in functions.items()}

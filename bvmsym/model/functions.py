@@ -1,0 +1,96 @@
+"""A model's f and g, and their derivatives, as numerical functions."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bvmsym.errors import ShapeError
+from bvmsym.model.compiled import Backend, check_backend, numbers, vectorised
+from bvmsym.model.noise import eta, y
+from bvmsym.model.reading import NumericReading
+from bvmsym.model.terms import Terms, derivative, numeric_derivative
+
+if TYPE_CHECKING:
+    from bvmsym.model.specification import Model
+
+
+class ModelFunctions:
+    """Each takes points along the last axis of an array of any shape.
+
+    With the mpmath backend the model is read at the precision in force when this object first uses it.
+    """
+
+    def __init__(self, model: "Model", backend: Backend = "numpy") -> None:
+        check_backend(backend)
+        self.model, self.backend = model, backend
+        self.read = NumericReading(backend=backend)
+        self.A = self.read.operator(model.tables["A"])
+        self.offset = self.read.entries(model.tables["offset"])
+
+    @cached_property
+    def prior(self) -> tuple[Terms, ...]:
+        return self.model.prior.terms(self.read, self.model.x)
+
+    @cached_property
+    def design(self) -> tuple[Any, Any]:
+        """A and the offset, for rows whose errors are independent."""
+        return self.model.noise.whitened(self.read, self.A), self.model.noise.whitened(self.read, self.offset)
+
+    def likelihood(self, data: Any) -> Terms:
+        """f̃, as a sum over the rows of `design`."""
+        noise, n = self.model.noise, self.model.n
+        observed = noise.whitened(self.read, self.points(data, n, "y").T).T
+        return Terms(noise.loss, (eta,), np.arange(n)[:, None], {y: observed, **noise.constants(self.read, n)})
+
+    def points(self, values: Any, size: int, name: str) -> Any:
+        array = numbers(values, self.backend)
+        if array.shape == (size, 1) and size > 1:
+            array = array[:, 0]
+        if array.shape == () and size == 1:
+            array = array.reshape(1)
+        if array.shape[-1:] != (size,):
+            raise ShapeError(f"{name} has shape {array.shape}, but its last axis needs {size} entries.")
+        return array
+
+    def mean(self, x: Any) -> Any:
+        """The data's mean."""
+        predictor = _along(self.A, self._x(x)) + self.offset
+        return vectorised(self.model.noise.mean, (eta,), self.backend)(predictor)
+
+    def f(self, x: Any, y: Any) -> Any:
+        """f_y(x) of (7)."""
+        return self._rows(0, x, y).sum(axis=-1)
+
+    def grad_f(self, x: Any, y: Any) -> Any:
+        return _along(self.design[0].T, self._rows(1, x, y))
+
+    def hess_f(self, x: Any, y: Any) -> Any:
+        A = dense(self.design[0])
+        return (A.T * self._rows(2, x, y)[..., None, :]) @ A
+
+    def g(self, x: Any) -> Any:
+        return numeric_derivative(self.prior, 0, self._x(x), self.backend)[()]
+
+    def grad_g(self, x: Any) -> Any:
+        return numeric_derivative(self.prior, 1, self._x(x), self.backend)
+
+    def hess_g(self, x: Any) -> Any:
+        return numeric_derivative(self.prior, 2, self._x(x), self.backend)
+
+    def _x(self, x: Any) -> Any:
+        return self.points(x, self.model.p, "x")
+
+    def _rows(self, order: int, x: Any, data: Any) -> Any:
+        terms = self.likelihood(data).stabilised()
+        predictor = _along(self.design[0], self._x(x)) + self.design[1]
+        return terms.numeric(derivative(terms.formula, *[eta] * order), [predictor], self.backend)
+
+
+def dense(matrix: Any) -> Any:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _along(matrix: Any, points: Any) -> Any:
+    """The matrix, dense or sparse, applied along the last axis."""
+    return (matrix @ points.reshape(-1, points.shape[-1]).T).T.reshape(*points.shape[:-1], matrix.shape[0])

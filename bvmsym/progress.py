@@ -1,0 +1,20 @@
+"""Progress bars, and work that may run on a user's executor."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def bar(label: str, items: Iterable[Any] | None = None, total: int | None = None) -> Any:
+    """A tqdm bar that appears after a second, and leaves nothing behind. TQDM_DISABLE=1 turns all of them off."""
+    from tqdm.auto import tqdm
+
+    return tqdm(items, desc=label, total=total, delay=1, leave=False)
+
+
+def spread(job: Callable[[Item], Result], items: Sequence[Item], label: str, executor: Executor | None) -> list[Result]:
+    """The job on each item, in order."""
+    return list(bar(label, map(job, items) if executor is None else executor.map(job, items), len(items)))
