@@ -7,8 +7,8 @@ import sympy
 
 from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
+from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
-from bvmsym.api.view import View
 from bvmsym.model.specification import Model
 from bvmsym.present.document import Document
 from bvmsym.present.worked import worked_solution
@@ -16,7 +16,7 @@ from bvmsym.theory import derive as theory
 from bvmsym.theory.certificate.proof import Certificate
 
 
-class Derivation(View):
+class Derivation(Numbers):
     """The small-noise limit of one problem. It shows as a worked solution, and computes each part on first use."""
 
     @property

@@ -1,7 +1,7 @@
 """`d.limit`."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 
@@ -14,6 +14,9 @@ from bvmsym.symbols import SCALES, blocks, numbered
 from bvmsym.symbols import c as symbolic_c
 from bvmsym.theory.faces import Dims
 from bvmsym.theory.factors import Factor, factorise
+
+if TYPE_CHECKING:
+    from bvmsym.numeric.vector_laws import LimitLaw
 
 
 class Limit(View):
@@ -53,6 +56,10 @@ class Limit(View):
     def support(self) -> tuple[sympy.Expr, ...]:
         """Expressions in u and c, each non-negative on the cone."""
         return self._analysis.limit.inequalities()
+
+    def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
+        """The law of u, like a frozen scipy.stats one."""
+        return self._frozen(self._analysis.limit, c, xi)
 
     def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`, such as "Normal", "half-normal" or "Exp"."""

@@ -1,7 +1,7 @@
 """`d.paper`."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 
@@ -15,6 +15,9 @@ from bvmsym.theory.construction import Verdict
 from bvmsym.theory.faces import Dims
 from bvmsym.theory.factors import Factor, factorise
 from bvmsym.theory.kkt import data_symbols
+
+if TYPE_CHECKING:
+    from bvmsym.numeric.vector_laws import LimitLaw
 
 
 class Paper(View):
@@ -121,6 +124,10 @@ class PaperLaw(View):
     @property
     def exponent(self) -> sympy.Expr:
         return self._analysis.transform.law.exponent
+
+    def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
+        """The law of v, like a frozen scipy.stats one."""
+        return self._frozen(self._analysis.transform.law, c, xi)
 
     def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`."""

@@ -12,7 +12,7 @@ from bvmsym.model.noise import eta
 from bvmsym.paper.values import PointMass, Span, Support, UpToSign
 from bvmsym.symbols import c, sigma
 from bvmsym.theory.analysis import Analysis
-from bvmsym.theory.forms import Form, TruncatedNormal
+from bvmsym.theory.forms import Form
 from bvmsym.theory.functional import Marginal
 from bvmsym.theory.pieces import Split
 
@@ -37,14 +37,8 @@ def true_law(analysis: Analysis, k: int, c_value: sympy.Expr = c) -> Form | Poin
     """The true limit of the paper's first coordinate in block k, whatever Theorem 1 says of it."""
     limit, transform = analysis.limit, analysis.transform
     w = transform.V.blocks[1][:, :1] if k == 1 else transform.rows[k][:1].T
-    marginal = Marginal(Split(limit, c_value, limit.xi), w)
-    if LARGEST_FIRST.index(marginal.block) > LARGEST_FIRST.index(k):
-        return PointMass()
-    form = marginal.form
-    if isinstance(form, TruncatedNormal):
-        length = transform.V.factors[transform.V.places(k)][0]
-        return TruncatedNormal(form.centre * length, form.spread * length**2, form.side)
-    return form
+    marginal = Marginal(Split(limit, c_value, limit.xi), w, transform.V.factors[transform.V.places(k)][0])
+    return PointMass() if LARGEST_FIRST.index(marginal.block) > LARGEST_FIRST.index(k) else marginal.form
 
 
 def _counted(indices: Any) -> frozenset[int]:

@@ -99,7 +99,7 @@ def constraint_basis(problem: Problem, solution: Solution, faces: Faces) -> Basi
     ends = np.cumsum(faces.dims)
     W0, W1, W2, W3 = (inverse[:, end - width : end] for end, width in zip(ends, faces.dims, strict=True))
     if 0 < bound[0] < W0.width:
-        W0 = _decoupled(W0, bound[0], A.T @ (A * problem.H))
+        W0 = _decoupled(W0, bound[0], problem.design.T @ (problem.design * problem.H))
     if 0 < bound[1] < W1.width:
         W1 = _decoupled(W1, bound[1], solution.B)
     return Basis((W0, W1, W2, W3))

@@ -25,6 +25,8 @@ class Marginal:
 
     split: Split
     w: Matrix
+    length: sympy.Expr = sympy.S.One
+    """A positive factor of w that lies outside the field, as that of a row of U₁ does."""
 
     @cached_property
     def _row(self) -> Matrix:
@@ -48,7 +50,20 @@ class Marginal:
 
     @property
     def unit(self) -> sympy.Expr:
-        return self.split.c if self.block == 3 and self.split.c != 0 else sympy.S.One
+        return self.length * (self.split.c if self.block == 3 and self.split.c != 0 else 1)
+
+    @property
+    def centre(self) -> sympy.Expr:
+        return self.length * (self.w.T @ self.split.law.solution.x_star).to_sympy()[0]
+
+    @property
+    def bias(self) -> sympy.Expr:
+        return self.centre - self.length * (self.w.T @ self.split.law.problem.x_true).to_sympy()[0]
+
+    def moment(self, name: str) -> sympy.Expr:
+        """The "mean" or the "variance", where every part has a name."""
+        total = sympy.Add(*(getattr(form, name) for form in self.parts[0]))
+        return sympy.expand(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
 
     @cached_property
     def touched(self) -> list[tuple[Piece, Matrix]]:
@@ -59,9 +74,9 @@ class Marginal:
         return [(piece, row) for piece, row in rows if not row.is_zero()]
 
     @cached_property
-    def parts(self) -> tuple[Form, ...] | None:
-        """Independent named laws whose sum is the limit, or None where some piece has no closed form."""
-        normals, mixtures, others = [], [], []
+    def parts(self) -> tuple[tuple[Form, ...], tuple[tuple[Piece, Matrix], ...]]:
+        """Independent summands of the limit: those with a named law, and the pieces that have none."""
+        normals, mixtures, named, unnamed = [], [], [], []
         for piece, row in self.touched:
             if not piece.rows.height:
                 normals.append(self._normal(piece, row))
@@ -71,16 +86,20 @@ class Marginal:
                 counts = (Counter(scales[i] for i in simplex if moved[i]) for simplex in mixture.simplices)
                 mixtures.append(list(zip(mixture.weights, counts, strict=True)))
             elif (form := self._on_cone(piece, row)) is not None:
-                others.append(form)
+                named.append(form)
             else:
-                return None
+                unnamed.append((piece, row))
         if normals:
-            others.insert(0, Normal(sum(form.mean for form in normals), sum(form.variance for form in normals)))
-        return (*others, self._gammas(mixtures)) if mixtures else tuple(others)
+            named.insert(0, Normal(sum(form.mean for form in normals), sum(form.variance for form in normals)))
+        if mixtures:
+            named.append(self._gammas(mixtures))
+        return tuple(named), tuple(unnamed)
 
     @property
     def form(self) -> Form | None:
-        return self.parts[0] if self.parts is not None and len(self.parts) == 1 else None
+        """The limit itself, where it has a name."""
+        named, unnamed = self.parts
+        return named[0] if len(named) == 1 and not unnamed else None
 
     def _normal(self, piece: Piece, row: Matrix) -> Normal:
         weights = piece.Q.divide(row.T)
@@ -106,7 +125,9 @@ class Marginal:
                 total = [(weight, Counter({scale: shape})) for (scale, shape), weight in _poles(total).items()]
         field = self.w.field
         poles = _poles(total).items()
-        terms = ((field.to_sympy(scale), shape, field.to_sympy(weight)) for (scale, shape), weight in poles)
+        terms = (
+            (self.length * field.to_sympy(scale), shape, field.to_sympy(weight)) for (scale, shape), weight in poles
+        )
         return Gammas(frozenset(term for term in terms if term[2] != 0))
 
 

@@ -30,6 +30,8 @@ class ConeLaw:
     rows: Matrix
     """The constraints at c = 1."""
     levels: Indices
+    is_solid: bool = False
+    """Whether the cone is known to have full dimension."""
 
     @cached_property
     def u(self) -> tuple[sympy.Symbol, ...]:
@@ -42,7 +44,7 @@ class ConeLaw:
     @cached_property
     def loading(self) -> Matrix:
         """AW₀."""
-        return self.problem.setting.A @ self.basis.blocks[0]
+        return self.problem.design @ self.basis.blocks[0]
 
     @cached_property
     def Omega(self) -> Matrix:
@@ -121,7 +123,7 @@ def pruned(law: ConeLaw) -> ConeLaw:
         kept += members[facets(law.rows[members])].tolist()
     kept.sort(key=lambda row: (law.levels[row], row))
     rows = unit_leading(law.rows[kept][:, ::-1])[:, ::-1]
-    return ConeLaw(law.stem, law.basis, law.problem, law.solution, rows, law.levels[kept])
+    return ConeLaw(law.stem, law.basis, law.problem, law.solution, rows, law.levels[kept], is_solid=True)
 
 
 def _tidy(form: sympy.Expr) -> sympy.Expr:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import facets
+from bvmsym.algebra.cone import Cone, facets
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.quadratic import residual
 from bvmsym.algebra.triangulation import triangulate
@@ -93,9 +93,13 @@ def _pieces(law: ConeLaw, c_is_positive: bool) -> tuple[Piece, ...]:
     rows = law.rows if c_is_positive else law.rows_at(law.rows.field.zero)
     Q, p, pieces = law.precision, law.rows.width, []
     for places in components(np.vstack([rows.signs() != 0, Q.signs() != 0])):
-        bound = rows[:, places]
-        for basis, form, walls in _separated(Q[places, places], bound[bound.nonzero_rows()]):
-            pieces.append(Piece(basis.scattered(places, p), form, walls, basis.T @ law.slopes[places]))
+        bound, form = rows[:, places], Q[places, places]
+        span = None if law.is_solid else Cone(bound).span  # the paper's law may lie in a subspace
+        if span is not None:
+            bound, form = bound @ span, span.T @ form @ span
+        for part, curvature, walls in _separated(form, bound[bound.nonzero_rows()]):
+            basis = part if span is None else span @ part
+            pieces.append(Piece(basis.scattered(places, p), curvature, walls, basis.T @ law.slopes[places]))
     return tuple(pieces)
 
 

@@ -9,10 +9,9 @@ import sympy
 from bvmsym.algebra.field import Mask
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import OutsideDomainError
-from bvmsym.model.noise import Local, eta
+from bvmsym.model.noise import Local
 from bvmsym.model.phrases import number_text
 from bvmsym.model.setting import Setting
-from bvmsym.model.terms import evaluate
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +69,39 @@ class Problem:
     def grad_f(self) -> Matrix:
         return self.setting.A[self.Z].T @ self.slope[self.Z]
 
+    @property
+    def design(self) -> Matrix:
+        return self.setting.design
+
+    @cached_property
+    def independent_predictor(self) -> Matrix:
+        """The predictor, for the rows of `design`."""
+        return self.design @ self.x_true + self.setting.design_offset
+
     @cached_property
     def y_exact(self) -> tuple[sympy.Expr, ...]:
-        return tuple(self.setting.noise.mean.xreplace({eta: value}) for value in self.predictor.to_sympy())
+        return self._written(self.setting.noise.mean, self.predictor)
+
+    @cached_property
+    def independent_mean(self) -> tuple[sympy.Expr, ...]:
+        return self._written(self.setting.noise.mean, self.independent_predictor)
+
+    @cached_property
+    def variance(self) -> tuple[sympy.Expr, ...]:
+        return self._written(self.setting.noise.variance, self.independent_predictor)
 
     @cached_property
     def response(self) -> tuple[sympy.Expr, ...]:
         """For each row, -∇f̃_Y/σ per unit of ξ. With the identity link it is 1/√var."""
-        values = self.predictor.to_sympy()
-        response = {j: local.response.xreplace({eta: values[j]}) for local, rows in self._groups for j in rows.tolist()}
-        return tuple(response[j] for j in range(len(values)))
+        values: dict[int, sympy.Expr] = {}
+        for local, rows in self._groups:
+            values |= zip(
+                rows.tolist(), self.setting.per_row(local.response, self.independent_predictor, rows), strict=True
+            )
+        return tuple(values[j] for j in range(len(values)))
+
+    def _written(self, formula: sympy.Expr, predictor: Matrix) -> tuple[sympy.Expr, ...]:
+        return tuple(self.setting.per_row(formula, predictor, range(predictor.height)))
 
     @cached_property
     def _sides(self) -> list[np.ndarray]:
@@ -102,7 +124,5 @@ class Problem:
         field = self.setting.field
         values = field.zeros(self.predictor.height)
         for local, rows in self._groups:
-            values[rows] = evaluate(
-                getattr(local, derivative), {eta: self.predictor.entries[rows, 0]}, field, len(rows)
-            )
+            values[rows] = self.setting.in_field(getattr(local, derivative), self.independent_predictor, rows)
         return Matrix(field, values)

@@ -42,8 +42,8 @@ class Certificate:
         self._check_kkt(setting, x_true, x_star, g)
         W, factors = self._check_basis(setting)
 
-        f = expand_likelihood(setting, setting.A @ x_true + setting.offset)
-        exponent = limit_exponent(setting.A, f, g, W)
+        f = expand_likelihood(setting, setting.design @ x_true + setting.design_offset)
+        exponent = limit_exponent(setting.design, f, g, W)
         self._check_exponent(exponent, factors)
 
         C, d = map(stack, (setting.C, setting.d), family_bounds(setting.noise, setting.A, setting.offset))

@@ -8,9 +8,8 @@ import sympy
 
 from bvmsym.algebra.field import Mask
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.model.noise import eta, y
+from bvmsym.model.noise import at_mean, eta, y
 from bvmsym.model.setting import Setting
-from bvmsym.model.terms import evaluate
 from bvmsym.symbols import c, gamma, sigma
 
 Orders = tuple[int, ...]
@@ -96,18 +95,18 @@ class RowExpansion:
 def expand_likelihood(setting: Setting, predictor: Matrix) -> RowExpansion:
     noise, field, n = setting.noise, predictor.field, predictor.height
     slope, half, mixed, curved = field.zeros(n), field.zeros(n), [sympy.S.Zero] * n, np.zeros(n, dtype=bool)
-    values = predictor.to_sympy()
-    spread = [noise.variance.xreplace({eta: value}) for value in values]
+    means, spread = (setting.per_row(formula, predictor, range(n)) for formula in (noise.mean, noise.variance))
     # A datum with no variance is known, and goes into the formula before it is expanded.
-    data = [noise.mean.xreplace({eta: v}) if field.vanishes(var) else y for v, var in zip(values, spread, strict=True)]
+    data = [mean if noise.bounds and field.vanishes(var) else y for mean, var in zip(means, spread, strict=True)]
     for datum in set(data):
         rows = [j for j in range(n) if data[j] == datum]
         loss = noise.loss.xreplace({y: datum})
-        coefficients = {key: value.xreplace({y: noise.mean}) for key, value in taylor(loss, (eta, y)).items()}
+        coefficients = {key: at_mean(value, noise.mean) for key, value in taylor(loss, (eta, y)).items()}
         for target, key in ((slope, (0,)), (half, (0, 0))):
-            formula = coefficients.get(key, sympy.S.Zero)
-            target[rows] = evaluate(formula, {eta: predictor.entries[rows, 0]}, field, len(rows))
-        for j in rows if (0, 1) in coefficients else ():
-            mixed[j] = coefficients[0, 1].xreplace({eta: values[j]}) * sympy.sqrt(spread[j])
+            target[rows] = setting.in_field(coefficients.get(key, sympy.S.Zero), predictor, rows)
+        for j, value in zip(
+            rows, setting.per_row(coefficients.get((0, 1), sympy.S.Zero), predictor, rows), strict=True
+        ):
+            mixed[j] = value * sympy.sqrt(spread[j])
         curved[rows] = not (loss.is_polynomial(eta) and sympy.degree(loss, eta) <= 1)
     return RowExpansion(predictor.like(slope), predictor.like(half), mixed, curved)

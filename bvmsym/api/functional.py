@@ -1,0 +1,126 @@
+"""`d.functional(w)`."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from bvmsym.api.view import View
+from bvmsym.model.arguments import positive, read_c, read_xi
+from bvmsym.present.document import Document
+from bvmsym.present.functional import functional_document
+from bvmsym.theory.derive import Derived
+from bvmsym.theory.functional import Marginal
+from bvmsym.theory.pieces import Split
+
+if TYPE_CHECKING:
+    from bvmsym.numeric.scalar.base import ScalarLaw
+
+
+class Functional(View):
+    """The limit law of wᵀ(x - x*)/scale. Its moments are exact SymPy values where it has a closed form."""
+
+    def __init__(self, derived: Derived, w: Any, c: Any, xi: Any) -> None:
+        super().__init__(derived)
+        self._given = w, c, xi
+        row, self._length = derived.functional_row(w)
+        split = Split(self._analysis.limit, read_c(0 if c is None else c), read_xi(xi, derived.model.n))
+        self._marginal = Marginal(split, row, self._length)
+        self.scale: sympy.Expr = self._marginal.scale
+        """One of sigma**2, sigma, gamma**2 and gamma."""
+
+    @property
+    def centre(self) -> sympy.Expr:
+        """wᵀx*."""
+        return self._out(self._marginal.centre)
+
+    @property
+    def bias(self) -> sympy.Expr:
+        """wᵀ(x* - x_true), which no amount of data removes."""
+        return self._out(self._marginal.bias)
+
+    @property
+    def fixed_by(self) -> str:
+        """It is "data" where w is constant on the solution set, so that no prior can bias it. Otherwise "prior"."""
+        return "data" if self._marginal.fixed_by_data else "prior"
+
+    @property
+    def name(self) -> str | None:
+        """Such as "Normal", "half-normal", "Gamma(2, 1)" or "Exp(1) + Exp(2)". None where the law has no name."""
+        named, unnamed = self._marginal.parts
+        return None if unnamed else " + ".join(form.name for form in named)
+
+    @property
+    def exact(self) -> bool:
+        """Whether `mean` and `var` are exact."""
+        split = self._marginal.split
+        return (
+            self.name is not None
+            and split.law.rows.field.exact
+            and not sympy.Tuple(split.c, *split.xi).has(sympy.Float)
+        )
+
+    def density(self, t: sympy.Expr) -> sympy.Expr | None:
+        """As a formula, where the law is a single named one."""
+        return None if self._marginal.form is None else self._out(self._marginal.form.density(t))
+
+    def mean(self) -> Any:
+        return self._law.mean() if self.name is None else self._out(self._marginal.moment("mean"))
+
+    def var(self) -> Any:
+        return self._law.var() if self.name is None else self._out(self._marginal.moment("variance"))
+
+    def std(self) -> Any:
+        return self._law.std() if self.name is None else sympy.sqrt(self.var())
+
+    def pdf(self, t: Any) -> Any:
+        return self._law.pdf(t)
+
+    def logpdf(self, t: Any) -> Any:
+        return self._law.logpdf(t)
+
+    def cdf(self, t: Any) -> Any:
+        return self._law.cdf(t)
+
+    def sf(self, t: Any) -> Any:
+        return self._law.sf(t)
+
+    def ppf(self, q: Any) -> Any:
+        return self._law.ppf(q)
+
+    def median(self) -> Any:
+        return self._law.median()
+
+    def interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        """With equal tails."""
+        return self._law.interval(level)
+
+    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        return self._law.shortest_interval(level)
+
+    def rvs(self, size: Any = None, random_state: Any = 0) -> Any:
+        return self._law.rvs(size, random_state)
+
+    def estimate(self, loss: Any = "mean") -> Any:
+        """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
+        return self._law.estimate(loss)
+
+    def at(self, sigma: Any, gamma: Any = None) -> "ScalarLaw":
+        """The same law, as one of wᵀx itself. Where c was not given, it is taken as sigma/gamma**2 here."""
+        from bvmsym.numeric.data import prior_scale
+        from bvmsym.numeric.scalar.base import Affine
+
+        s, g = positive("sigma", sigma), prior_scale(self._derived.model, gamma)
+        w, c, xi = self._given
+        law = self._law if c is not None else Functional(self._derived, w, s / g**2, xi)._law
+        return Affine(law, float(self.centre), (s, g, s**2, g**2)[self._marginal.block])
+
+    @cached_property
+    def _law(self) -> "ScalarLaw":
+        from bvmsym.numeric.limit_law import NumericLaw
+
+        self._derived.require_numbers()
+        return NumericLaw(self._marginal.split).marginal(self._marginal)
+
+    def document(self) -> Document:
+        return functional_document(self._derived, self._marginal, self.mean(), self.var())

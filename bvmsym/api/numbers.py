@@ -1,0 +1,153 @@
+"""The numerical methods of a derivation. Each loads what it needs when it is first called."""
+
+from concurrent.futures import Executor
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from bvmsym.api.functional import Functional
+from bvmsym.api.studies import Convergence, RepeatedSampling
+from bvmsym.api.view import View
+from bvmsym.errors import InputError
+from bvmsym.model.arguments import count, generator, positive, probability, read_c, read_xi
+from bvmsym.model.compiled import Backend
+from bvmsym.model.table import Table
+
+if TYPE_CHECKING:
+    from bvmsym.numeric.comparison import Distance, Rescaled
+    from bvmsym.numeric.cross_check import CrossCheck
+    from bvmsym.numeric.derived_functions import DerivedFunctions
+    from bvmsym.numeric.rescaled import Coordinates
+    from bvmsym.numeric.vector_laws import DensityLaw
+
+DRAWS = 20_000
+
+
+class Numbers(View):
+    """A given xi means the data Y = y + σ√var ξ. It is one number for all rows, or one for each."""
+
+    def functional(self, w: Any, c: Any = None, xi: Any = 0) -> Functional:
+        """The limit law of wᵀ(x - x*)/scale. c is 0 by default. c and xi may be symbols."""
+        return Functional(self._derived, w, c, xi)
+
+    def lambdify(self, backend: Backend = "numpy") -> "DerivedFunctions":
+        """f, g and their derivatives, the KKT residual, the change of variables, the support and the limit density."""
+        from bvmsym.numeric.derived_functions import DerivedFunctions
+
+        self._derived.require_numbers()
+        return DerivedFunctions(self._derived, backend)
+
+    def posterior(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0, draws: int = DRAWS) -> "DensityLaw":
+        """The true posterior of u, with the same methods as `limit.at`."""
+        from bvmsym.numeric.vector_laws import DensityLaw
+
+        rescaled = self._rescaled(sigma, gamma, xi, seed, draws)
+        return DensityLaw(rescaled.density, rescaled.energy, np.zeros(self._derived.model.p))
+
+    def distance(
+        self,
+        sigma: Any,
+        gamma: Any = None,
+        xi: Any = 0,
+        c: Any = None,
+        law: str = "limit",
+        seed: Any = 0,
+        draws: int = DRAWS,
+    ) -> "Distance":
+        """Total variation between the true posterior and the limit, or with law="paper" the paper's μ*.
+
+        c is sigma/gamma**2 by default. Up to three unknowns it is found by quadrature, and beyond that from draws.
+        """
+        from bvmsym.numeric.rescaled import Coordinates
+
+        if law not in ("limit", "paper"):
+            raise InputError(f'The law {law!r} is not known. Use "limit" or "paper".')
+        rescaled = self._rescaled(sigma, gamma, xi, seed, draws)
+        value = sympy.Float(rescaled.sigma / rescaled.gamma**2) if c is None else read_c(c)
+        if law == "limit":
+            return rescaled.distance(value)
+        return rescaled.distance_to_paper(value, Coordinates(self._derived, self._analysis.transform.law))
+
+    def convergence(
+        self,
+        sigmas: Any = None,
+        c: Any = None,
+        gamma: Any = None,
+        xi: Any = 0,
+        seed: Any = 0,
+        draws: int = DRAWS,
+        executor: Executor | None = None,
+    ) -> Convergence:
+        """The distances to the limit and to the paper's law along a path, and the rate that they fit.
+
+        The path is γ = √(σ/c) for c > 0, and γ = σ^(1/3) by default. `gamma` gives another: a formula in sigma, or
+        a number, which holds γ fixed and compares with Section 4.2's limit.
+        """
+        from bvmsym.numeric.study import read_path, study
+
+        options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
+        return Convergence(study(self._derived, sigmas, read_path(c, gamma), *options, executor))
+
+    def fixed_prior_limit(self, gamma: Any = None) -> "DensityLaw":
+        """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""
+        from bvmsym.numeric.data import prior_scale
+        from bvmsym.numeric.fixed_prior import FixedPrior
+        from bvmsym.numeric.vector_laws import DensityLaw
+
+        limit = FixedPrior(self._coordinates, prior_scale(self._derived.model, gamma))
+        return DensityLaw(limit.density, limit.restricted, self._coordinates.x_star, limit.axes)
+
+    def repeated_sampling(
+        self,
+        sigma: Any,
+        gamma: Any = None,
+        w: Any = None,
+        loss: Any = "mean",
+        level: float = 0.95,
+        replicates: int = 200,
+        seed: Any = 0,
+        executor: Executor | None = None,
+    ) -> RepeatedSampling:
+        """Simulate data, and record each time the Bayes estimator and the credible interval of wᵀx, or else of u."""
+        from bvmsym.numeric.estimators import read_loss
+        from bvmsym.numeric.repeated import Design, repeat
+
+        rescaled = self._rescaled(sigma, gamma, 0, 0, DRAWS)
+        read_loss(loss)
+        marginal = None if w is None else self.functional(w)._marginal
+        design = Design(self._derived, marginal, rescaled.sigma, rescaled.gamma, loss, probability("level", level))
+        return RepeatedSampling(repeat(design, count("replicates", replicates, 2, 10**6), generator(seed), executor))
+
+    def cross_check(
+        self, sigma: Any = 1e-9, gamma: Any = 3e-5, xi: Any = 0, draws: int = 4000, seed: Any = 0
+    ) -> "CrossCheck":
+        """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit."""
+        from bvmsym.numeric.cross_check import cross_check
+
+        scales = positive("sigma", sigma), positive("gamma", gamma)
+        return cross_check(self._derived, *scales, self._xi(xi), count("draws", draws, least=100), generator(seed))
+
+    @cached_property
+    def _coordinates(self) -> "Coordinates":
+        from bvmsym.numeric.rescaled import Coordinates
+
+        self._derived.require_numbers()
+        return Coordinates(self._derived, self._analysis.limit)
+
+    def _xi(self, xi: Any) -> np.ndarray:
+        self._derived.require_numbers()
+        return Table("xi", read_xi(xi, self._derived.model.n), 1).floats
+
+    def _rescaled(self, sigma: Any, gamma: Any, xi: Any, seed: Any, draws: int) -> "Rescaled":
+        from bvmsym.numeric.comparison import Rescaled
+        from bvmsym.numeric.data import prior_scale
+
+        scales = positive("sigma", sigma), prior_scale(self._derived.model, gamma)
+        return Rescaled(self._coordinates, *scales, self._xi(xi), _seed(seed), count("draws", draws, least=100))
+
+
+def _seed(seed: Any) -> int:
+    """A whole number, so that each use of it starts afresh, on any executor."""
+    return int(generator(seed).integers(2**62))

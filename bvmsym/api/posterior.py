@@ -1,0 +1,154 @@
+"""`posterior` and `simulate`: observed data, with no truth."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bvmsym.model.arguments import count, generator, probability
+from bvmsym.model.frozen import Frozen
+from bvmsym.model.specification import Model, require_model
+from bvmsym.present.document import Document
+from bvmsym.present.shown import Shown
+
+if TYPE_CHECKING:
+    from bvmsym.numeric.draws import Draws
+    from bvmsym.numeric.posterior import RawPosterior
+    from bvmsym.numeric.scalar.base import ScalarLaw
+    from bvmsym.numeric.vector_laws import DensityLaw
+
+
+class Posterior(Frozen):
+    """The true posterior. Summaries use quadrature up to three unknowns, and converged draws beyond."""
+
+    def __init__(self, raw: "RawPosterior", seed: Any, draws: int) -> None:
+        self._raw, self._seed, self._draws = raw, seed, draws
+        self.model, self.y, self.sigma, self.gamma = raw.model, raw.data.y, raw.data.sigma, raw.data.gamma
+
+    @property
+    def method(self) -> str:
+        """How summaries are computed: "quadrature" or "sampling"."""
+        return self._law.method
+
+    def log_density(self, x: Any) -> Any:
+        """-f_y(x)/σ² - g(x)/γ² on the domain, unnormalised, at points along the last axis."""
+        return self._raw.log_density(x)
+
+    def logpdf(self, x: Any) -> Any:
+        """Normalised."""
+        return self._law.logpdf(x)
+
+    def pdf(self, x: Any) -> Any:
+        return self._law.pdf(x)
+
+    def map(self) -> np.ndarray:
+        """The mode. Where a flat direction makes several points tie, the most central of them."""
+        return self._law.mode()
+
+    def mean(self) -> Any:
+        return self._law.mean()
+
+    def std(self) -> Any:
+        return self._law.std()
+
+    def cov(self) -> Any:
+        return self._law.cov()
+
+    def functional(self, w: Any) -> "ScalarLaw":
+        """The law of wᵀx."""
+        return self._law.functional(w)
+
+    def estimate(self, loss: Any = "mean") -> Any:
+        """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
+        return self._law.estimate(loss, self._seed)
+
+    def sample(self, draws: int = 1000, chains: int = 1, seed: Any = 0) -> "Draws":
+        """Draws after warm-up, thinned to be nearly independent. A run that does not converge raises an error."""
+        from bvmsym.numeric.draws import converged_draws
+
+        sizes = count("draws", draws), count("chains", chains, most=1000)
+        assert self._law.density is not None
+        return converged_draws(self._raw, self._law.density, *sizes, generator(seed))
+
+    def approximation(self) -> "DensityLaw":
+        """-log posterior to second order at the MAP, with its linear term kept, on the domain.
+
+        It passes smoothly through the Gaussian, half-Gaussian and exponential regimes. It is a thing to study:
+        take intervals from the posterior itself.
+        """
+        from bvmsym.numeric.density import Density
+        from bvmsym.numeric.vector_laws import DensityLaw
+
+        mode = self.map()
+        energy = self._raw.second_order(mode)
+        start = self._raw.frame.origin - mode
+        return DensityLaw(Density.of(energy, start, seed=self._seed, draws=self._draws), energy, mode)
+
+    def summary(self, level: float = 0.95) -> "Summary":
+        """A table of the MAP, mean, standard deviation and equal-tailed interval of each unknown."""
+        return Summary(self, probability("level", level))
+
+    @cached_property
+    def _law(self) -> "DensityLaw":
+        from bvmsym.numeric.density import Density
+        from bvmsym.numeric.vector_laws import DensityLaw
+
+        density = Density(self._raw.frame, self._seed, self._draws)
+        return DensityLaw(density, self._raw.domain, np.zeros(self.model.p))
+
+    def __repr__(self) -> str:
+        return f"<Posterior of {self.model.p} unknowns, with sigma = {self.sigma:g} and gamma = {self.gamma:g}>"
+
+
+class Summary(Shown):
+    """Each attribute has an entry for each unknown, and `intervals` has two."""
+
+    def __init__(self, post: Posterior, level: float) -> None:
+        self.names, self.level, self.method = [str(x) for x in post.model.x], level, post.method
+        self.map, self.mean, self.sd = post.map(), post.mean(), post.std()
+        self.intervals = post._law.intervals(level)
+        self.diagnostics = post._law.diagnostics
+
+    def document(self) -> Document:
+        from bvmsym.present.posterior import summary_document
+
+        return summary_document(self)
+
+
+def posterior(
+    model: Model,
+    y: Any = None,
+    sigma: Any = None,
+    gamma: Any = None,
+    *,
+    counts: Any = None,
+    exposure: Any = None,
+    seed: Any = 0,
+    draws: int = 20_000,
+) -> Posterior:
+    """The posterior exp(-f_y(x)/σ² - g(x)/γ²) for observed data.
+
+    Parameters
+    ----------
+    y, sigma : the data, on the scale of their mean, and the noise's scale.
+    counts, exposure : instead, for Poisson noise: counts ~ Poisson(exposure * (Ax + offset)). exposure is 1 by default.
+    gamma : the prior's scale. Only a flat prior does without it.
+    seed, draws : for the draws behind the summaries, where they need sampling.
+    """
+    from bvmsym.numeric.data import observe
+    from bvmsym.numeric.posterior import RawPosterior
+
+    data = observe(require_model(model), y, counts, sigma, exposure, gamma)
+    return Posterior(RawPosterior(model, data), int(generator(seed).integers(2**62)), count("draws", draws, least=100))
+
+
+def simulate(
+    model: Model, x_true: Any, sigma: Any = None, *, exposure: Any = None, size: int | None = None, seed: Any = 0
+) -> np.ndarray:
+    """Data from the model: y for a given sigma, or whole counts for a given exposure. `size` stacks replicates."""
+    from bvmsym.numeric import data
+
+    scale = data.noise_scale(require_model(model), sigma, exposure, exposure is not None)
+    shape = () if size is None else (count("size", size, most=10**9 // (4 * model.n)),)
+    y = data.simulate(model, x_true, scale, shape, generator(seed))
+    return y if exposure is None else np.rint(y / scale**2).astype(np.int64)

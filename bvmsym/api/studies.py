@@ -1,0 +1,55 @@
+"""The results of `d.convergence` and `d.repeated_sampling`."""
+
+from typing import TYPE_CHECKING, Any
+
+from bvmsym.present.document import Document
+from bvmsym.present.shown import Shown
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bvmsym.numeric.repeated import Replicates
+    from bvmsym.numeric.study import Study
+
+
+class Convergence(Shown):
+    """Distances along a path. `rate` is r in distance ∝ σ^r, or None where too few stand clear of their errors."""
+
+    def __init__(self, study: "Study") -> None:
+        self._study = study
+        self.path, self.c, self.sigmas = study.path.gamma, study.path.c, study.sigmas
+        self.distances, self.rate = study.distances, study.rate
+        self.paper_distances, self.paper_rate = study.paper, study.paper_rate
+
+    def plot(self) -> "Figure":
+        from bvmsym.present.figures.studies import convergence_figure
+
+        return convergence_figure(self._study)
+
+    def document(self) -> Document:
+        from bvmsym.present.studies import convergence_document
+
+        return convergence_document(self._study)
+
+
+class RepeatedSampling(Shown):
+    """Arrays with a row for each replicate, on the limit's scale: of wᵀ(x - x*)/scale, or else of u."""
+
+    def __init__(self, replicates: "Replicates") -> None:
+        self._replicates = replicates
+        self.estimates, self.intervals = replicates.estimates, replicates.intervals
+        self.limit_estimates, self.limit_intervals = replicates.limit_estimates, replicates.limit_intervals
+        self.coverage: Any = replicates.coverage()
+        """The share of the posterior's intervals that hold the true value."""
+        self.coverage_of_x_star: Any = replicates.coverage(of_truth=False)
+        self.limit_coverage: Any = replicates.coverage(in_limit=True)
+
+    def plot(self) -> "Figure":
+        from bvmsym.present.figures.studies import sampling_figure
+
+        return sampling_figure(self._replicates)
+
+    def document(self) -> Document:
+        from bvmsym.present.studies import sampling_document
+
+        return sampling_document(self._replicates)

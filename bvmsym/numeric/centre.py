@@ -1,0 +1,174 @@
+"""The mode of a density on a polyhedron, and a frame in which the density is round.
+
+Both lie on the path of the barrier problem E(w) - μ Σ log slack. At μ = 1 its minimiser and inverse Hessian are the
+mean and variance of a Gaussian far from the walls, and of an exponential against one. As μ → 0 it is the mode.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from bvmsym.algebra.guess import interior_point
+from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError
+from bvmsym.model.phrases import float_direction, vector_text
+from bvmsym.numeric.energy import Energy
+from bvmsym.numeric.estimate import Array
+
+Expand = Callable[[Array], Energy]
+"""The energy, as a function of the step from a given point."""
+
+STEPS = 600
+FAR = 1e120
+ROUNDING = 1e-7  # a change in energy so small that Newton's step is surer than a comparison of values
+LADDER = 2.0 ** -np.arange(12)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The point origin + axes @ v has the energy `energy.value(v)`, and v is of order 1."""
+
+    origin: Array
+    axes: Array
+    energy: Energy
+
+    @property
+    def log_volume(self) -> float:
+        return float(np.linalg.slogdet(self.axes)[1])
+
+    def turned(self, rotation: Array) -> "Frame":
+        return Frame(self.origin, self.axes @ rotation, self.energy.reframed(np.zeros(len(rotation)), rotation))
+
+
+def round_frame(expand: Expand, start: Array) -> Frame:
+    origin, axes = _follow(expand, start, 1.0, 0.1)
+    return Frame(origin, axes, expand(origin).reframed(np.zeros(len(origin)), axes))
+
+
+def mode(frame: Frame) -> tuple[Array, Array]:
+    """The mode in the frame's coordinates, and the walls that it lies on. Where several points tie, the central one."""
+    energy = frame.energy
+    point, _ = _follow(energy.reframed, np.zeros(energy.size), 1e-13, 1e-3, first=1.0)
+    lengths, room = np.linalg.norm(energy.walls, axis=1), energy.slack + energy.walls @ point
+    touching = room < 1e-6 * lengths
+    if touching.any():
+        point = (
+            point
+            - np.linalg.lstsq(
+                (energy.walls[touching].T / lengths[touching]).T, (room[touching] / lengths[touching]), rcond=1e-10
+            )[0]
+        )
+    return point, touching
+
+
+def inner_point(walls: Array, slack: Array, unit: float = 1.0) -> Array:
+    """A point that stands clear of each wall, by about `unit` where there is room."""
+    size = walls.shape[1]
+    lengths = np.linalg.norm(walls, axis=1)
+    rows, room = walls[lengths > 0] / lengths[lengths > 0, None], slack[lengths > 0] / lengths[lengths > 0]
+    if (np.count_nonzero(rows, axis=1) == 1).all():
+        low = np.where(rows > 0, -room[:, None], -np.inf).max(axis=0, initial=-np.inf)
+        high = np.where(rows < 0, room[:, None], np.inf).min(axis=0, initial=np.inf)
+        ends = np.nan_to_num([low, high], posinf=0, neginf=0)
+        margin = np.minimum(np.maximum(unit, 1e-6 * np.abs(ends).min(axis=0)), (high - low) / 2)
+        point = np.clip(0, low + margin, high - margin)
+    else:
+        unit = max(unit, -room.min())
+        limits = np.append(-np.minimum(room / unit, 1e3), -1)
+        lifted = np.block([[rows, -np.ones((len(rows), 1))], [np.zeros(size), -1]])
+        P, q = np.diag([1e-8] * size + [0]), -np.eye(size + 1)[-1]
+        found = interior_point(P, q, lifted[:0], limits[:0], lifted, limits)
+        point = np.zeros(size) if found is None else found.x[:size] * unit
+    if not (room + rows @ point > 0).all():
+        raise PrecisionError("No point inside the domain could be found in floating point. Is it empty, or very thin?")
+    return point
+
+
+def _follow(
+    expand: Expand, point: Array, target: float, accuracy: float, first: float | None = None
+) -> tuple[Array, Array]:
+    """A primal-dual Newton method, which lowers μ to the target whenever the point is near the path."""
+    energy = expand(point)
+    mu = first or target
+    if first is None and len(energy.slack):
+        # Start where the walls alone would balance the slope, so that a tiny σ does not jam the point against them.
+        axes = _whitening(energy, 1 / energy.slack**2, point, ridge=True)
+        pull = np.linalg.norm(energy.gradient(axes))
+        barrier = _whitening(
+            Energy(energy.linear, (), energy.walls, energy.slack), 1 / energy.slack**2, point, ridge=True
+        )
+        mu = max(target, min(pull**2, np.linalg.norm(energy.gradient(barrier))) / len(energy.slack))
+    dual = mu / energy.slack
+    polished = 0
+    for _ in range(STEPS):
+        axes = _whitening(energy, dual / energy.slack, point)
+        slope, walls = energy.gradient(axes), energy.walls @ axes
+        while True:
+            step = (mu / energy.slack) @ walls - slope
+            decrement = float(step @ step)
+            centred = np.abs(dual * energy.slack / mu - 1).max(initial=0) < 0.5
+            if mu == target or not (centred and decrement < mu * max(1, len(dual) / 4)):
+                break
+            mu = max(target, mu / 30)
+        polished += mu < ROUNDING
+        if polished > 40 or (mu == target and centred and decrement < accuracy**2 * mu):
+            return point, axes
+        length = _line_search(energy.reframed(np.zeros(len(step)), (axes @ step)[:, None]), mu, decrement)
+        moved = point + length * (axes @ step)
+        if np.abs(moved).max() > FAR:
+            raise improper(moved)
+        after = expand(moved)
+        if not length or (after.slack <= 0).any() or np.array_equal(moved, point):
+            if mu < 1 or (mu == target and decrement < 1):  # rounding has the last word, within the law's own width
+                return point, axes
+            raise PrecisionError(
+                "The posterior is narrower than double precision can place at this point.\n"
+                "Use a larger sigma, or shift and scale the unknowns."
+            )
+        dual = np.maximum((mu - dual * (walls @ step)) / energy.slack, dual / 100)
+        point, energy = moved, after
+        dual = np.clip(dual, 1e-3 * mu / energy.slack, 1e3 * mu / energy.slack)
+    raise ConvergenceError(f"The search for the posterior's centre did not settle in {STEPS} steps. Is it proper?")
+
+
+def _line_search(line: Energy, mu: float, decrement: float) -> float:
+    rates = line.walls[:, 0] / line.slack
+    reach = 0.99 / max(-rates.min(initial=0), 1e-300)
+    if max(mu, decrement) < ROUNDING:
+        return min(1.0, reach)
+    lengths = np.minimum(np.concatenate([[0, 64, 8, 2], LADDER]), reach * np.concatenate([[0, 1, 1, 1], LADDER]))
+    for _ in range(30):
+        values = line.value(lengths[:, None])
+        change = values - values[0] - mu * np.log1p(np.outer(lengths, rates)).sum(axis=1)
+        best = int(change.argmin())
+        if change[best] < -1e-4 * lengths[best] * decrement:
+            return float(lengths[best])
+        lengths = lengths * LADDER[-1]
+    return 0.0
+
+
+def _whitening(energy: Energy, stiffness: Array, point: Array, ridge: bool = False) -> Array:
+    """Axes D with DᵀHD = I. Sorted rows and pivoted columns keep each row's accuracy, however unequal their sizes."""
+    rows = np.vstack([np.sqrt(stiffness)[:, None] * energy.walls, *(part.root for part in energy.parts)])
+    size = energy.size
+    if ridge or len(rows) < size or not rows.any(axis=0).all():
+        rows = np.vstack([rows, np.diag((1.0 if ridge else 1e-8) / np.maximum(np.abs(point), 1))])
+    if not np.isfinite(rows).all():
+        raise PrecisionError("The posterior's curvature overflows double precision. Change the units.")
+    factor, order = lapack.dgeqp3(rows[np.argsort(-np.abs(rows).max(axis=1))])[:2]
+    inverse, singular = lapack.dtrtri(np.triu(factor[:size]))
+    if singular:
+        return _whitening(energy, stiffness, point, ridge=True)
+    axes = np.empty((size, size))
+    axes[order - 1] = inverse
+    return axes
+
+
+def improper(direction: Array) -> ImproperPosteriorError:
+    shown = float_direction(direction)
+    return ImproperPosteriorError(
+        f"The posterior is improper: its density does not fall off along {vector_text(shown)}.\n"
+        "Use a prior that grows in that direction, bound the domain, or add a row to A.",
+        shown,
+    )

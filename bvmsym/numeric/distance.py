@@ -1,0 +1,80 @@
+"""Total variation, sup |P(E) - Q(E)|, between two densities."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bvmsym.numeric.bridge import sampled_distance
+from bvmsym.numeric.density import Density
+from bvmsym.numeric.energy import Energy
+from bvmsym.numeric.estimate import STANDARD_ERRORS, Array, Estimate, error_of
+from bvmsym.numeric.quadrature import integrate
+from bvmsym.numeric.region import LOST, Region, enclosing
+from bvmsym.numeric.scalar.base import ScalarLaw
+from bvmsym.numeric.scalar.tabulated import standard_range
+
+Draw = Callable[[int, np.random.Generator], Array]
+
+
+def by_quadrature(first: Energy, first_mass: float, second: Energy, second_mass: float, start: Array) -> Estimate:
+    """1 - ∫min(p, q), over the domain that they share. The masses are logarithms."""
+    frame = Density.of(first + second, start).frame.turned(np.sqrt(2) * np.eye(first.size))
+    p, q = (energy.reframed(frame.origin, frame.axes) for energy in (first, second))
+
+    def energies(v: Array) -> Array:
+        return np.array([p.value(v) + first_mass, q.value(v) + second_mass]) - frame.log_volume
+
+    region = enclosing(lambda v: energies(v).max(axis=0), frame.energy.walls, frame.energy.slack)
+    integral = integrate(lambda v: np.exp(-energies(v)), region, least=True)
+    error = integral.error[0] + error_of(first_mass) + error_of(second_mass) + 10 * LOST
+    return Estimate(np.clip(1 - integral.total[0], 0, 1), error)
+
+
+def by_sampling(first: Energy, first_draws: Array, second: Energy, second_draws: Array) -> Estimate:
+    # A draw lies inside its own walls, whatever rounding says.
+    at_first = second.walled(first_draws) - first.value(first_draws)
+    return sampled_distance(at_first, second.value(second_draws) - first.walled(second_draws))
+
+
+def on_the_line(first: ScalarLaw, second: ScalarLaw) -> Estimate:
+    if not float(first.var()) or not float(second.var()):
+        return Estimate(1.0)
+    if "sampling" in (first.method, second.method):
+        return _binned(first, second)
+    narrow = min(first, second, key=lambda law: float(law.var()))
+    centre, unit = float(narrow.mean()), float(narrow.std())
+    ranges = np.array([standard_range(law, centre, unit) for law in (first, second)])
+    low, high = ranges[:, :1].max(axis=0), ranges[:, 1:].min(axis=0)
+    error = 10 * LOST + sum(float(error_of(law.cdf(centre))) for law in (first, second))
+    if low >= high:
+        return Estimate(1.0, error)
+    region = Region(np.zeros((0, 1)), np.zeros(0), low, high)
+    integral = integrate(
+        lambda v: unit * np.array([law.pdf(centre + unit * v[..., 0]) for law in (first, second)]),
+        region,
+        1e-9,
+        least=True,
+    )
+    return Estimate(np.clip(1 - integral.total[0], 0, 1), error + integral.error[0])
+
+
+def _binned(first: ScalarLaw, second: ScalarLaw) -> Estimate:
+    """Over bins of about equal mass. The error allows for noise, which inflates the sum, and for coarse bins."""
+    size = (
+        sum(
+            1 / (STANDARD_ERRORS / 2 / law.cdf(law.median()).error) ** 2
+            for law in (first, second)
+            if law.method == "sampling"
+        )
+        ** -1
+    )
+    bins = max(4, round(size ** (1 / 3) / 2))
+    levels = np.arange(1, bins) / bins
+    edges = np.sort(np.concatenate([np.asarray(law.ppf(levels)) for law in (first, second)]))
+    gaps = np.concatenate([[0], np.asarray(first.cdf(edges)) - np.asarray(second.cdf(edges)), [0]])
+    fine, coarse = (
+        np.abs(np.diff(gaps)).sum() / 2,
+        np.abs(np.diff(gaps[::2] if len(gaps) % 2 else np.append(gaps[::2], 0))).sum() / 2,
+    )
+    noise = (np.sqrt(2 * bins / (2 * np.pi)) + STANDARD_ERRORS / 2) / np.sqrt(size)
+    return Estimate(fine, noise + fine - coarse)

@@ -1,0 +1,150 @@
+"""A density exp(-E(w)) on a polyhedron, expanded about the origin of its coordinates.
+
+Every posterior and every limit law takes this one form, so that one optimiser, one quadrature and one sampler serve
+them all. E is a sum of parts whose scales may differ by many orders. They are kept apart, as square roots, and
+meet only in coordinates where each has a size near 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bvmsym.model.terms import Terms
+from bvmsym.numeric.estimate import Array
+from bvmsym.numeric.remainder import Remainder
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """tiltᵀh + the remainders at h, where h = shift + maps @ w. With no remainders, tiltᵀh + ½|h|²."""
+
+    maps: Array
+    shift: Array
+    tilt: Array
+    remainders: tuple[Remainder, ...] = ()
+
+    @classmethod
+    def square(cls, root: Array, residual: Array | None = None) -> Part:
+        """½|residual + root @ w|², less its constant."""
+        return cls(root, np.zeros(len(root)), np.zeros(len(root)) if residual is None else residual)
+
+    @classmethod
+    def beyond_linear(cls, sums: Sequence[Terms], point: Array, maps: Array, weight: float) -> Part:
+        remainders = tuple(Remainder(terms, point, weight) for terms in sums if len(terms.index))
+        return cls(maps, np.zeros(len(point)), np.zeros(len(point)), remainders)
+
+    def with_slope(self) -> Part:
+        """The same part, with the terms' own linear part put back."""
+        tilt = self.tilt.copy()
+        for remainder in self.remainders:
+            for k, slope in enumerate(remainder.slopes):
+                tilt += remainder.weight * np.bincount(remainder.terms.index[:, k], slope, len(tilt))
+        return replace(self, tilt=tilt)
+
+    def curved(self, w: Array) -> Array:
+        h = w @ self.maps.T + self.shift
+        if not self.remainders:
+            return np.einsum("...i,...i->...", h, h) / 2
+        return sum((remainder.value(h) for remainder in self.remainders[1:]), self.remainders[0].value(h))
+
+    @cached_property
+    def slope(self) -> Array:
+        """The gradient in h, at w = 0."""
+        return self.tilt + (sum(r.gradient(self.shift) for r in self.remainders) if self.remainders else self.shift)
+
+    @cached_property
+    def root(self) -> Array:
+        """Rows whose squares sum to the Hessian at w = 0, with any negative curvature made positive."""
+        if not self.remainders:
+            return self.maps
+        size, entries = len(self.shift), [entry for r in self.remainders for entry in r.curvatures(self.shift)]
+        if all(len(remainder.points) == 1 for remainder in self.remainders):
+            diagonal = sum((np.bincount(places[0], values, size) for places, values in entries), np.zeros(size))
+            return np.sqrt(np.abs(np.nan_to_num(diagonal, posinf=0, neginf=0)))[:, None] * self.maps
+        hessian = np.zeros((size, size))
+        for places, values in entries:
+            np.add.at(hessian, places, np.nan_to_num(values, posinf=0, neginf=0))
+        return square_root(hessian) @ self.maps
+
+
+@dataclass(frozen=True, eq=False)
+class Energy:
+    """E(w) = linearᵀw + the parts, on {slack + walls @ w ≥ 0}."""
+
+    linear: Array
+    parts: tuple[Part, ...]
+    walls: Array
+    slack: Array
+    constant: float = 0.0
+
+    @property
+    def size(self) -> int:
+        return len(self.linear)
+
+    @cached_property
+    def tilt(self) -> Array:
+        """All that is linear in w."""
+        return sum((part.tilt @ part.maps for part in self.parts), self.linear)
+
+    def value(self, w: Array) -> Array:
+        """E at points along the last axis, with no regard to the walls."""
+        with np.errstate(all="ignore"):
+            total = sum((part.curved(w) for part in self.parts), w @ self.tilt + self.constant)
+        return np.where(np.isnan(total), np.inf, total)
+
+    def inside(self, w: Array) -> Array:
+        return within(w, self.walls, self.slack)
+
+    def walled(self, w: Array) -> Array:
+        return np.where(self.inside(w), self.value(w), np.inf)
+
+    def snapped(self, w: Array, touching: Array) -> Array:
+        """The point, put exactly on those of the marked walls that bound one coordinate."""
+        w = w.copy()
+        for row in np.flatnonzero(np.logical_and(touching, np.count_nonzero(self.walls, axis=1) == 1)):
+            column = np.flatnonzero(self.walls[row])[0]
+            w[column] = 0.0 - self.slack[row] / self.walls[row, column]
+        return w
+
+    def reframed(self, origin: Array, axes: Array | None = None) -> Energy:
+        """The same energy as a function of v, where w = origin + axes @ v."""
+
+        def turned(rows: Array) -> Array:
+            return rows if axes is None else rows @ axes
+
+        parts = tuple(replace(p, maps=turned(p.maps), shift=p.shift + p.maps @ origin) for p in self.parts)
+        slack = self.slack + self.walls @ origin
+        return Energy(turned(self.linear), parts, turned(self.walls), slack, self.constant + float(self.tilt @ origin))
+
+    def gradient(self, axes: Array) -> Array:
+        """At w = 0, along each of the axes."""
+        return sum((part.slope @ (part.maps @ axes) for part in self.parts), self.linear @ axes)
+
+    def __add__(self, other: Energy) -> Energy:
+        walls, slack = np.vstack([self.walls, other.walls]), np.concatenate([self.slack, other.slack])
+        return Energy(
+            self.linear + other.linear, self.parts + other.parts, walls, slack, self.constant + other.constant
+        )
+
+
+def square_root(form: Array) -> Array:
+    """Rows R with RᵀR = |form|, for a symmetric matrix. Directions that are flat up to rounding stay exactly flat."""
+    size = np.sqrt(np.abs(form.diagonal()))
+    if not np.count_nonzero(form - np.diag(form.diagonal())):
+        return np.diag(size)[size > 0]
+    size[size == 0] = 1
+    values, vectors = np.linalg.eigh(form / np.outer(size, size))
+    kept = np.abs(values) > 4 * len(form) * np.finfo(float).eps * np.abs(values).max()
+    return (vectors[:, kept] * np.sqrt(np.abs(values[kept]))).T * size
+
+
+def within(points: Array, walls: Any, slack: Array) -> Array:
+    """Whether slack + walls @ point ≥ 0, up to the rounding of that sum. The walls may be sparse."""
+    flat = points.reshape(-1, points.shape[-1]).T
+    room = walls @ flat + 1e-14 * (abs(walls) @ np.abs(flat)) + slack[:, None]
+    return (room >= 0).all(axis=0).reshape(points.shape[:-1])

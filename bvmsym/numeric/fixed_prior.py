@@ -1,0 +1,58 @@
+"""Section 4.2's other limit: with γ held fixed, the prior restricted to the solution set."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.numeric.comparison import Distance, Rescaled, between
+from bvmsym.numeric.density import DRAWS, Density
+from bvmsym.numeric.energy import Energy
+from bvmsym.numeric.estimate import Array
+from bvmsym.numeric.rescaled import Coordinates
+
+
+@dataclass(frozen=True, eq=False)
+class FixedPrior:
+    """Blocks 1 and 3 span the solution set. Across it, blocks 0 and 2 keep their limit at c = 0."""
+
+    coordinates: Coordinates
+    gamma: float
+
+    @cached_property
+    def along(self) -> Any:
+        return np.repeat([False, True, False, True], self.coordinates.law.basis.dims)
+
+    @cached_property
+    def energy(self) -> Energy:
+        """In all p coordinates, though it depends on those along the solution set alone, which it measures in γ."""
+        scales = self.gamma * self.along
+        walls, slack = self.coordinates.walls
+        moved = (walls * scales).any(axis=1)
+        return replace(self.coordinates.prior(self.gamma, scales), walls=(walls * scales)[moved], slack=slack[moved])
+
+    @cached_property
+    def restricted(self) -> Energy:
+        return self.energy.reframed(np.zeros(len(self.along)), np.eye(len(self.along))[:, self.along])
+
+    @cached_property
+    def density(self) -> Density | None:
+        """None where the solution set is one point."""
+        return Density.of(self.restricted) if self.along.any() else None
+
+    @property
+    def axes(self) -> Array:
+        """x = x* + axes @ t, for the density's t."""
+        return self.gamma * self.coordinates.W[:, self.along]
+
+    def distance(self, sigma: float, xi: Array, seed: Any = 0, draws: int = DRAWS) -> Distance:
+        scales = np.where(self.along, self.gamma, self.coordinates.scales(sigma, self.gamma))
+        true = self.coordinates.posterior(sigma, self.gamma, xi, scales)
+        across = Rescaled(self.coordinates, sigma, self.gamma, xi).limit(sympy.S.Zero).energy
+        across = across.reframed(np.zeros(len(scales)), np.diag(1.0 * ~self.along))
+        binding = across.walls.any(axis=1)
+        limit = self.energy + replace(across, walls=across.walls[binding], slack=across.slack[binding])
+        other = Density.of(limit)
+        return between(true, Density.of(true, other.frame.origin, seed=seed, draws=draws), limit, other)

@@ -1,0 +1,79 @@
+"""Refuse a posterior that is improper: one with a ray of the domain along which neither f nor g grows."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy import sparse
+
+from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.floats import Floats
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.errors import ImproperPosteriorError
+from bvmsym.model import noise as noise_symbols
+from bvmsym.model.functions import ModelFunctions
+from bvmsym.model.noise import eta
+from bvmsym.model.phrases import float_direction, listed
+from bvmsym.numeric.centre import improper
+from bvmsym.numeric.estimate import Array
+
+DENSE_UP_TO = 3000  # unknowns that signs alone leave in doubt
+
+
+def check_proper(functions: ModelFunctions, y: Array, walls: Any) -> None:
+    """A prior whose growth is not known in advance is left to the search for the centre, which then runs away."""
+    held = functions.model.prior.growth(functions.read, functions.model.p)
+    if held is None:
+        return
+    A, (down, up) = sparse.csr_array(functions.design[0]), _grows(functions, y)
+    cuts = sparse.vstack([A[up & down], held[0]], format="csr")
+    rows = sparse.vstack([walls, -A[up & ~down], A[down & ~up], -sparse.csr_array(held[1][None])], format="csr")
+    free = _not_forced(rows, cuts)
+    if not free.any():
+        return
+    rows, cuts = rows[:, free], cuts[:, free]
+    unseen = np.flatnonzero(free)[(abs(cuts).sum(axis=0) == 0) & (rows.min(axis=0).toarray().ravel() >= 0)]
+    if len(unseen):
+        names = [str(functions.model.x[i]) for i in unseen]
+        raise ImproperPosteriorError(
+            f"The posterior is improper: no datum bounds {listed(names, 40)}, and the prior does not either.\n"
+            f"Leave {'them' if len(names) > 1 else 'it'} out of the model, bound the domain, or use a proper prior.",
+            float_direction(np.isin(np.arange(len(free)), unseen) * 1.0),
+        )
+    if free.sum() <= DENSE_UP_TO:
+        field = Floats(1e-12)
+        rows, cuts = (Matrix(field, M[abs(M).sum(axis=1) > 0].toarray()) for M in (rows, cuts))
+        ray = Cone(rows, cuts).ray()
+        if ray is not None:
+            raise improper(ray.scattered(free, len(free)).floats[:, 0])
+
+
+def _not_forced(rows: Any, cuts: Any) -> Any:
+    """The coordinates that may be non-zero, once one-entry cuts and cuts of one sign over bounded coordinates act."""
+    bounds = rows[np.diff(rows.indptr) == 1]
+    side = np.zeros(rows.shape[1])
+    side[bounds.indices] = np.sign(bounds.data)
+    signs = cuts.sign()
+    counts = abs(signs).sum(axis=1)
+    forcing = (np.abs(signs @ side) == counts) | (counts == 1)
+    return abs(signs[forcing]).sum(axis=0) == 0
+
+
+def _grows(functions: ModelFunctions, y: Array) -> tuple[Any, Any]:
+    """For each row, whether f̃ is unbounded as the predictor falls, and as it rises."""
+    noise = functions.model.noise
+    inside = np.ones(len(y), dtype=bool)
+    sides = [inside.copy(), inside.copy()]
+    for end in filter(lambda end: end.is_finite, noise.data_range().boundary):
+        for grows, side in zip(sides, (-1, 1), strict=True):
+            barred = any(bound.side == -side for bound in noise.bounds)
+            grows[y == float(end)] = barred or _unbounded(noise.loss, end, side)
+    return sides[0], sides[1]
+
+
+@lru_cache(maxsize=64)
+def _unbounded(loss: sympy.Expr, datum: sympy.Expr, side: int) -> bool:
+    alone = loss.subs(noise_symbols.y, datum)
+    alone = alone.subs(dict.fromkeys(alone.free_symbols - {eta}, 1))
+    return bool(sympy.limit(alone, eta, side * sympy.oo) == sympy.oo)

@@ -1,0 +1,105 @@
+"""A bounded polytope in a few dimensions that holds all but a negligible part of a density."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations, product
+
+import numpy as np
+
+from bvmsym.errors import ImproperPosteriorError
+from bvmsym.numeric.estimate import Array
+
+DEPTH = 32.0
+"""How far above its least value the energy stands where the region ends."""
+LOST = 1e-11
+"""A bound on the share of the mass outside, for a log-concave density in three dimensions."""
+MOST_WALLS = 24
+
+RADII = 1.3 ** np.arange(-2, 16)
+MARKS = np.concatenate([[0, 4], 9 * 2.0 ** np.arange(120)])
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """{slack + walls @ v ≥ 0}, within the box from `low` to `high`."""
+
+    walls: Array
+    slack: Array
+    low: Array
+    high: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.low)
+
+    @cached_property
+    def _faces(self) -> tuple[Array, Array]:
+        unit = np.eye(self.size)
+        return np.vstack([self.walls, unit, -unit]), np.concatenate([self.slack, -self.low, self.high])
+
+    @cached_property
+    def _corners(self) -> list[tuple[Array, Array]]:
+        """For each depth, the sets of faces that fix the remaining coordinates, and their inverses."""
+        walls, corners = self._faces[0], []
+        for depth in range(self.size):
+            sets = np.array(list(combinations(range(len(walls)), self.size - depth)))
+            blocks = walls[sets][:, :, depth:]
+            regular = np.abs(np.linalg.det(blocks)) > 1e-13
+            corners.append((sets[regular], np.linalg.inv(blocks[regular])))
+        return corners
+
+    def breaks(self, prefix: Array) -> Array:
+        """For each setting of the first coordinates, sorted values of the next between which the slice is smooth.
+
+        They are the slice's vertices, and marks at the density's own scale. Unused places repeat an end.
+        """
+        depth, (walls, slack) = prefix.shape[1], self._faces
+        room = slack + prefix @ walls[:, :depth].T
+        sets, inverses = self._corners[depth]
+        vertices = -np.einsum("sij,bsj->bsi", inverses, room[:, sets])
+        margins = room[:, None, :] + vertices @ walls[:, depth:].T
+        real = (margins >= -1e-12 * (1 + np.abs(vertices).max(axis=2, keepdims=True))).all(axis=2)
+        first = vertices[:, :, 0]
+        start = np.where(real, first, self.high[depth]).min(axis=1, keepdims=True)
+        stop = np.maximum(np.where(real, first, -np.inf).max(axis=1, keepdims=True), start)
+        marks = np.concatenate([-MARKS[1:][MARKS[1:] < -0.8 * self.low[depth]], MARKS[MARKS < 0.8 * self.high[depth]]])
+        values = np.hstack([np.where(real, first, start), np.broadcast_to(marks, (len(prefix), len(marks)))])
+        return np.sort(np.clip(values, start, stop), axis=1)
+
+
+def enclosing(energy: Callable[[Array], Array], walls: Array, slack: Array) -> Region:
+    """The region for an energy that is round about the origin: a box around the rays' ends, cut by the walls."""
+    rays = _rays(walls.shape[1])
+    lengths = np.linalg.norm(walls, axis=1)
+    walls, slack = walls[lengths > 0] / lengths[lengths > 0, None], slack[lengths > 0] / lengths[lengths > 0]
+    rates = -(rays @ walls.T)
+    reach = np.divide(slack, rates, out=np.full(rates.shape, np.inf), where=rates > 1e-200).min(axis=1, initial=np.inf)
+    ends, level = np.full(len(rays), np.nan), np.inf
+    for stage in range(14):
+        open_rays = np.flatnonzero(np.isnan(ends))
+        if not len(open_rays):
+            break
+        radii = np.minimum(RADII * 1.3 ** (len(RADII) * stage), reach[open_rays, None] * (1 - 1e-9))
+        values = energy(radii[:, :, None] * rays[open_rays, None, :])
+        level = min(level, values.min() + DEPTH)
+        # A heavy tail holds its mass far out, so the volume at each radius counts too.
+        beyond = values - stage * len(rays[0]) * np.log(np.maximum(radii, 1)) / max(stage, 1) >= level
+        done = beyond[:, -1] | (radii[:, -1] >= reach[open_rays] * (1 - 2e-9))
+        last = np.minimum((~beyond * np.arange(1, len(RADII) + 1)).max(axis=1), len(RADII) - 1)
+        ends[open_rays[done]] = radii[done, last[done]]
+    if np.isnan(ends).any():
+        raise ImproperPosteriorError(
+            "The posterior's tail is too heavy to integrate. Use a prior, or bound the domain."
+        )
+    tips = ends[:, None] * rays
+    low, high = 1.15 * tips.min(axis=0) - 0.1, 1.15 * tips.max(axis=0) + 0.1
+    cutting = slack + np.minimum(walls * low, walls * high).sum(axis=1) < 0
+    return Region(walls[cutting], slack[cutting], low, high)
+
+
+@cache
+def _rays(size: int) -> Array:
+    side = {1: 1, 2: 12, 3: 7}[size]
+    points = np.array([p for p in product(range(-side, side + 1), repeat=size) if max(map(abs, p)) == side])
+    return points / np.linalg.norm(points, axis=1, keepdims=True)

@@ -1,0 +1,128 @@
+"""The general sampler: slice sampling in the round frame, along directions that follow the walls."""
+
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from bvmsym.numeric.diagnostics import ESS, Diagnostics, diagnose, effective_size
+from bvmsym.numeric.energy import Energy
+from bvmsym.numeric.estimate import Array
+from bvmsym.progress import bar
+
+NEAR = 2.5  # standard deviations, within which a wall shapes the directions
+WORK = 4e10
+"""Entries of the state updated, past which a run that has not converged gives up: about a minute."""
+CHUNK = 2e7
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Draws of shape (chains, draws, size) in the frame's coordinates, and the check of the whole run."""
+
+    draws: Array
+    diagnostics: Diagnostics
+    thin: int
+
+
+class Chains:
+    """Some chains on one energy, whose origin must lie inside its walls."""
+
+    def __init__(self, energy: Energy, rngs: list[np.random.Generator]) -> None:
+        from bvmsym.numeric.slice_kernel import packed
+
+        self.energy, self.rngs = energy, rngs
+        squares = [part for part in energy.parts if not part.remainders]
+        curved = [part for part in energy.parts if part.remainders]
+        self.maps = np.vstack([np.eye(energy.size), energy.walls, *(part.maps for part in squares + curved)])
+        self.shift = np.concatenate([np.zeros(energy.size), energy.slack, *(part.shift for part in squares + curved)])
+        self.ends = np.cumsum([energy.size, len(energy.slack), sum(len(part.shift) for part in squares)])
+        starts = np.cumsum([0] + [len(part.shift) for part in curved])
+        self.compiled = packed(
+            [(r, start) for part, start in zip(curved, starts, strict=False) for r in part.remainders]
+        )
+        self.points = np.array([self._scattered(rng) for rng in rngs])
+        self.aim(np.eye(energy.size))
+
+    def aim(self, axes: Array) -> None:
+        """Choose the directions for a density whose covariance is about axes @ axes.T."""
+        directions = (axes @ _directions(self.energy.walls @ axes, self.energy.slack)).T
+        self.moves, self.slopes = np.ascontiguousarray(directions @ self.maps.T), directions @ self.energy.tilt
+        self.curvatures = (self.moves[:, self.ends[1] : self.ends[2]] ** 2).sum(axis=1)
+
+    def advance(self, draws: int, thin: int, label: str, chains: int | None = None) -> Array:
+        from bvmsym.numeric.slice_kernel import run
+
+        out = np.empty((chains or len(self.rngs), draws, self.energy.size))
+        step = max(1, int(CHUNK / (self.moves.size * thin)))
+
+        def extend(chain: int, first: int) -> None:
+            state, part = self.shift + self.maps @ self.points[chain], out[chain, first : first + step]
+            run(
+                *self.compiled, self.moves, self.slopes, self.curvatures, self.ends, state, thin, part, self.rngs[chain]
+            )
+            self.points[chain] = part[-1]
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for first in bar(label, range(0, draws, step)):
+                list(pool.map(extend, range(len(out)), [first] * len(out)))
+        return out
+
+    def _scattered(self, rng: np.random.Generator) -> Array:
+        point = 2 * rng.standard_normal(self.energy.size)
+        while not np.isfinite(self.energy.walled(point)):
+            point /= 1.5
+        return point
+
+
+def sample(energy: Energy, draws: int, chains: int, rng: np.random.Generator, independent: bool = False) -> Run:
+    """Warm up, thin until the draws are nearly independent, and run on until converged or out of work.
+
+    A request too short to be judged is run for longer, and its last draws are for the caller to keep.
+    """
+    team = Chains(energy, rng.spawn(max(chains, 4)))
+    thin, work = _warm_up(team)
+    thin *= 5 if independent else 1
+    length = max(draws, math.ceil(4 * ESS / chains))
+    while True:
+        out = team.advance(length, thin, "sampling", chains)
+        work += chains * length * thin * team.moves.size
+        diagnostics = diagnose(out)
+        if diagnostics.converged or work + 2 * chains * length * thin * team.moves.size > WORK:
+            return Run(out, diagnostics, thin)
+        thin *= 2
+
+
+def _warm_up(team: Chains) -> tuple[int, float]:
+    """The sweeps to make between draws, and the work that it took to learn that."""
+    size, chains = team.energy.size, len(team.rngs)
+    length, thin, work = 100, 1, 0.0
+    while True:
+        out = team.advance(length, thin, "warming up")[:, length // 4 :]
+        work += chains * length * thin * team.moves.size
+        ess = np.quantile(effective_size(out), 0.02)
+        sweeps = out.shape[1] * chains * thin / ess
+        if ess > 12 * chains or work > WORK / 8:
+            return min(math.ceil(sweeps / 4), math.ceil(WORK / (20 * ESS * team.moves.size))), work
+        flat = out.reshape(-1, size)
+        weight = ess / (ess + size)  # shrinks the correlations while they are poorly known
+        covariance = np.atleast_2d(np.cov(flat.T))
+        team.aim(np.linalg.cholesky(weight * covariance + (1 - weight) * np.diag(covariance.diagonal() + 1e-12)))
+        length, thin = (2 * length, thin) if length < 800 else (length, 2 * thin)
+
+
+def _directions(walls: Array, slack: Array) -> Array:
+    """Orthonormal axes that meet the nearest walls squarely, and the edges of the corner that those walls make."""
+    size = walls.shape[1]
+    near = np.linalg.norm(walls, axis=1) * NEAR > slack
+    if not near.any():
+        return np.eye(size)
+    axes, R, _ = linalg.qr((walls[near] / slack[near, None]).T, pivoting=True)
+    rank = int((np.abs(R.diagonal()) > 0.02).sum())
+    edges = linalg.solve_triangular(R[:rank, :rank], np.eye(rank), trans="T")
+    edges /= np.linalg.norm(edges, axis=0)
+    oblique = np.abs(edges.diagonal()) < 0.9
+    return np.hstack([axes, axes[:, :rank] @ edges[:, oblique]])

@@ -1,0 +1,1 @@
+"""Laws on the line: in closed form, by quadrature, or from draws."""

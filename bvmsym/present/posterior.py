@@ -1,0 +1,39 @@
+"""A posterior's summary, as a table."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bvmsym.numeric.estimate import error_of
+from bvmsym.present.document import Document, Grid, Math, Paragraph, Section, Verbatim
+from bvmsym.present.numbers import rounded
+
+ROWS = 200
+
+
+def summary_document(summary: Any) -> Document:
+    mean, sd, intervals = (np.asarray(values) for values in (summary.mean, summary.sd, summary.intervals))
+    rows = []
+    for i, name in enumerate(summary.names[:ROWS]):
+        values = summary.map[i], mean[i], sd[i], *intervals[i]
+        rows.append([Verbatim(name), *(Verbatim(_to_scale(value, sd[i])) for value in values)])
+    tails = (f"{100 * (1 + side * summary.level) / 2:g}%" for side in (-1, 1))
+    worst = [float((error_of(values).T / sd).max()) for values in (summary.mean, summary.intervals)]
+    means, ends = (Math(rounded(error, 2)) for error in worst)
+    notes: list[Any] = [f"Computed by {summary.method}. In posterior standard deviations, the errors are at most "]
+    notes += [means, " for the means and ", ends, " for the intervals' ends."]
+    if summary.diagnostics is not None:
+        ess, r_hat = summary.diagnostics.ess.min(), summary.diagnostics.r_hat.max()
+        notes.append(f" The run converged: the least ESS is {ess:.0f}, and the largest R-hat {r_hat:.3f}.")
+    if len(summary.names) > ROWS:
+        notes.append(f" The first {ROWS} of {len(summary.names)} unknowns are shown.")
+    return Document(
+        "Posterior summary", [Section("", [Grid(("Unknown", "MAP", "Mean", "SD", *tails), rows), Paragraph(*notes)])]
+    )
+
+
+def _to_scale(value: float, sd: float) -> str:
+    """With digits down to a hundredth of the standard deviation, and at least three."""
+    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(sd)) + 3 if value and sd else 3
+    return f"{value:.{min(max(digits, 3), 15)}g}"

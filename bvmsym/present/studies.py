@@ -1,0 +1,89 @@
+"""Convergence studies and repeated sampling, as tables."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.model.losses import QuantileLoss
+from bvmsym.numeric.comparison import Distance
+from bvmsym.numeric.repeated import Replicates
+from bvmsym.numeric.study import Study
+from bvmsym.present.document import Block, Document, Grid, Math, Paragraph, Section
+from bvmsym.present.numbers import number, rounded
+
+
+def convergence_document(study: Study) -> Document:
+    path = study.path
+    target = "the prior restricted to the solution set" if path.c is None else "the true limit"
+    lead = Paragraph(f"Total variation from the true posterior to {target}, along ", Math("γ = ", path.gamma))
+    blocks: list[Block] = [
+        Paragraph(lead, "." if path.c is None else Paragraph(", so that ", Math("c = ", path.c), "."))
+    ]
+    columns: list[tuple[Any, list[Any]]] = [
+        ("$σ$", [Math(rounded(value)) for value in study.sigmas]),
+        ("Limit", _values(study.distances)),
+    ]
+    singular = study.paper is not None and study.paper[0].method == "singular"
+    if study.paper is not None and singular:
+        columns += [
+            (Paragraph("Paper's ", Math(v)), [number(d.marginals[name]) for d in study.paper])
+            for name, v in compared(study).items()
+        ]
+    elif study.paper is not None:
+        columns.append(("Paper's law", _values(study.paper)))
+    blocks.append(Grid([name for name, _ in columns], list(zip(*(values for _, values in columns), strict=True))))
+    if study.rate is None:
+        blocks.append(Paragraph("Too few distances stand clear of their errors to fit a rate."))
+    else:
+        blocks.append(Paragraph("On this path the distance falls as $σ$ to the power ", number(study.rate), "."))
+    if singular:
+        blocks.append(
+            Paragraph(
+                "The paper's law is singular, so its distance is 1 at every $σ$. The table compares its coordinates "
+                "one at a time, leaving out those that it fixes at zero."
+            )
+        )
+    return Document("Convergence study", [Section("", blocks)])
+
+
+def compared(study: Study, most: int = 3) -> dict[str, Any]:
+    """The paper's coordinates that have a density, the farthest from the posterior first, by name."""
+    last = {name: value for name, value in study.paper[-1].marginals.items() if value.error} if study.paper else {}
+    return {name: sympy.Symbol(name) for name in sorted(last, key=last.__getitem__, reverse=True)[:most]}
+
+
+def _values(distances: tuple[Distance, ...]) -> list[Math]:
+    return [number(distance.value, distance.error) for distance in distances]
+
+
+def quantities(replicates: Replicates) -> list[Math]:
+    design = replicates.design
+    if design.marginal is None:
+        return [Math(u) for u in design.derived.analysis.limit.u]
+    return [Math("wᵀ(x − x*)/", design.marginal.scale)]
+
+
+def loss_name(loss: Any) -> str:
+    return (
+        loss if isinstance(loss, str) else f"{loss.level:g} quantile" if isinstance(loss, QuantileLoss) else "estimator"
+    )
+
+
+def sampling_document(replicates: Replicates) -> Document:
+    design, total = replicates.design, len(replicates.estimates)
+    true, limit = (values.reshape(total, -1) for values in (replicates.estimates, replicates.limit_estimates))
+    covers = [replicates.coverage(of_truth) for of_truth in (True, False)]
+    rows = []
+    for i, name in enumerate(quantities(replicates)):
+        moments = [
+            Math(rounded(values[:, i].mean(), 3), " (", rounded(np.round(values[:, i].std(ddof=1), 10), 3), ")")
+            for values in (true, limit)
+        ]
+        rows.append([name, *moments, *(number(cover[i] if np.ndim(cover) else cover) for cover in covers)])
+    lead = Paragraph(
+        f"The posterior {loss_name(design.loss)} and the equal-tailed {100 * design.level:g}% interval, over {total} "
+        f"simulated data sets, at $σ = {rounded(design.sigma)}$ and $γ = {rounded(design.gamma)}$."
+    )
+    header = ("Quantity", "Mean (SD)", "In the limit", "Covers $x_true$", "Covers $x*$")
+    return Document("Repeated sampling", [Section("", [lead, Grid(header, rows)])])
