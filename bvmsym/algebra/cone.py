@@ -61,6 +61,10 @@ class Cone:
     def dimension(self) -> int:
         return self.rows.width - self.equations.rank
 
+    def inner_point(self) -> Matrix:
+        """A point at which every row is positive that can be."""
+        return _inner_point(self.rows, self.cuts)
+
     def ray(self, rising: Matrix | None = None) -> Matrix | None:
         """A non-zero point of the cone, or None where it has none. `rising` is a row that must be 1 there."""
         if not self.dimension:
@@ -108,10 +112,17 @@ def distinct_directions(rows: Matrix) -> Indices:
 
 
 def unit_leading(rows: Matrix) -> Matrix:
-    """Non-zero rows, each scaled by a positive number so that its first entry is 1 or -1."""
+    """Non-zero rows, each scaled by a positive number so that its first entry is 1 or -1.
+
+    With parameters it is the first constant entry, or the only one: a choice that holds for all their values.
+    """
     if not rows.height:
         return rows
-    leading = rows.like(rows.entries[np.arange(rows.height), rows.field.nonzero(rows.entries).argmax(axis=1)])
+    usable = rows.pattern & (rows.field.is_constant(rows.entries) | (rows.pattern.sum(axis=1) == 1)[:, None])
+    usable[usable] = rows.field.nonzero(rows.entries[usable])
+    leading = rows.like(
+        np.where(usable.any(axis=1), rows.entries[np.arange(rows.height), usable.argmax(axis=1)], rows.field.one)
+    )
     return rows / (leading * Matrix.of(rows.field, leading.signs()))
 
 
@@ -123,15 +134,24 @@ def simplicial_generators(rows: Matrix) -> Indices | None:
     """
     if rows.rank == rows.height:
         return np.arange(rows.height)
-    inside = rows.ones(rows.width) if (rows.signs() >= 0).all() else _inner_point(rows, rows[:0])
+    with rows.field.unrecorded():
+        generators = _vertices(rows)
+    if rows[generators].T.divide(rows.T).nonnegative().all():
+        return generators
+    if rows.field.has_parameters:  # a failure rests on the search as well
+        _vertices(rows)
+    return None
+
+
+def _vertices(rows: Matrix) -> Indices:
+    inside = rows.ones(rows.width) if rows.nonnegative().all() else _inner_point(rows, rows[:0])
     left, chosen = rows / (rows @ inside), []
     for _ in range(rows.rank):
         longest = int((-(left * left) @ left.ones(left.width)).least()[0])
         column = int(left.field.nonzero(left.entries[longest]).argmax())
         left = left - left[:, [column]] @ (left[[longest]] / left[[longest], [column]])
         chosen.append(longest)
-    generators = np.sort(chosen)
-    return generators if (rows[generators].T.divide(rows.T).signs() >= 0).all() else None
+    return np.sort(chosen)
 
 
 def _forced_by_signs(rows: Matrix, cuts: Matrix, known: Mask) -> Mask:
@@ -143,7 +163,8 @@ def _forced_by_signs(rows: Matrix, cuts: Matrix, known: Mask) -> Mask:
     columns = rows.pattern[bounds].argmax(axis=1)
     side = np.zeros(rows.width, dtype=np.int8)
     side[columns] = rows.field.signs(rows.entries[bounds, columns])
-    terms = cuts[~(cuts.pattern & (side == 0)).any(axis=1)].signs() * side
+    bounded = cuts[~(cuts.pattern & (side == 0)).any(axis=1)]
+    terms = bounded[rows.field.is_constant(bounded.entries).all(axis=1)].signs() * side
     one_sign = (terms >= 0).all(axis=1) | (terms <= 0).all(axis=1)
     vanishing[bounds] |= terms[one_sign][:, columns].any(axis=0)
     return vanishing
@@ -161,4 +182,9 @@ def _inner_point(rows: Matrix, cuts: Matrix) -> Matrix:
         stack(beside(rows, -rows.identity(m)), t, -t),
         stack(rows.zeros(2 * m), -rows.ones(m)),
     )
-    return optimum_of(programme).x[:p]
+    with rows.field.unrecorded():
+        optimum = optimum_of(programme)
+    if rows.field.has_parameters:  # only the signs matter, and not the programme's unit margins
+        programme.note_equations(optimum)
+        stack(rows @ optimum.x[:p], optimum.zeta[:m]).signs()
+    return optimum.x[:p]

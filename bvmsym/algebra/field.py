@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 
+class OutsideFieldError(Exception):
+    """A value that this kind of number cannot hold. The caller turns to a wider one."""
+
+
 class Field(ABC):
     """A kind of number. Its elements support + - * /, and fill NumPy arrays of its `dtype`.
 
@@ -22,6 +27,8 @@ class Field(ABC):
 
     dtype: type = object
     exact: bool = True
+    has_parameters: bool = False
+    tolerance: Any = 0
     zero: Any
     one: Any
 
@@ -51,6 +58,32 @@ class Field(ABC):
 
     def nonzero(self, entries: Entries) -> Mask:
         return self.signs(entries) != 0
+
+    def nonnegative(self, entries: Entries) -> Mask:
+        return self.signs(entries) >= 0
+
+    def any_nonzero(self, entries: Entries) -> Mask:
+        """For each row."""
+        return np.asarray(self.nonzero(entries).any(axis=1))
+
+    def negligible(self, values: Entries, sizes: Entries) -> bool:
+        """Whether a residual is zero, to the accuracy that this kind of number has beside the given sizes."""
+        return not self.nonzero(values).any()
+
+    def is_constant(self, entries: Entries) -> Mask:
+        """The entries that hold no parameter."""
+        return np.ones(entries.shape, dtype=bool)
+
+    def unrecorded(self) -> AbstractContextManager[None]:
+        """A block whose decisions the answer does not rest on, such as a search whose result is proved afterwards."""
+        return nullcontext()
+
+    def require_finite(self, entries: Entries) -> None:
+        """Note that the answer needs these entries' denominators not to vanish."""
+
+    def afresh(self) -> "Field":
+        """The same kind of number, with no memory of earlier decisions."""
+        return self
 
     def add(self, left: Entries, right: Entries, subtract: bool = False) -> Entries:
         return left - right if subtract else left + right
@@ -93,6 +126,8 @@ class Field(ABC):
 
     def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         """Whether two expressions are equal. Each may be an element times square roots that lie outside the field."""
+        if self.contains(first) and self.contains(second):
+            return self.vanishes(first - second)
         squares = sympy.expand(first**2), sympy.expand(second**2)
         if not all(map(self.contains, squares)):
             return sympy.simplify(first - second) == 0
@@ -104,7 +139,13 @@ class Field(ABC):
         return not self.nonzero(self.array([value])).item() if self.contains(value) else bool(value.is_zero)
 
     def is_positive(self, value: sympy.Expr) -> bool:
-        return self.signs(self.array([value])).item() > 0 if self.contains(value) else bool(value.is_positive)
+        if self.contains(value):
+            return self.signs(self.array([value])).item() > 0
+        roots = [
+            part for part in sympy.Mul.make_args(value) if part.is_Pow and part.exp.is_Rational and part.exp.q == 2
+        ]
+        rest = sympy.Mul(*(part for part in sympy.Mul.make_args(value) if part not in roots))
+        return bool(value.is_positive or (roots and self.is_positive(rest)))
 
     def shown(self, value: Any) -> Any:
         """A SymPy result, as a user should see it."""

@@ -28,6 +28,12 @@ class Floats(Field):
         self.rank_margin = np.inf
         """The least factor by which a pivot has stood clear of the tolerance, above it or below."""
 
+    def afresh(self) -> "Floats":
+        return Floats(self.tolerance)
+
+    def negligible(self, values: Entries, sizes: Entries) -> bool:
+        return bool(np.abs(values).max(initial=0) <= 100 * self.tolerance * np.abs(sizes).max(initial=0))
+
     def element(self, value: Any) -> float:
         return float(value)
 

@@ -101,10 +101,16 @@ class Matrix:
         return self.field.signs(self.entries)
 
     def nonzero_rows(self) -> Mask:
-        return np.asarray(self.field.nonzero(self.entries).any(axis=1))
+        return self.field.any_nonzero(self.entries)
+
+    def nonnegative(self) -> Mask:
+        return self.field.nonnegative(self.entries)
 
     def is_zero(self) -> bool:
-        return not self.nonzero_rows().any()
+        return not self.field.any_nonzero(self.entries.reshape(1, -1)).item()
+
+    def is_constant(self) -> bool:
+        return not self.field.has_parameters or bool(self.field.is_constant(self.entries).all())
 
     def least(self) -> Indices:
         """The places at which a column takes its least value."""
@@ -207,7 +213,9 @@ class Matrix:
         """Rows with one entry, each in a column of its own, and those columns. Bounds on x give many."""
         rows = np.flatnonzero(self.pattern.sum(axis=1) == 1)
         columns, first = np.unique(self.pattern[rows].argmax(axis=1), return_index=True)
-        usable = self.field.nonzero(self.entries[rows[first], columns])
+        entries = self.entries[rows[first], columns]
+        usable = self.field.is_constant(entries)
+        usable[usable] = self.field.nonzero(entries[usable])
         return rows[first][usable], columns[usable]
 
     @cached_property

@@ -14,6 +14,16 @@ FIRMNESS = (3.0, 0.0)
 
 def minimise(programme: Programme) -> Optimum | None:
     """A proved optimum, or None where the programme is proved infeasible or unbounded."""
+    field = programme.q.field
+    with field.unrecorded():
+        optimum = _search(programme)
+    if optimum is not None and field.has_parameters:
+        programme.note_equations(optimum)
+        programme.accepts(optimum)
+    return optimum
+
+
+def _search(programme: Programme) -> Optimum | None:
     m = programme.C.height
     hint = guess(programme) if m and programme.q.height + m > PIVOT_UP_TO else None
     if hint is None:
@@ -21,6 +31,8 @@ def minimise(programme: Programme) -> Optimum | None:
     near = Optimum(*map(programme.q.from_floats, (hint.x, hint.lam, hint.zeta)))
     for count in dict.fromkeys(int((hint.firmness > level).sum()) for level in FIRMNESS):
         order = np.argsort(-hint.firmness, kind="stable")
+        if programme.q.field.has_parameters:  # the guess's own digits must not enter the formulas
+            break
         candidate = programme.stationary(np.isin(np.arange(m), order[:count]), near)
         if candidate is not None and programme.accepts(candidate):
             return candidate

@@ -17,10 +17,10 @@ def implied(C: Matrix, d: Matrix, rows: Matrix, levels: Matrix) -> Mask:
     weights = C[basis].T.solve(rows.T)
     holds = np.zeros(rows.height, dtype=bool)
     if weights is not None:
-        holds = (weights.signs() >= 0).all(axis=0) & ((weights.T @ d[basis] - levels).signs()[:, 0] >= 0)
+        holds = weights.nonnegative().all(axis=0) & (weights.T @ d[basis] - levels).nonnegative()[:, 0]
         if len(basis) == C.height:
             return holds
     for i in np.flatnonzero(~holds):
         lowest = minimise(Programme(None, rows[[i]].T, C[:0], d[:0], C, d))
-        holds[i] = lowest is not None and (rows[[i]] @ lowest.x - levels[[i]]).signs().item() >= 0
+        holds[i] = lowest is not None and (rows[[i]] @ lowest.x - levels[[i]]).nonnegative().item()
     return holds

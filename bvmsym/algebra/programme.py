@@ -45,4 +45,11 @@ class Programme:
 
     def accepts(self, candidate: Optimum) -> bool:
         """Whether a solution of the KKT equations also meets the inequalities, which proves it optimal."""
-        return bool((candidate.zeta.signs() >= 0).all() and ((self.C @ candidate.x - self.d).signs() >= 0).all())
+        return bool(candidate.zeta.nonnegative().all() and (self.C @ candidate.x - self.d).nonnegative().all())
+
+    def note_equations(self, optimum: Optimum) -> None:
+        """Have a field with parameters note what the KKT equations need: finite values, and no residual."""
+        x, lam, zeta = optimum.x, optimum.lam, optimum.zeta
+        slope = self.q if self.P is None else self.P @ x + self.q
+        x.field.require_finite(stack(x, lam, zeta).entries)
+        stack(slope - self.A.T @ lam - self.C.T @ zeta, self.A @ x - self.b, zeta * (self.C @ x - self.d)).signs()

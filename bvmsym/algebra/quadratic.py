@@ -9,25 +9,26 @@ ELIMINATE_UP_TO = 12  # rows, up to which elimination is quicker than a guess
 
 def negative_direction(B: Matrix) -> Matrix | None:
     """A z with zᵀBz < 0, or None where the symmetric matrix B is positive semi-definite."""
-    if _dominant(B, strictly=False):
+    if B.is_constant() and _dominant(B, strictly=False):
         return None
-    if B.height > ELIMINATE_UP_TO:
+    if B.height > ELIMINATE_UP_TO and B.is_constant():
         # B is congruent to this principal part with zeros beside it.
         core = B.independent_rows()
         if _looks_definite(B[core, core]):
             return None
     basis, form = B.identity(B.height), B
     while form.height:
-        diagonal = form.field.signs(form.entries.diagonal())
-        if (diagonal < 0).any():
-            return basis[:, [int(diagonal.argmin())]]
+        with B.field.unrecorded():
+            diagonal = form.field.signs(form.entries.diagonal())
         if not diagonal.any():
             signs = form.signs()
             if not signs.any():
                 return None
             i, j = np.argwhere(signs)[0]
             return basis[:, [i]] - basis[:, [j]] if signs[i, j] > 0 else basis[:, [i]] + basis[:, [j]]
-        k = int(diagonal.argmax())
+        k = int(diagonal.argmin() if diagonal.min() < 0 else diagonal.argmax())
+        if form[[k], [k]].signs().item() < 0:
+            return basis[:, [k]]
         rest = np.arange(form.height) != k
         shear = form[[k], rest] / form[[k], [k]]
         basis, form = basis[:, rest] - basis[:, [k]] @ shear, form[rest, rest] - form[rest, [k]] @ shear

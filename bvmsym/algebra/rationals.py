@@ -7,7 +7,7 @@ import sympy
 from flint import fmpq, fmpq_mat, nmod_mat
 from numpy.typing import NDArray
 
-from bvmsym.algebra.field import Entries, Field, Mask
+from bvmsym.algebra.field import Entries, Field, Mask, OutsideFieldError
 
 # Rows that are independent modulo a prime are independent. The converse is never assumed.
 PRIME = 2**61 - 1
@@ -23,6 +23,10 @@ class Rationals(Field):
             return value
         if isinstance(value, sympy.Rational):
             return fmpq(value.p, value.q)
+        if isinstance(value, sympy.Expr):
+            if not value.is_finite and value.is_number:
+                raise ZeroDivisionError(value)
+            raise OutsideFieldError(value)
         return fmpq(value)
 
     def contains(self, value: sympy.Expr) -> bool:

@@ -10,10 +10,10 @@ from typing import Any, Literal
 import mpmath
 import numpy as np
 import sympy
+from flint import fmpq
 
 from bvmsym.errors import InputError
 from bvmsym.model.stable import guarded, stable
-from bvmsym.model.table import to_sympy
 
 Backend = Literal["numpy", "mpmath"]
 Function = Callable[..., Any]
@@ -37,7 +37,9 @@ def numbers(values: Any, backend: Backend) -> Any:
 def _mpf(value: Any) -> Any:
     if isinstance(value, mpmath.mpf | int | float | str):
         return mpmath.mpf(value)
-    return mpmath.mpf(sympy.sympify(to_sympy(value), strict=True).evalf(mpmath.mp.dps + 5))
+    if isinstance(value, fmpq):
+        return mpmath.mpf(int(value.p)) / int(value.q)
+    return mpmath.mpf(sympy.sympify(value, strict=True).evalf(mpmath.mp.dps + 5))
 
 
 @lru_cache(maxsize=4096)

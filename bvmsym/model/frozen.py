@@ -1,5 +1,6 @@
 """A base for objects whose attributes are set once."""
 
+import copy
 from typing import Any
 
 
@@ -11,3 +12,16 @@ class Frozen:
 
     def __delattr__(self, name: str) -> None:
         raise AttributeError(f"A {type(self).__name__} cannot be changed.")
+
+
+def with_values(part: Any, values: Any) -> Any:
+    """A copy of a model's part, with numbers in place of the symbols in its tables."""
+    if isinstance(part, tuple):
+        return tuple(with_values(item, values) for item in part)
+    if hasattr(part, "with_values"):
+        return part.with_values(values)
+    if not isinstance(part, Frozen):
+        return part
+    other = copy.copy(part)
+    other.__dict__.update({name: with_values(value, values) for name, value in vars(part).items()})
+    return other

@@ -7,7 +7,8 @@ import numpy as np
 
 from bvmsym.errors import ShapeError
 from bvmsym.model.compiled import Backend, check_backend, numbers, vectorised
-from bvmsym.model.noise import eta, y
+from bvmsym.model.links import eta
+from bvmsym.model.noise import y
 from bvmsym.model.reading import NumericReading
 from bvmsym.model.terms import Terms, derivative, numeric_derivative
 

@@ -14,3 +14,13 @@ EXACT_ROWS = 2000
 
 EXACT_DIGITS = 20_000
 """The number of unknowns times the digits of the longest row of the input, with its denominators cleared."""
+
+FLOAT_ENTRIES = 40_000_000
+"""p times the greater of n and p, for a derivation in floats, which holds dense matrices."""
+
+PRECISION = 500
+"""Digits asked of an x* that has no exact form."""
+
+PARAMETERS = 12
+ATLAS_PARAMETERS = 4
+ATLAS_CASES = 10_000

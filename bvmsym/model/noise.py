@@ -1,9 +1,9 @@
-"""Noise families. Each is one SymPy formula, f̃ of (5) for a single row; all derivatives come from it."""
+"""A noise family: one SymPy formula, f̃ of (5) for a single row. All derivatives come from it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,22 +12,15 @@ import sympy
 from bvmsym.algebra.field import Entries
 from bvmsym.errors import InputError
 from bvmsym.model.frozen import Frozen
+from bvmsym.model.links import Bound, eta, inside, mu, read_link
 from bvmsym.model.reading import Reading
 from bvmsym.model.table import Table
 from bvmsym.symbols import OwnSymbol
 
-y, mu = OwnSymbol("y", real=True), OwnSymbol("mu", real=True)
-eta = OwnSymbol("eta", real=True)
-"""The linear predictor, a row of Ax + offset."""
-
-
-@dataclass(frozen=True)
-class Bound:
-    """side * (eta - level) ≥ 0. `mean` is the mean there, or None where exact data cannot reach the bound."""
-
-    side: int
-    level: sympy.Expr
-    mean: sympy.Expr | None
+y = OwnSymbol("y", real=True)
+dispersion = OwnSymbol("v", positive=True)
+"""A row's own multiple of σ²."""
+REAL_LINE = sympy.Interval(-sympy.oo, sympy.oo)
 
 
 @dataclass(frozen=True)
@@ -40,19 +33,45 @@ class Local:
 
 
 class Noise(Frozen):
-    """A family: `loss` in y and eta, the `mean` and the `variance` function in eta, and the `bounds` on eta."""
+    """A family has its `loss` in y and eta, its `mean` and `variance` in eta, and `bounds` on eta."""
 
+    is_distribution = True
+    """Whether the loss is known to come from a probability law."""
+    no_limit: str | None = None
+    """Why the posterior has no limit on the four scales, where that is so."""
     tables: tuple[Table, ...] = ()
+    positive: tuple[Table, ...] = ()
+    """The tables whose entries must be positive."""
 
-    def __init__(self, name: str, loss: sympy.Expr, variance: sympy.Expr, bounds: tuple[Bound, ...] = ()) -> None:
-        self.name = name
-        self.mean = eta
+    def __init__(
+        self, name: str, loss: sympy.Expr, variance: sympy.Expr, data_range: sympy.Interval, link: Any
+    ) -> None:
+        """The formulas are in y and mu, and may hold `dispersion`."""
+        self.name, self.data_range = name, data_range
+        self.mean, self.bounds = read_link(link, data_range)
         self.loss, self.variance = loss.subs(mu, self.mean), variance.subs(mu, self.mean)
-        self.bounds = bounds
+        if self.mean != eta:
+            self.__dict__["loss"] = self.loss.replace(sympy.log, lambda z: sympy.expand_log(sympy.log(sympy.factor(z))))
 
     def local(self, bound: Bound | None) -> Local:
         """The derivatives for a row whose exact mean lies on the given bound, or inside the range."""
         return _local(self.loss, self.mean, self.variance, None if bound is None else bound.mean)
+
+    @cached_property
+    def is_convex(self) -> bool:
+        """Whether f̃ is proved convex in the predictor, for all data."""
+        ends = [next((b.level for b in self.bounds if b.side == side), -side * sympy.oo) for side in (1, -1)]
+        return _is_convex(self.loss, sympy.Interval(*ends), self.data_range)
+
+    @property
+    def closed_ends(self) -> list[sympy.Expr]:
+        """The ends of the range that a datum can take."""
+        span = self.data_range
+        return [end for end, is_open in ((span.start, span.left_open), (span.end, span.right_open)) if not is_open]
+
+    def smoothed(self, width: float) -> sympy.Expr | None:
+        """Where the loss has a kink or a flat bottom, a loss with neither to search on. `width` is σ or less."""
+        return None
 
     def constants(self, read: Reading, n: int) -> dict[sympy.Symbol, Entries]:
         """The value, for each row, of any further symbol in the formulas."""
@@ -62,52 +81,12 @@ class Noise(Frozen):
         """Rows that stand for the data's, mixed so that their errors are independent."""
         return rows
 
-    def data_range(self) -> sympy.Interval:
-        return sympy.Interval(-sympy.oo, sympy.oo)
-
     def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
         """Data with the given means, in an array of the same shape."""
         raise InputError(f"The {self.name} family gives a likelihood, but no way to draw from it.")
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}()"
-
-
-class GaussianNoise(Noise):
-    """Y ~ N(mean, σ²), with f̃ = (y - μ)²/2."""
-
-    def __init__(self) -> None:
-        super().__init__("Gaussian", (y - mu) ** 2 / 2, sympy.S.One)
-
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
-        return mean + sigma * rng.standard_normal(mean.shape)
-
-
-class PoissonNoise(Noise):
-    """Y/σ² ~ Poisson(mean/σ²), with f̃ = μ - y log μ."""
-
-    def __init__(self) -> None:
-        super().__init__("Poisson", mu - y * sympy.log(mu), mu, (Bound(1, sympy.S.Zero, sympy.S.Zero),))
-
-    def data_range(self) -> sympy.Interval:
-        return sympy.Interval(0, sympy.oo)
-
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
-        rate = mean / sigma**2
-        # Past this rate the counts fill a float's digits, and their law is normal to one part in 1e7.
-        normal = mean + sigma * np.sqrt(mean) * rng.standard_normal(mean.shape)
-        return np.where(rate < 1e15, rng.poisson(np.minimum(rate, 1e15)) * sigma**2, normal)
-
-
-FAMILIES = {"gaussian": GaussianNoise, "poisson": PoissonNoise}
-
-
-def family(noise: Any) -> Noise:
-    if isinstance(noise, Noise):
-        return noise
-    if isinstance(noise, str) and noise.strip().lower() in FAMILIES:
-        return FAMILIES[noise.strip().lower()]()
-    raise InputError(f"The noise {noise!r} is not known. Use one of {', '.join(FAMILIES)}, or a family object.")
+        return f"<{self.name} noise, with the loss {self.loss}>"
 
 
 @lru_cache(maxsize=256)
@@ -118,11 +97,32 @@ def _local(loss: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr, datum: symp
         return Local(slope, slope.diff(eta), sympy.S.Zero)
     slope = loss.diff(eta)
     mixed = at_mean(-slope.diff(y), mean)
-    return Local(at_mean(slope, mean), at_mean(slope.diff(eta), mean), mixed * sympy.sqrt(variance))
+    return Local(at_mean(slope, mean), at_mean(slope.diff(eta), mean), mixed * sympy.sqrt(sympy.factor(variance)))
 
 
 @lru_cache(maxsize=1024)
 def at_mean(formula: sympy.Expr, mean: sympy.Expr) -> sympy.Expr:
     """The formula for exact data, in its simplest form."""
     value = formula.xreplace({y: mean})
-    return value if value.is_Atom or value.has(sympy.Abs, sympy.DiracDelta, sympy.sign) else sympy.factor(value)
+    return value if value.is_Atom or value.is_Pow else sympy.factor(value)
+
+
+@lru_cache(maxsize=256)
+def _is_convex(loss: sympy.Expr, predictors: sympy.Interval, data: sympy.Interval) -> bool:
+    curvature = loss.diff(eta, 2).subs({eta: inside(predictors), y: inside(data)})
+    return bool(curvature.is_nonnegative or sympy.factor(curvature).is_nonnegative)
+
+
+def rises_without_bound(noise: Noise, datum: sympy.Expr, side: int) -> bool:
+    """Whether, for a datum at an end of the range, a bound or the loss stops the predictor going far to one side."""
+    if any(bound.side == -side for bound in noise.bounds):
+        return True
+    return _is_unbounded(noise.loss.subs({y: datum, dispersion: 1}), side)
+
+
+@lru_cache(maxsize=64)
+def _is_unbounded(loss: sympy.Expr, side: int) -> bool:
+    return (
+        bool(loss.is_polynomial(eta) and side * loss.diff(eta) == 1)
+        or sympy.limit(loss, eta, side * sympy.oo) == sympy.oo
+    )

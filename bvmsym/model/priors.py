@@ -7,11 +7,9 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.field import Entries
-from bvmsym.errors import NotSymmetricError, ShapeError
-from bvmsym.model.floats import rounding_reach
 from bvmsym.model.frozen import Frozen
 from bvmsym.model.reading import NumericReading, Reading
-from bvmsym.model.table import FLOATS, Table, exact_scalar
+from bvmsym.model.table import Table, symmetric
 from bvmsym.model.terms import Terms, numeric_derivative
 from bvmsym.symbols import OwnSymbol
 
@@ -26,9 +24,16 @@ class Prior(Frozen, ABC):
 
     tables: tuple[Table, ...] = ()
 
-    def check_size(self, p: int) -> None:
+    positive: tuple[Table, ...] = ()
+    """The tables whose entries must be positive."""
+    known_convex = True
+    """Whether g is convex by its form, once any matrix in it is positive semi-definite."""
+
+    def fitted(self, x: tuple[sympy.Symbol, ...]) -> "Prior":
+        """The prior, once it is known to suit these unknowns."""
         for table in self.tables:
-            table.require((p,) * len(table.shape), f"A has {p} columns, one for each unknown")
+            table.require((len(x),) * len(table.shape), f"A has {len(x)} columns, one for each unknown")
+        return self
 
     @abstractmethod
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
@@ -43,7 +48,7 @@ class Prior(Frozen, ABC):
         rows, columns, values = map(np.concatenate, zip(*entries, strict=True)) if entries else ([], [], [])
         P = sparse.csr_array((values, (rows, columns)), shape=(p, p))
         P.eliminate_zeros()
-        return P, numeric_derivative(terms, 1, origin) * isinstance(self, QuadraticPrior)
+        return P, numeric_derivative(terms, 1, origin) * (not isinstance(self, GaussianPrior))
 
 
 class FlatPrior(Prior):
@@ -121,24 +126,3 @@ def _quadratic_form(read: Reading, matrix: Table, centre: Entries) -> tuple[Term
     squares = Terms(weight * (s - s0) ** 2 / 2, (s,), i[on, None], {weight: values[on], s0: centre[i[on]]})
     constants = {weight: values[above], s0: centre[i[above]], t0: centre[j[above]]}
     return squares, Terms(weight * (s - s0) * (t - t0), (s, t), np.column_stack([i, j])[above], constants)
-
-
-def symmetric(table: Table) -> Table:
-    """The table, once it is known to be square and symmetric, up to the rounding of its floats."""
-    if table.shape[0] != table.shape[1]:
-        raise ShapeError(f"{table.name} has shape {table.shape[0]} × {table.shape[1]}, but must be square.")
-    given = table.given
-    for i, j in zip(*(given != given.T).nonzero(), strict=True):
-        pair = given[i, j], given[j, i]
-        if all(isinstance(value, FLOATS) for value in (*pair, given[i, i], given[j, j])):
-            size = max(abs(pair[0]), np.sqrt(abs(given[i, i])) * np.sqrt(abs(given[j, j])))
-            if abs(pair[0] - pair[1]) <= rounding_reach(pair[0]) * size:
-                continue
-        first, second = (exact_scalar(value, table.name) for value in pair)
-        if sympy.expand(first - second) != 0:
-            raise NotSymmetricError(
-                f"{table.name} is not symmetric: row {i + 1}, column {j + 1} is {first}, but row {j + 1}, "
-                f"column {i + 1} is {second}.\nIf the quadratic form is what you mean, give the mean of "
-                f"{table.name} and its transpose."
-            )
-    return table

@@ -5,24 +5,36 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import sympy
 
-from bvmsym.algebra.field import Entries, Field, Indices
+from bvmsym.algebra.field import Entries, Field, Indices, Mask
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.errors import InputError
 from bvmsym.model.compiled import Backend, numbers
 from bvmsym.model.table import Table
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Reads tables into `kind`. `instead` gives other exact entries for some of them, by name."""
+    """Reads tables into `kind`. `instead` gives other entries for some, by name, and `values` replaces symbols."""
 
     kind: Field = RATIONALS
     instead: Mapping[str, Entries] = field(default_factory=dict)
+    values: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
 
     def entries(self, table: Table) -> Entries:
         exact = self.instead.get(table.name, table.exact)
-        return exact if self.kind is RATIONALS else self.kind.array(exact)
+        if not table.expressions:
+            return exact
+        try:
+            given = [value.xreplace(self.values) if isinstance(value, sympy.Expr) else value for value in exact.flat]
+            return self.kind.array(given).reshape(exact.shape)
+        except ZeroDivisionError:
+            raise InputError(f"An entry of {table.name} is not a finite real number at this point.") from None
+
+    def is_positive(self, entries: Entries) -> Mask:
+        return self.kind.signs(entries) > 0
 
     def matrix(self, table: Table) -> Matrix:
         return Matrix(self.kind, self.entries(table))
@@ -47,6 +59,9 @@ class NumericReading(Reading):
             _ = table.floats  # it refuses symbols
             return numbers(table.exact, "mpmath")
         return table.floats.toarray() if table.is_sparse else table.floats
+
+    def is_positive(self, entries: Entries) -> Mask:
+        return np.asarray(entries > 0)
 
     def operator(self, table: Table) -> Any:
         return table.floats if self.backend == "numpy" else self.entries(table)

@@ -12,8 +12,10 @@ from bvmsym.algebra.field import Entries, Field, Indices
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.polyhedra import implied
 from bvmsym.algebra.quadratic import negative_direction
-from bvmsym.errors import EmptyInteriorError, NotConvexError
-from bvmsym.model.noise import Noise, eta
+from bvmsym.errors import EmptyInteriorError, InputError, NotConvexError
+from bvmsym.model.convexity import is_convex
+from bvmsym.model.links import eta
+from bvmsym.model.noise import Noise
 from bvmsym.model.phrases import direction_of, listed, vector_text
 from bvmsym.model.priors import Prior
 from bvmsym.model.reading import Reading
@@ -41,6 +43,13 @@ class Setting:
     design_offset: Matrix
     """A and the offset, for rows whose errors are independent. They differ only under a covariance."""
     row_constants: Mapping[sympy.Symbol, Entries]
+    g_is_convex: bool
+    """False where that is undecided."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a limit rests on Assumptions P and L, as f or g is not known to be convex."""
+        return not (self.g_is_convex and self.noise.is_convex)
 
     @property
     def field(self) -> Field:
@@ -82,6 +91,9 @@ def settle(
         C, d = stack(C, rows[needed]), stack(d, levels[needed])
         _check_interior(C, d, names)
 
+    for table in (*prior.positive, *noise.positive):
+        if not read.is_positive(read.entries(table)).all():
+            raise InputError(f"Every entry of {table.name} must be positive, and at this point one is not.")
     g = prior.terms(read, x)
     P = hessian(g, A.zeros(A.width)) if prior.is_quadratic else None
     if P is not None and (z := negative_direction(P)) is not None:
@@ -90,9 +102,10 @@ def settle(
             "Give a positive semi-definite matrix.",
             direction_of(z),
         )
+    convex = prior.known_convex or P is not None or is_convex(g, C, d)
     constants = noise.constants(read, A.height)
     design, design_offset = (M.like(noise.whitened(read, M.entries)) for M in (A, offset))
-    return Setting(x, A, offset, C, d, own_rows, noise, prior, g, P, design, design_offset, constants)
+    return Setting(x, A, offset, C, d, own_rows, noise, prior, g, P, design, design_offset, constants, convex)
 
 
 def family_bounds(noise: Noise, A: Matrix, offset: Matrix) -> tuple[Matrix, Matrix]:

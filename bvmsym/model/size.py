@@ -44,3 +44,11 @@ def _longer_than(row: np.ndarray, digits: int) -> bool:
         if common.bit_length() > bits:
             return True
     return bool(values) and (max(map(abs, values)) * common).height_bits() > bits
+
+
+def check_float_size(n: int, p: int) -> None:
+    if p * max(n, p) > limits.FLOAT_ENTRIES:
+        raise TooLargeError(
+            f"A derivation in floats holds dense matrices, and is limited to {limits.FLOAT_ENTRIES:,} entries in each. "
+            f"A has shape {n:,} × {p:,}.\nbvm.posterior needs no derivation, and works at this size."
+        )

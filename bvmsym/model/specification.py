@@ -1,19 +1,23 @@
 """The model: a matrix, a noise family, a prior and a domain. It holds no truth and no data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy
 
+from bvmsym.algebra.field import OutsideFieldError
 from bvmsym.algebra.floats import Floats
 from bvmsym.errors import InputError, ShapeError
 from bvmsym.model.compiled import Backend
 from bvmsym.model.domains import Domain, Orthant
-from bvmsym.model.frozen import Frozen
+from bvmsym.model.expression_prior import ExpressionPrior
+from bvmsym.model.families import family
+from bvmsym.model.frozen import Frozen, with_values
 from bvmsym.model.functions import ModelFunctions
-from bvmsym.model.noise import Noise, family
+from bvmsym.model.noise import Noise
 from bvmsym.model.priors import FlatPrior, Prior
 from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.setting import Setting, settle
@@ -29,8 +33,8 @@ class Model(Frozen):
     Parameters
     ----------
     A : an n × p matrix. Lists, NumPy, SciPy sparse, SymPy, Fractions and strings such as "1/3" are all read.
-    noise : "gaussian", "poisson", or a family object.
-    prior : a prior object. Flat by default.
+    noise : "gaussian", "poisson", "binomial", "gamma", or a family object.
+    prior : a prior object, or g as a SymPy expression or a string in x1..xp. Flat by default.
     offset : a known background added to Ax: one number, or one for each row.
     domain : a `Polyhedron`, `Box`, `Monotone` or `Reals`. The orthant x ≥ 0 by default.
     names : a name for each unknown. x1, ..., xp by default.
@@ -40,7 +44,7 @@ class Model(Frozen):
         self,
         A: Any,
         noise: str | Noise,
-        prior: Prior | None = None,
+        prior: Prior | str | sympy.Expr | None = None,
         offset: Any = None,
         domain: Domain | None = None,
         names: Iterable[str] | None = None,
@@ -50,16 +54,19 @@ class Model(Frozen):
         if not (self.n and self.p):
             raise ShapeError(f"A has shape {self.n} × {self.p}, but needs at least one row and one column.")
         self.x = _symbols(names, self.p)
-        self.noise = family(noise)
-        self.prior = _part("prior", FlatPrior() if prior is None else prior, Prior)
-        self.prior.check_size(self.p)
+        self.noise = family(noise, self.n)
+        if isinstance(prior, str | sympy.Expr):
+            self.prior: Prior = ExpressionPrior(prior, self.x)
+        else:
+            self.prior = _part("prior", FlatPrior() if prior is None else prior, Prior).fitted(self.x)
         self.domain = _part("domain", Orthant() if domain is None else domain, Domain)
         own = (matrix, self.per_row("offset", 0 if offset is None else offset), *self.domain.inequalities(self.p))
         self.tables = {table.name: table for table in (*own, *self.prior.tables, *self.noise.tables)}
         tables = self.tables.values()
         small = sum(np.prod(table.shape) for table in tables) <= CHECK_AT_ONCE
         if small and not any(table.expressions or table.noisy for table in tables):
-            _ = self.rational
+            with suppress(OutsideFieldError):
+                _ = self.rational
 
     @property
     def A(self) -> sympy.ImmutableMatrix:
@@ -73,7 +80,7 @@ class Model(Frozen):
     def per_row(self, name: str, values: Any) -> Table:
         """A table with an entry for each row of A. A lone number stands for all rows."""
         table = Table(name, values, 1)
-        if table.shape == (1,) and (isinstance(values, str) or not np.iterable(values)):
+        if table.shape == (1,) and (isinstance(values, str | sympy.Expr) or not np.iterable(values)):
             return Table(name, np.repeat(table.given, self.n), 1)
         table.require((self.n,), "one for each row of A")
         return table
@@ -91,6 +98,13 @@ class Model(Frozen):
     def rational(self) -> Setting:
         check_exact_size(self.p, self.tables.values())
         return self.read(Reading())
+
+    def with_values(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Model":
+        """The model with numbers in place of its symbols."""
+        A, offset, noise, prior, domain = with_values(
+            (self.tables["A"], self.tables["offset"], self.noise, self.prior, self.domain), values
+        )
+        return Model(A, noise, prior, offset, domain, [symbol.name for symbol in self.x])
 
     def checked(self) -> None:
         """Refuse a prior that is not convex, or a domain with no interior, where construction has not done so."""
@@ -114,8 +128,8 @@ def require_model(model: Any) -> Model:
 
 def _part(name: str, value: Any, kind: type[Any]) -> Any:
     if not isinstance(value, kind):
-        choices = ", ".join(f"{choice.__name__}(...)" for choice in kind.__subclasses__())
-        raise InputError(f"The {name} is a {type(value).__name__}. Use one of {choices}.")
+        example = "GaussianPrior(x0)" if kind is Prior else "Polyhedron(C, d)"
+        raise InputError(f"The {name} is a {type(value).__name__}. Give an object such as {example}.")
     return value
 
 

@@ -14,9 +14,9 @@ from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
 from bvmsym.algebra.field import Entries, Indices
-from bvmsym.errors import BvmError, InputError, ShapeError, TooLargeError
+from bvmsym.errors import BvmError, InputError, NotSymmetricError, ShapeError, TooLargeError
 from bvmsym.model import limits
-from bvmsym.model.floats import read_float
+from bvmsym.model.floats import read_float, rounding_reach
 from bvmsym.model.parser import parse, quoted
 
 FLOATS = (float, np.floating)
@@ -41,6 +41,8 @@ class Table:
 
     def label(self, place: tuple[int, ...]) -> str:
         """An entry's name, counted from 1."""
+        if self.shape == (1,):
+            return self.name
         if len(self.shape) == 1:
             return f"entry {place[0] + 1} of {self.name}"
         return f"row {place[0] + 1}, column {place[1] + 1} of {self.name}"
@@ -104,6 +106,12 @@ class Table:
         entries = [to_sympy(value) for value in self.exact.flat]
         return sympy.ImmutableMatrix(self.shape[0], self.shape[1] if len(self.shape) == 2 else 1, entries)
 
+    def with_values(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> Table:
+        if not self.expressions:
+            return self
+        given = [value.xreplace(values) if isinstance(value, sympy.Expr) else value for value in self.given.flat]
+        return Table(self.name, np.fromiter(given, object).reshape(self.shape), len(self.shape))
+
     def require(self, shape: tuple[int, ...], reason: str) -> None:
         if self.shape != shape:
             raise ShapeError(f"{self.name} has {_size(self.shape)}, but needs {_size(shape)}: {reason}.")
@@ -162,7 +170,7 @@ def _bounded(value: fmpq, label: str) -> fmpq:
 
 def _gather(name: str, values: Any, axes: int) -> Any:
     if isinstance(values, Table):
-        return values.given
+        return values.given.copy()
     if hasattr(values, "tocsr"):
         from scipy import sparse
 
@@ -215,3 +223,32 @@ def _size(shape: tuple[int, ...]) -> str:
     if len(shape) <= 1:
         return "1 entry" if shape in ((), (1,)) else f"{shape[0]} entries"
     return "shape " + " × ".join(map(str, shape))
+
+
+def symmetric(table: Table) -> Table:
+    """The table, once it is known to be square and symmetric, up to the rounding of its floats."""
+    if table.shape[0] != table.shape[1]:
+        raise ShapeError(f"{table.name} has shape {table.shape[0]} × {table.shape[1]}, but must be square.")
+    given = table.given
+    for i, j in zip(*(given != given.T).nonzero(), strict=True):
+        pair = given[i, j], given[j, i]
+        if all(isinstance(value, FLOATS) for value in (*pair, given[i, i], given[j, j])):
+            size = max(abs(pair[0]), np.sqrt(abs(given[i, i])) * np.sqrt(abs(given[j, j])))
+            if abs(pair[0] - pair[1]) <= rounding_reach(pair[0]) * size:
+                continue
+        first, second = (exact_scalar(value, table.name) for value in pair)
+        if sympy.expand(first - second) != 0:
+            raise NotSymmetricError(
+                f"{table.name} is not symmetric: row {i + 1}, column {j + 1} is {first}, but row {j + 1}, "
+                f"column {i + 1} is {second}.\nIf the quadratic form is what you mean, give the mean of "
+                f"{table.name} and its transpose."
+            )
+    return table
+
+
+def positive_entries(table: Table) -> Table:
+    """The table, once its numbers are known to be positive. Those with symbols are checked at their point."""
+    for place, value in np.ndenumerate(table.given):
+        if value.is_positive is False if isinstance(value, sympy.Expr) else value <= 0:
+            raise InputError(f"{capital(table.label(place))} is {value}, but must be positive.")
+    return table

@@ -9,12 +9,14 @@ from functools import lru_cache, reduce
 from itertools import product
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
 
+from bvmsym.algebra.approximate import Approximate
 from bvmsym.algebra.field import Entries, Field, Indices
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.model.compiled import Backend, vectorised
+from bvmsym.model.compiled import Backend, numbers, vectorised
 from bvmsym.model.stable import stable
 
 
@@ -42,6 +44,14 @@ class Terms:
     def stabilised(self) -> Terms:
         return replace(self, formula=stable(self.formula))
 
+    def one(self, r: int) -> Terms:
+        return replace(
+            self, index=self.index[[r]], constants={key: values[[r]] for key, values in self.constants.items()}
+        )
+
+    def in_mpmath(self) -> Terms:
+        return replace(self, constants={symbol: numbers(values, "mpmath") for symbol, values in self.constants.items()})
+
     def columns(self, x: Any) -> list[Any]:
         """Each variable's values, for points that lie along the last axis."""
         return [x[..., self.index[:, k]] for k in range(len(self.variables))]
@@ -65,13 +75,17 @@ def derivative(formula: sympy.Expr, *variables: sympy.Symbol) -> sympy.Expr:
 
 
 def gradient(sums: Iterable[Terms], x: Matrix) -> Matrix:
-    parts = [(places, terms.at(formula, x)) for terms in sums for places, formula in terms.derivatives(1)]
-    return x.like(x.field.accumulate((x.height,), parts))
+    return _in_field(sums, 1, x)
 
 
 def hessian(sums: Iterable[Terms], x: Matrix) -> Matrix:
-    parts = [(places, terms.at(formula, x)) for terms in sums for places, formula in terms.derivatives(2)]
-    return x.like(x.field.accumulate((x.height, x.height), parts))
+    return _in_field(sums, 2, x)
+
+
+def _in_field(sums: Iterable[Terms], order: int, x: Matrix) -> Matrix:
+    prepared = [terms if x.field.exact else terms.stabilised() for terms in sums]
+    parts = [(places, terms.at(formula, x)) for terms in prepared for places, formula in terms.derivatives(order)]
+    return x.like(x.field.accumulate((x.height,) * order, parts))
 
 
 def numeric_derivative(sums: Iterable[Terms], order: int, x: Any, backend: Backend = "numpy") -> Any:
@@ -92,6 +106,13 @@ def numeric_derivative(sums: Iterable[Terms], order: int, x: Any, backend: Backe
 def evaluate(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field: Field, count: int) -> Entries:
     """A formula's value in the field, for each of `count` settings of its symbols."""
 
+    if not field.exact and formula.free_symbols and not formula.is_rational_function(*values):
+        symbols, columns = tuple(values), list(values.values())
+        if not isinstance(field, Approximate):
+            return _finite(vectorised(formula, symbols)(*columns))
+        with mpmath.workdps(field.working):
+            return field.array(vectorised(formula, symbols, "mpmath")(*(numbers(c, "mpmath") for c in columns)))
+
     def value(part: sympy.Expr) -> Entries:
         if part in values:
             return values[part]
@@ -101,7 +122,17 @@ def evaluate(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field:
             return reduce(field.add if part.is_Add else operator.mul, map(value, part.args))
         if part.is_Pow and part.exp.is_Integer:
             return value(part.base) ** int(part.exp)
+        if isinstance(part, sympy.sinh | sympy.cosh):  # one constant then serves for both, and for their ratio
+            rising = field.array([sympy.exp(field.to_sympy(z)) for z in value(part.args[0])])
+            return (rising + (1 if isinstance(part, sympy.cosh) else -1) / rising) / 2
         arguments = zip(*map(value, part.args), strict=True)
         return field.array([part.func(*map(field.to_sympy, row)) for row in arguments])
 
-    return value(formula)
+    with np.errstate(all="ignore"):
+        return _finite(value(formula)) if field.dtype is float else value(formula)
+
+
+def _finite(values: Entries) -> Entries:
+    if not np.isfinite(values).all():
+        raise ZeroDivisionError("a value that is not finite")
+    return values

@@ -1,0 +1,112 @@
+"""A prior whose g is any smooth formula."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.errors import InputError, ShapeError
+from bvmsym.model.priors import Prior
+from bvmsym.model.reading import NumericReading, Reading
+from bvmsym.model.table import Table, exact_scalar
+from bvmsym.model.terms import Terms
+from bvmsym.symbols import OwnSymbol
+
+ROUGH = (sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise, sympy.sign, sympy.floor, sympy.ceiling, sympy.Heaviside)
+SMOOTH = (
+    sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sympy.atan, sympy.erf, sympy.erfc, sympy.sinh, sympy.cosh,
+    sympy.tanh, sympy.asinh, sympy.atanh,
+)  # fmt: skip
+
+
+class ExpressionPrior(Prior):
+    """g in x1..xp, or in the model's own names. Terms of one shape are kept as one sum."""
+
+    known_convex = False
+
+    def __init__(self, g: Any, x: tuple[sympy.Symbol, ...]) -> None:
+        self.given = exact_scalar(g, "the prior")
+        places = {f"x{i + 1}": i for i in range(len(x))} | {symbol.name: i for i, symbol in enumerate(x)}
+        named = {symbol: re.sub(r"^x_(?=\d+$)", "x", symbol.name) for symbol in self.given.free_symbols}
+        unknowns = {symbol: places[name] for symbol, name in named.items() if name in places}
+        for name in sorted(set(named.values()) - places.keys()):
+            if re.fullmatch(r"x\d*", name):
+                raise ShapeError(f"The prior holds {name}, but the unknowns are x1 to x{len(x)}.")
+        if named and not unknowns:
+            raise InputError(
+                f"The prior {self.given} holds none of the unknowns x1 to x{len(x)}. Use a formula in them."
+            )
+        parameters = sorted(named.keys() - unknowns.keys(), key=str)
+        self.tables = (Table("the prior's parameters", parameters, 1),) if parameters else ()
+        self._constants = tuple(
+            OwnSymbol(f"k{i}", **({"real": True} | p.assumptions0)) for i, p in enumerate(parameters)
+        )
+        self._sums: dict[sympy.Expr, list[list[int]]] = defaultdict(list)
+        for term in _terms(self.given):
+            own = sorted({unknowns[symbol] for symbol in term.free_symbols & unknowns.keys()})
+            renamed = {symbol: variable(own.index(i)) for symbol, i in unknowns.items() if i in own}
+            if own:
+                self._sums[
+                    _smooth(term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True))))
+                ].append(own)
+        self.is_quadratic = all(_is_quadratic(formula, len(index[0])) for formula, index in self._sums.items())
+
+    def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
+        values = dict(zip(self._constants, read.entries(self.tables[0]), strict=True)) if self.tables else {}
+        return tuple(
+            Terms(
+                formula,
+                tuple(map(variable, range(len(index[0])))),
+                np.array(index),
+                {
+                    symbol: np.repeat(np.array([value]), len(index))
+                    for symbol, value in values.items()
+                    if formula.has(symbol)
+                },
+            )
+            for formula, index in self._sums.items()
+        )
+
+    def growth(self, read: NumericReading, p: int) -> tuple[Any, Any] | None:
+        return super().growth(read, p) if self.is_quadratic else None
+
+
+def variable(k: int) -> sympy.Symbol:
+    return OwnSymbol(f"z{k}", real=True)
+
+
+def _terms(g: sympy.Expr) -> list[sympy.Expr]:
+    """With constant factors spread over sums, so that each term holds few unknowns."""
+    terms = []
+    for term in sympy.Add.make_args(g):
+        factor, rest = term.as_coeff_Mul()
+        terms += [factor * part for part in _terms(rest)] if rest.is_Add else [term]
+    return terms
+
+
+def _smooth(formula: sympy.Expr) -> sympy.Expr:
+    for part in formula.atoms(sympy.Function, sympy.Derivative, sympy.Integral, sympy.Sum, *ROUGH):
+        if not isinstance(part, SMOOTH):
+            raise InputError(
+                f"The prior holds {type(part).__name__}, and must be a smooth formula in "
+                f"{', '.join(function.__name__ for function in SMOOTH)} and powers.\n"
+                "For an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth stand-in."
+            )
+    return formula
+
+
+def _is_quadratic(formula: sympy.Expr, size: int) -> bool:
+    variables = set(map(variable, range(size)))
+
+    def degree(part: sympy.Expr) -> float:
+        if not part.free_symbols & variables:
+            return 0
+        if part.is_Add or part.is_Mul:
+            return (max if part.is_Add else sum)(map(degree, part.args))
+        if part.is_Pow and part.exp.is_Integer and part.exp > 0:
+            return degree(part.base) * int(part.exp)
+        return 1 if part.is_Symbol else np.inf
+
+    return degree(formula) <= 2
