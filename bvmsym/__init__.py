@@ -1,5 +1,6 @@
 """The Bernstein-von Mises theorem for non-regular generalised linear inverse problems, exactly and numerically."""
 
+from bvmsym.api.atlas import Atlas, atlas
 from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import Posterior, posterior, simulate
 from bvmsym.api.verification import verify
@@ -16,32 +17,48 @@ from bvmsym.errors import (
     NoSolutionError,
     NotConvexError,
     NotSymmetricError,
+    OtherOrderError,
     OutsideDomainError,
     PrecisionError,
     RoundingError,
     ShapeError,
     TooLargeError,
+    UndecidedError,
 )
 from bvmsym.model.domains import Box, Monotone, Orthant, Polyhedron, Reals
+from bvmsym.model.families import (
+    BinomialNoise,
+    ExponentialFamily,
+    GammaNoise,
+    GaussianNoise,
+    PoissonNoise,
+    SubbotinNoise,
+)
 from bvmsym.model.losses import QuantileLoss
-from bvmsym.model.noise import GaussianNoise, PoissonNoise
+from bvmsym.model.markov import GaussianMarkovPrior, LogCoshPrior
 from bvmsym.model.priors import FlatPrior, GaussianPrior, QuadraticPrior
 from bvmsym.model.random_problems import random_problem
 from bvmsym.model.specification import Model
 
 __all__ = [
+    "Atlas",
+    "BinomialNoise",
     "Box",
     "BvmError",
     "CertificateError",
     "ConvergenceError",
     "Derivation",
     "EmptyInteriorError",
+    "ExponentialFamily",
     "FlatPrior",
+    "GammaNoise",
+    "GaussianMarkovPrior",
     "GaussianNoise",
     "GaussianPrior",
     "ImpossibleDataError",
     "ImproperPosteriorError",
     "InputError",
+    "LogCoshPrior",
     "Model",
     "Monotone",
     "NoConstructionError",
@@ -50,6 +67,7 @@ __all__ = [
     "NotConvexError",
     "NotSymmetricError",
     "Orthant",
+    "OtherOrderError",
     "OutsideDomainError",
     "PoissonNoise",
     "Polyhedron",
@@ -60,7 +78,10 @@ __all__ = [
     "Reals",
     "RoundingError",
     "ShapeError",
+    "SubbotinNoise",
     "TooLargeError",
+    "UndecidedError",
+    "atlas",
     "derive",
     "posterior",
     "random_problem",

@@ -85,3 +85,15 @@ class ConvergenceError(BvmError):
     def __init__(self, message: str, draws: Any = None) -> None:
         super().__init__(message)
         self.draws = draws
+
+
+class OtherOrderError(DirectionError):
+    """A posterior that contracts on a scale other than the four, as under a quartic prior."""
+
+
+class UndecidedError(BvmError):
+    """An answer that depends on the sign of `expression`, which the symbols' assumptions leave open."""
+
+    def __init__(self, message: str, expression: Any = None) -> None:
+        super().__init__(message)
+        self.expression = expression

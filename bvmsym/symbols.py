@@ -20,6 +20,9 @@ gamma = OwnSymbol("gamma", positive=True)
 c = OwnSymbol("c", nonnegative=True)
 """The limit of sigma/gamma**2, as in (28)."""
 
+nu = OwnSymbol("nu", positive=True)
+"""sigma**2/gamma**2."""
+
 SCALES = (sigma, gamma, sigma**2, gamma**2)
 """The scale of each block of coordinates, as in (20)."""
 

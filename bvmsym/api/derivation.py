@@ -1,14 +1,17 @@
 """`derive`, and the object that it returns."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import sympy
 
+from bvmsym.api.assumptions import Assumptions
 from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
+from bvmsym.model.piecewise import of_parameters
 from bvmsym.model.specification import Model
 from bvmsym.present.document import Document
 from bvmsym.present.worked import worked_solution
@@ -26,7 +29,7 @@ class Derivation(Numbers):
     @property
     def x_true(self) -> sympy.ImmutableMatrix:
         """The truth, as it was read."""
-        return self._analysis.problem.x_true.to_sympy()
+        return self._out(self._analysis.problem.x_true.to_sympy())
 
     @property
     def y_exact(self) -> sympy.ImmutableMatrix:
@@ -35,7 +38,7 @@ class Derivation(Numbers):
     @cached_property
     def x_star(self) -> sympy.ImmutableMatrix:
         """The point at which the posterior concentrates: the least of g among those that fit the exact data."""
-        return self._analysis.solution.x_star.to_sympy()
+        return self._out(self._analysis.solution.x_star.to_sympy())
 
     @property
     def g(self) -> sympy.Expr:
@@ -46,6 +49,37 @@ class Derivation(Numbers):
     def exact(self) -> bool:
         """False where x* is known only numerically."""
         return self._analysis.problem.setting.field.exact
+
+    @property
+    def local(self) -> bool:
+        """True where f or g is not known to be convex, so that the limit rests on Assumptions P and L."""
+        return self._analysis.problem.setting.is_local
+
+    @property
+    def parameters(self) -> tuple[sympy.Symbol, ...]:
+        """The problem's symbols, in order of name."""
+        return self._derived.parameters
+
+    @property
+    def condition(self) -> sympy.Basic:
+        """A condition on the parameters under which the formulas hold. It is `true` where there are none."""
+        return self._derived.condition
+
+    def at(self, values: Any) -> "Derivation":
+        """The derivation with numbers in place of the symbols, which the numerical methods need."""
+        return Derivation(self._derived.at(values))
+
+    def vectorise(self, result: Any) -> Callable[..., Any]:
+        """A result such as `d.x_star` or `d.paper.V[1]` as a NumPy function of the parameters.
+
+        It takes them in order or by name, broadcasts them, and gives NaN where `d.condition` fails.
+        """
+        return of_parameters([(self.condition, result)], self.parameters)
+
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        """The paper's assumptions for this problem: each proved, failing with a witness, or not established."""
+        return Assumptions(self._derived)
 
     @cached_property
     def kkt(self) -> KKT:
@@ -68,12 +102,18 @@ class Derivation(Numbers):
         return worked_solution(self._derived)
 
 
-def derive(model: Model, x_true: Any) -> Derivation:
+def derive(
+    model: Model, x_true: Any, at: Any = None, *, arithmetic: str = "exact", digits: int = 30, tolerance: float = 1e-9
+) -> Derivation:
     """Find x*, the paper's construction, and the true limit of the posterior as the noise vanishes.
 
     Parameters
     ----------
     model : a `Model`.
     x_true : the point that generates the data, in the model's domain.
+    at : a value for each symbol, such as {a: 2}. The formulas then hold around that point, under `d.condition`.
+    arithmetic : "exact", or "float" for large or measured matrices.
+    digits : the precision of an x* that has no exact form.
+    tolerance : in floats, the relative size below which a number counts as zero.
     """
-    return Derivation(theory.derive(model, x_true))
+    return Derivation(theory.derive(model, x_true, at, arithmetic, digits, tolerance))

@@ -50,18 +50,18 @@ class KKT(View):
 
     @property
     def solution(self) -> dict[sympy.Symbol, sympy.Expr]:
-        values = (*self._analysis.solution.x_star.to_sympy(), *self.lam, *self.zeta)
+        values = (*self._out(self._analysis.solution.x_star.to_sympy()), *self.lam, *self.zeta)
         return dict(zip(self.unknowns, values, strict=True))
 
     @property
     def lam(self) -> sympy.ImmutableMatrix:
         """λ in ∇g = Aᵀλ + Cᵀζ: the one of least norm for `zeta`."""
-        return self._analysis.multipliers.lam.to_sympy()
+        return self._out(self._analysis.multipliers.lam.to_sympy())
 
     @property
     def zeta(self) -> sympy.ImmutableMatrix:
         """ζ, with an entry for each constraint: the one of least sum, and then the lexicographically least."""
-        return self._analysis.multipliers.zeta.to_sympy()
+        return self._out(self._analysis.multipliers.zeta.to_sympy())
 
     @property
     def lam_is_unique(self) -> bool:

@@ -35,7 +35,7 @@ class Limit(View):
     @cached_property
     def basis(self) -> Blocks:
         """basis[k] is the p × qₖ matrix Wₖ."""
-        return Blocks(self._analysis.basis.to_sympy)
+        return Blocks(lambda k: self._out(self._analysis.basis.to_sympy(k)))
 
     @cached_property
     def u(self) -> tuple[sympy.Symbol, ...]:
@@ -50,12 +50,12 @@ class Limit(View):
     @property
     def exponent(self) -> sympy.Expr:
         """φ, in u, ξ and c."""
-        return self._analysis.limit.exponent
+        return self._out(self._analysis.limit.exponent)
 
     @cached_property
     def support(self) -> tuple[sympy.Expr, ...]:
         """Expressions in u and c, each non-negative on the cone."""
-        return self._analysis.limit.inequalities()
+        return self._out(self._analysis.limit.inequalities())
 
     def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
         """The law of u, like a frozen scipy.stats one."""

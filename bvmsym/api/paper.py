@@ -51,13 +51,14 @@ class Paper(View):
     @cached_property
     def U(self) -> Blocks:
         """U[k] is the pₖ × p matrix of (19)."""
-        return Blocks(self._analysis.transform.U)
+        transform = self._analysis.transform
+        return Blocks(lambda k: self._out(transform.U(k)))
 
     @cached_property
     def V(self) -> Blocks:
         """V[k] is the p × pₖ block of U⁻¹."""
         transform = self._analysis.transform
-        return Blocks(lambda k: (transform.V if k == 1 else transform.rational_V).to_sympy(k))
+        return Blocks(lambda k: self._out((transform.V if k == 1 else transform.rational_V).to_sympy(k)))
 
     @property
     def v(self) -> tuple[sympy.Symbol, ...]:
@@ -78,7 +79,7 @@ class Paper(View):
 
     def support(self, c: Any = 0) -> tuple[sympy.Expr, ...]:
         """V* of Proposition 2(4), as expressions in `v` that are non-negative on it. A symbol stands for c > 0."""
-        return self._analysis.transform.law.inequalities(read_c(c))
+        return self._out(self._analysis.transform.law.inequalities(read_c(c)))
 
     @cached_property
     def law(self) -> "PaperLaw":
@@ -102,28 +103,28 @@ class PaperLaw(View):
 
     @property
     def Omega00(self) -> sympy.ImmutableMatrix:
-        return self._analysis.transform.parameters.Omega00
+        return self._out(self._analysis.transform.parameters.Omega00)
 
     @property
     def B11(self) -> sympy.ImmutableMatrix:
-        return self._analysis.transform.parameters.B11
+        return self._out(self._analysis.transform.parameters.B11)
 
     @property
     def a(self) -> sympy.ImmutableMatrix:
-        return self._analysis.transform.parameters.a
+        return self._out(self._analysis.transform.parameters.a)
 
     @property
     def b(self) -> sympy.ImmutableMatrix:
-        return self._analysis.transform.parameters.b
+        return self._out(self._analysis.transform.parameters.b)
 
     @property
     def a0(self) -> sympy.ImmutableMatrix:
         """In c and ξ."""
-        return self._analysis.transform.parameters.a0
+        return self._out(self._analysis.transform.parameters.a0)
 
     @property
     def exponent(self) -> sympy.Expr:
-        return self._analysis.transform.law.exponent
+        return self._out(self._analysis.transform.law.exponent)
 
     def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
         """The law of v, like a frozen scipy.stats one."""

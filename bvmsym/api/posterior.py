@@ -43,7 +43,7 @@ class Posterior(Frozen):
 
     def map(self) -> np.ndarray:
         """The mode. Where a flat direction makes several points tie, the most central of them."""
-        return self._law.mode()
+        return self._raw.mode()
 
     def mean(self) -> Any:
         return self._law.mean()

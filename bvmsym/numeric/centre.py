@@ -22,6 +22,7 @@ Expand = Callable[[Array], Energy]
 STEPS = 600
 FAR = 1e120
 ROUNDING = 1e-7  # a change in energy so small that Newton's step is surer than a comparison of values
+WIDTHS = 2.0 ** np.arange(-60, 60)
 LADDER = 2.0 ** -np.arange(12)
 
 
@@ -41,15 +42,26 @@ class Frame:
         return Frame(self.origin, self.axes @ rotation, self.energy.reframed(np.zeros(len(rotation)), rotation))
 
 
-def round_frame(expand: Expand, start: Array) -> Frame:
+def round_frame(expand: Expand, start: Array, true: Expand | None = None) -> Frame:
+    """`true` is the energy to be framed, where `expand` is a smooth stand-in for it."""
     origin, axes = _follow(expand, start, 1.0, 0.1)
-    return Frame(origin, axes, expand(origin).reframed(np.zeros(len(origin)), axes))
+    frame = Frame(origin, axes, (true or expand)(origin).reframed(np.zeros(len(origin)), axes))
+    if not any(part.remainders for part in frame.energy.parts):
+        return frame
+    # The curvature at one point misjudges the width of a quartic, or of a narrow log cosh. Measure such axes.
+    unit, level = np.eye(len(origin)), frame.energy.value(np.zeros(len(origin))) + 2
+    near, far = (frame.energy.walled(reach * np.array([unit, -unit])) > level for reach in (0.4, 8))
+    widths = np.ones(len(origin))
+    for axis in np.flatnonzero(near.all(axis=0) | ~far.any(axis=0)):
+        beyond = frame.energy.walled(np.array([WIDTHS, -WIDTHS])[..., None] * unit[axis]) > level
+        widths[axis] = WIDTHS[beyond.argmax(axis=1)].sum() / 4 if beyond.any(axis=1).all() else 1
+    return frame.turned(np.diag(widths))
 
 
-def mode(frame: Frame) -> tuple[Array, Array]:
-    """The mode in the frame's coordinates, and the walls that it lies on. Where several points tie, the central one."""
-    energy = frame.energy
-    point, _ = _follow(energy.reframed, np.zeros(energy.size), 1e-13, 1e-3, first=1.0)
+def mode(expand: Expand, start: Array) -> tuple[Array, Array]:
+    """The mode in a round frame, and the walls that it lies on. Where several points tie, the central one."""
+    point, _ = _follow(expand, start, 1e-13, 1e-3, first=1.0)
+    energy = expand(np.zeros(len(start)))
     lengths, room = np.linalg.norm(energy.walls, axis=1), energy.slack + energy.walls @ point
     touching = room < 1e-6 * lengths
     if touching.any():

@@ -7,8 +7,8 @@ import numpy as np
 
 from bvmsym.errors import ImpossibleDataError, InputError, OutsideDomainError
 from bvmsym.model.arguments import positive
+from bvmsym.model.families import PoissonNoise
 from bvmsym.model.functions import ModelFunctions
-from bvmsym.model.noise import PoissonNoise
 from bvmsym.model.phrases import listed
 from bvmsym.model.priors import FlatPrior
 from bvmsym.model.specification import Model
@@ -56,7 +56,7 @@ def prior_scale(model: Model, gamma: Any) -> float:
 
 
 def check_range(model: Model, y: Array, name: str) -> None:
-    allowed = model.noise.data_range()
+    allowed = model.noise.data_range
     low, high = float(allowed.start), float(allowed.end)
     outside = (y < low) | (y > high) | ((y == low) & bool(allowed.left_open)) | ((y == high) & bool(allowed.right_open))
     for row in np.flatnonzero(outside):

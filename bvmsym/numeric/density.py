@@ -54,7 +54,7 @@ class Density:
     @cached_property
     def mode(self) -> tuple[Array, Array]:
         """The mode, and a mask of the walls that it lies on."""
-        point, touching = mode(self.frame)
+        point, touching = mode(self.frame.energy.reframed, np.zeros(self.size))
         return self.placed(point), touching
 
     @cached_property

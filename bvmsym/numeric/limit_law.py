@@ -110,7 +110,7 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
     """Rows R with |Rb|² = (basis @ b)ᵀ∇²φ(basis @ b). The products are exact, so flat directions stay flat."""
     rows, (first, second) = [np.zeros((0, basis.width))], (basis[law.basis.places(k)] for k in (0, 1))
     if first.pattern.any():
-        rows.append(np.sqrt(law.problem.H.floats) * (law.loading @ first).floats)
+        rows.append(np.sqrt(np.maximum(law.problem.H.floats, 0)) * (law.loading @ first).floats)
     if second.pattern.any():
         rows.append(square_root(law.solution.B.floats) @ (law.basis.blocks[1] @ second).floats)
     return np.vstack(rows)

@@ -1,6 +1,7 @@
 """The posterior for observed data, in the unknowns themselves."""
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from scipy import sparse
 
 from bvmsym.errors import PrecisionError, TooLargeError
 from bvmsym.model.functions import ModelFunctions, dense
-from bvmsym.model.noise import eta
+from bvmsym.model.links import eta
 from bvmsym.model.specification import Model
 from bvmsym.model.terms import derivative, numeric_derivative
-from bvmsym.numeric.centre import Frame, inner_point, round_frame
+from bvmsym.numeric.centre import Frame, inner_point, mode, round_frame
 from bvmsym.numeric.data import Observation, check_possible
 from bvmsym.numeric.energy import Energy, Part, square_root, within
 from bvmsym.numeric.estimate import Array
@@ -39,16 +40,23 @@ class RawPosterior:
             value = -self.functions.f(x, self.data.y) / self.data.sigma**2 - self.functions.g(x) / self.data.gamma**2
         return np.where(within(x, self.C, -self.d) & ~np.isnan(value), value, -np.inf)[()]
 
-    def expand(self, x: Array) -> Energy:
+    def expand(self, x: Array, width: float | None = None) -> Energy:
+        """With a `width`, a loss that has a kink or a flat bottom is smoothed on that scale."""
+        smoothed = width and self.model.noise.smoothed(width)
+        likelihood = replace(self.likelihood, formula=smoothed) if smoothed else self.likelihood
         A, C = self._dense
         predictor, sigma, gamma = A @ x + self.functions.design[1], self.data.sigma, self.data.gamma
-        if derivative(self.likelihood.formula, eta, eta, eta) == 0 and self.model.noise.data_range().is_open:
+        if (
+            not smoothed
+            and derivative(self.likelihood.formula, eta, eta, eta) == 0
+            and self.model.noise.data_range.is_open
+        ):
             slope, curvature = (
                 self.likelihood.numeric(derivative(self.likelihood.formula, *[eta] * k), [predictor]) for k in (1, 2)
             )
             parts = [Part.square(np.sqrt(curvature)[:, None] * A / sigma, slope / np.sqrt(curvature) / sigma)]
         else:
-            parts = [Part.beyond_linear([self.likelihood], predictor, A, sigma**-2).with_slope()]
+            parts = [Part.beyond_linear([likelihood], predictor, A, sigma**-2).with_slope()]
         linear = np.zeros(len(x))
         if self.model.prior.is_quadratic:
             linear = (self._quadratic[0] @ x + self._quadratic[1]) / gamma**2
@@ -59,9 +67,9 @@ class RawPosterior:
 
     @cached_property
     def frame(self) -> Frame:
-        frame = round_frame(self.expand, self._start())
+        frame = round_frame(partial(self.expand, width=self.data.sigma), self._start(), self.expand)
         # Each part's slope is huge where they balance one another. Rounding in them must not tilt the law.
-        energy = self.expand(frame.origin)
+        energy = self.expand(frame.origin, self.data.sigma)
         noise = sum(np.abs(part.slope) @ np.abs(part.maps) for part in energy.parts) @ np.abs(frame.axes)
         blur = np.abs(np.linalg.inv(frame.axes)) @ np.abs(frame.origin)
         if np.finfo(float).eps * max(noise.max(), blur.max()) > 0.02:
@@ -75,6 +83,17 @@ class RawPosterior:
     def domain(self) -> Energy:
         """The walls alone."""
         return Energy(np.zeros(self.model.p), (), self._dense[1], -self.d)
+
+    def mode(self) -> Array:
+        frame = self.frame
+        if self.model.noise.smoothed(1) is None:
+            point, touching = mode(frame.energy.reframed, np.zeros(self.model.p))
+        else:
+            point, power = np.zeros(self.model.p), float(getattr(self.model.noise, "beta", 2)) / 2
+            for shrink in (1e-1, 1e-3, 1e-5, 1e-7):
+                energy = self.expand(frame.origin, self.data.sigma * shrink**power).reframed(0 * point, frame.axes)
+                point, touching = mode(energy.reframed, 0.999 * point)
+        return self.domain.snapped(frame.origin + frame.axes @ point, touching)
 
     def clipped(self, x: Array) -> Array:
         """Draws, with any that rounding has put past a bound moved onto it."""

@@ -1,19 +1,16 @@
 """Refuse a posterior that is improper: one with a ray of the domain along which neither f nor g grows."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import sympy
 from scipy import sparse
 
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import ImproperPosteriorError
-from bvmsym.model import noise as noise_symbols
 from bvmsym.model.functions import ModelFunctions
-from bvmsym.model.noise import eta
+from bvmsym.model.noise import rises_without_bound
 from bvmsym.model.phrases import float_direction, listed
 from bvmsym.numeric.centre import improper
 from bvmsym.numeric.estimate import Array
@@ -63,17 +60,7 @@ def _not_forced(rows: Any, cuts: Any) -> Any:
 def _grows(functions: ModelFunctions, y: Array) -> tuple[Any, Any]:
     """For each row, whether f̃ is unbounded as the predictor falls, and as it rises."""
     noise = functions.model.noise
-    inside = np.ones(len(y), dtype=bool)
-    sides = [inside.copy(), inside.copy()]
-    for end in filter(lambda end: end.is_finite, noise.data_range().boundary):
-        for grows, side in zip(sides, (-1, 1), strict=True):
-            barred = any(bound.side == -side for bound in noise.bounds)
-            grows[y == float(end)] = barred or _unbounded(noise.loss, end, side)
-    return sides[0], sides[1]
-
-
-@lru_cache(maxsize=64)
-def _unbounded(loss: sympy.Expr, datum: sympy.Expr, side: int) -> bool:
-    alone = loss.subs(noise_symbols.y, datum)
-    alone = alone.subs(dict.fromkeys(alone.free_symbols - {eta}, 1))
-    return bool(sympy.limit(alone, eta, side * sympy.oo) == sympy.oo)
+    down, up = np.ones((2, len(y)), dtype=bool)
+    for end in noise.closed_ends:
+        down[y == float(end)], up[y == float(end)] = (rises_without_bound(noise, end, side) for side in (-1, 1))
+    return down, up

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from bvmsym.model.compiled import vectorised
+from bvmsym.model.stable import LogCosh
 from bvmsym.model.terms import Terms, derivative
 from bvmsym.numeric.estimate import Array
 
@@ -16,6 +17,8 @@ from bvmsym.numeric.estimate import Array
 CANCELS = 1e-5
 NEGLIGIBLE = 1e-11
 EPSILON = float(np.finfo(float).eps)
+AGREES = 100 * EPSILON / CANCELS
+"""That form can miss a sharp bend, so it is taken only where it agrees with the difference up to rounding."""
 
 
 class Remainder:
@@ -25,14 +28,17 @@ class Remainder:
         self.terms, self.weight = terms.stabilised(), weight
         self.points = terms.columns(point)
         self.base = self._at(self.terms.formula, self.points)
-        self.slopes = [self._at(derivative(self.terms.formula, v), self.points) for v in terms.variables]
+        # A formula with a kink has no Taylor series to lean on. All of its change counts as remainder.
+        self.is_smooth = not terms.formula.has(sympy.Abs)
+        slopes = (derivative(self.terms.formula, v) * int(self.is_smooth) for v in terms.variables)
+        self.slopes = [self._at(slope, self.points) for slope in slopes]
 
     @cached_property
     def floor(self) -> Array:
         """For each term, the size below which the plain difference has lost too many digits."""
-        size: Any = sum(np.abs(self._at(part, self.points)) for part in sympy.Add.make_args(self.terms.formula))
-        size = size + sum(np.abs(slope * point) for slope, point in zip(self.slopes, self.points, strict=True))
-        return np.where(self.weight * EPSILON * size > NEGLIGIBLE, CANCELS * size, 0.0)
+        parts = sympy.Add.make_args(self.terms.formula)  # a part that a zero datum switches off has no size
+        size = sum(np.nan_to_num(self._at(_rounding(part), self.points), nan=0, posinf=0) for part in parts)
+        return np.where(self.weight * EPSILON * size > NEGLIGIBLE, CANCELS * size * self.is_smooth, 0.0)
 
     def value(self, h: Array) -> Array:
         """For steps along the last axis."""
@@ -44,7 +50,8 @@ class Remainder:
             formula, symbols = integral_form(self.terms.formula, self.terms.variables)
             data = tuple(self.terms.constants)
             small = vectorised(formula, self.terms.variables + symbols + data, "numpy", data)
-            plain = np.where(lost, small(*self.points, *steps, *self.terms.constants.values()), plain)
+            better = small(*self.points, *steps, *self.terms.constants.values())
+            plain = np.where(lost & (np.abs(better - plain) < AGREES * self.floor), better, plain)
         return self.weight * (plain @ np.ones(plain.shape[-1]))
 
     def gradient(self, h: Array) -> Array:
@@ -82,6 +89,8 @@ def integral_form(
 ) -> tuple[sympy.Expr, tuple[sympy.Symbol, ...]]:
     """∫(1 - t) hᵀ∇²f(p + th)h dt by Gauss's three-point rule for that weight, and the symbols for h."""
     steps = tuple(sympy.Dummy(real=True) for _ in variables)
+    if formula.has(sympy.Abs):
+        return sympy.S.Zero, steps
     nodes = np.roots([35, -45, 15, -1])  # the cubic that is orthogonal under the weight 1 - t
     weights = np.linalg.solve(np.vander(nodes, increasing=True).T, [1 / 2, 1 / 6, 1 / 12])
     parts = []
@@ -93,3 +102,21 @@ def integral_form(
                 for t in sympy.Add.make_args(derivative(formula, a, b))
             ]
     return sympy.Add(*parts), steps
+
+
+@lru_cache(maxsize=1024)
+def _rounding(formula: sympy.Expr) -> sympy.Expr:
+    """A first-order bound on the formula's rounding error, in units of the machine's precision."""
+    size = sympy.Abs(formula, evaluate=False)
+    if formula.is_number or formula.is_Symbol:
+        return size
+    if formula.is_Add:
+        return sympy.Add(*map(_rounding, formula.args))
+    inputs = sympy.symbols(f"i:{len(formula.args)}", cls=sympy.Dummy, real=True)
+    varying = {name: part for name, part in zip(inputs, formula.args, strict=True) if not part.is_number}
+    outer = formula.func(*(name if name in varying else part for name, part in zip(inputs, formula.args, strict=True)))
+    carried = (
+        sympy.Abs(outer.diff(name).xreplace(varying), evaluate=False) * _rounding(part)
+        for name, part in varying.items()
+    )
+    return sympy.Add(size, int(isinstance(formula, LogCosh)), *carried)

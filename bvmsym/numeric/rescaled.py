@@ -13,7 +13,8 @@ import sympy
 from bvmsym.errors import ImpossibleDataError
 from bvmsym.model.compiled import numbers
 from bvmsym.model.functions import ModelFunctions
-from bvmsym.model.noise import eta, y
+from bvmsym.model.links import eta
+from bvmsym.model.noise import y
 from bvmsym.model.terms import Terms, derivative
 from bvmsym.numeric.data import check_range
 from bvmsym.numeric.energy import Energy, Part, square_root

@@ -11,7 +11,7 @@ from numba import types
 
 from bvmsym.model.compiled import jitted
 from bvmsym.numeric.estimate import Array
-from bvmsym.numeric.remainder import Remainder, integral_form
+from bvmsym.numeric.remainder import AGREES, Remainder, integral_form
 
 VECTOR = types.float64[::1]
 INDICES = types.int64[::1]
@@ -68,7 +68,10 @@ def _with_sum(earlier: Callable[..., float], number: int, formula: sympy.Expr, v
         for row in range(indices[3 * number]):
             i, j = indices[3 * number + 1] + k * row, first + 1 + width * row
             plain = there(h, move, t, indices, values, i, j) - tangent(h, move, t, indices, values, i, j)
-            total += integral(h, move, t, indices, values, i, j) if abs(plain) < values[j + width - 1] else plain
+            if abs(plain) < values[j + width - 1]:
+                better = integral(h, move, t, indices, values, i, j)
+                plain = better if abs(better - plain) < AGREES * values[j + width - 1] else plain
+            total += plain
         return values[first] * total + earlier(h, move, t, indices, values)
 
     return numba.njit(with_sum, error_model="numpy", inline="always")

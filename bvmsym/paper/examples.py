@@ -8,7 +8,8 @@ from typing import Any
 import sympy
 from sympy import Rational, sqrt
 
-from bvmsym.model.noise import eta, y
+from bvmsym.model.links import eta
+from bvmsym.model.noise import y
 from bvmsym.paper.claim import Claim, Condition, Label
 from bvmsym.paper.problems import EXAMPLES
 from bvmsym.paper.quantities import QUANTITIES, true_law

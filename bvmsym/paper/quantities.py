@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.model.noise import eta
+from bvmsym.model.links import eta
 from bvmsym.paper.values import PointMass, Span, Support, UpToSign
 from bvmsym.symbols import c, sigma
 from bvmsym.theory.analysis import Analysis

@@ -6,6 +6,7 @@ import sympy
 
 from bvmsym.present.document import Block, Display, Document, Math, Paragraph, Section, joined
 from bvmsym.present.numbers import number
+from bvmsym.present.worked.answer import caveats
 from bvmsym.theory.derive import Derived
 from bvmsym.theory.functional import Marginal
 
@@ -35,7 +36,7 @@ def functional_document(derived: Derived, marginal: Marginal, mean: Any, varianc
         blocks.append(
             Paragraph("The prior fixes it: it varies over the solution set. Its bias here is ", marginal.bias, ".")
         )
-    return Document("", [Section("", blocks)])
+    return Document("", [Section("", [*caveats(derived), *blocks])])
 
 
 def _bracketed(value: sympy.Expr) -> Math:

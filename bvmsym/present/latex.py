@@ -53,8 +53,8 @@ def _grid(grid: Grid) -> str:
     widths = column_widths(grid, LINE)
     columns = "l" * len(widths)
     if widths != column_widths(grid, 10 * LINE):
-        share = (1 - 0.026 * len(widths)) / sum(widths)
-        columns = "".join(f">{{\\raggedright\\arraybackslash}}p{{{w * share:.3f}\\linewidth}}" for w in widths)
+        share = (1 - 0.026 * len(widths)) / (sum(widths) + 1.5 * len(widths))
+        columns = "".join(f">{{\\raggedright\\arraybackslash}}p{{{(w + 1.5) * share:.3f}\\linewidth}}" for w in widths)
     header, *rows = (" & ".join(map(_inline, line)) + " \\\\" for line in cells)
     return "\n".join([f"\\begin{{longtable}}{{{columns}}}", header, "\\hline\\endhead", *rows, "\\end{longtable}"])
 

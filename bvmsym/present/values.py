@@ -6,8 +6,9 @@ from typing import Any
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.present.document import Math, collection, row
+from bvmsym.present.document import Math, collection, joined, row
 
+SIGNS = {"==": " = ", "!=": " ≠ ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ "}
 ENTRIES = 16
 """The most entries of a vector or a set that are shown."""
 SIDE = 10
@@ -52,3 +53,20 @@ def nonnegative(forms: Iterable[sympy.Expr]) -> list[Math]:
 
 def lowered(k: int) -> str:
     return "₀₁₂₃"[k]
+
+
+def condition(value: sympy.Basic) -> Math:
+    """A condition in words, with two bounds on one quantity joined as in 1 < a < 3."""
+    if isinstance(value, sympy.Or):
+        return joined(map(condition, sorted(value.args, key=sympy.default_sort_key)), ", or ")
+    if value == sympy.true:
+        return Math("always")
+    relations, parts = sorted(sympy.And.make_args(value), key=lambda r: (str(r.lhs), r.rel_op[0] != ">")), []
+    while relations:
+        first = relations.pop(0)
+        if relations and first.rel_op[0] == ">" and relations[0].rel_op[0] == "<" and relations[0].lhs == first.lhs:
+            second = relations.pop(0)
+            parts.append(Math(first.rhs, SIGNS[first.reversed.rel_op], first.lhs, SIGNS[second.rel_op], second.rhs))
+        else:
+            parts.append(Math(first.lhs, SIGNS[first.rel_op], first.rhs))
+    return joined(parts, " and ")

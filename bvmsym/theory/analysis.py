@@ -6,12 +6,12 @@ from functools import cached_property
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.theory.basis import Basis, constraint_basis
 from bvmsym.theory.construction import Construction, Transform
-from bvmsym.theory.faces import Faces, check_unique, nested_faces
+from bvmsym.theory.faces import Faces, check_curved, check_unique, nested_faces
 from bvmsym.theory.kkt import Boundary, System, boundary_sets, kkt_system
 from bvmsym.theory.law import ConeLaw, law_in, pruned
 from bvmsym.theory.multipliers import Multipliers, least_multipliers
 from bvmsym.theory.problem import Problem
-from bvmsym.theory.solution import Solution, solve
+from bvmsym.theory.solution import Solution
 
 ORTHONORMAL_UP_TO = 12  # unknowns, past which W₁ stays rational: unit vectors then need long square roots
 
@@ -33,7 +33,10 @@ class Analysis:
     def multipliers(self) -> Multipliers:
         setting, carrying = self.problem.setting, self.solution.active.copy()
         carrying[carrying] = self.faces.F1.vanishing
-        return least_multipliers(setting.A, setting.C, self.solution.grad_g, carrying)
+        with setting.field.unrecorded():  # with parameters, the solution already carries this choice and its signs
+            multipliers = least_multipliers(setting.A, setting.C, self.solution.grad_g, carrying)
+        setting.field.require_finite(multipliers.lam.entries)
+        return multipliers
 
     @cached_property
     def boundary(self) -> Boundary:
@@ -70,9 +73,13 @@ class Analysis:
         return least_multipliers(A, unit, self.solution.grad_g, carrying).zeta
 
 
-def analyse(problem: Problem) -> Analysis:
-    """Find x*, and refuse at once where it is missing or not unique."""
-    analysis = Analysis(problem, solve(problem))
-    if analysis.solution.B.rank < analysis.solution.B.height:
-        check_unique(analysis.faces, analysis.solution)
+def analyse(problem: Problem, solution: Solution) -> Analysis:
+    """Refuse at once where x* is not unique, or where a scale is of another order."""
+    analysis = Analysis(problem, solution)
+    with problem.setting.field.unrecorded():
+        strictly_convex = solution.B.is_constant() and solution.B.rank == solution.B.height
+    if not strictly_convex:
+        check_unique(analysis.faces, solution, problem.setting.prior.is_quadratic)
+    if (flat := ~problem.Z & (problem.H.signs()[:, 0] <= 0)).any():
+        check_curved(analysis.faces, problem.design, flat)
     return analysis

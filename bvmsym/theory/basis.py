@@ -63,7 +63,7 @@ def orthonormal_block(basis: Basis, constraints: Matrix) -> Basis:
     """
     W0, W1, W2, W3 = basis.blocks
     seen = constraints @ W1
-    free = seen.null_space
+    free = seen.null_space if seen.is_constant() else seen.zeros(W1.width, 0)
     unit = W1.identity(W1.width)
     columns = orthogonal(W1 @ beside(free, unit[:, unit.independent_rows(free.T)]))
     columns = unit_leading(columns.T).T
@@ -86,13 +86,14 @@ def constraint_basis(problem: Problem, solution: Solution, faces: Faces) -> Basi
     coordinates, bound = {}, {}
     for k, span in spans.items():
         rows = faces.rows[faces.levels == k]
-        if k == 3 and rows.height > faces.dims[k]:  # a facet at c = 0 may be redundant when c > 0
-            joint = facets(stack(rows, faces.rows[faces.levels == 0]) @ faces.F0.span)
-            rows = rows[joint[joint < rows.height]]
-        if rows.height > faces.dims[k] or (k < 2 and rows.height > 1):
-            rows = rows[facets(rows @ span)]
-        candidates = stack(rows, extra[k] if faces.dims[k] else A[:0])
-        chosen = (candidates @ span).independent_rows()
+        with A.field.unrecorded():  # any choice that can be inverted is valid
+            if k == 3 and rows.height > faces.dims[k]:  # a facet at c = 0 may be redundant when c > 0
+                joint = facets(stack(rows, faces.rows[faces.levels == 0]) @ spans[0])
+                rows = rows[joint[joint < rows.height]]
+            if rows.height > faces.dims[k] or (k < 2 and rows.height > 1):
+                rows = rows[facets(rows @ span)]
+            candidates = stack(rows, extra[k] if faces.dims[k] else A[:0])
+            chosen = (candidates @ span).independent_rows()
         coordinates[k], bound[k] = candidates[chosen], int((chosen < rows.height).sum())
 
     inverse = stack(*(coordinates[k] for k in range(4))).inverse()

@@ -14,7 +14,7 @@ from bvmsym.algebra.polyhedra import implied
 from bvmsym.errors import NoConstructionError
 from bvmsym.theory.basis import Basis, orthonormal_block
 from bvmsym.theory.faces import Dims, Faces
-from bvmsym.theory.law import ConeLaw, law_in
+from bvmsym.theory.law import ConeLaw, collected, law_in
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
 
@@ -50,7 +50,9 @@ class Construction:
         if not self.applies:
             raise NoConstructionError(NOT_ORTHANT)
         A = self.problem.setting.A
-        with_gradient = stack(A, self.solution.grad_g.T).rank if A.rank < A.width else A.rank
+        rank = A.rank
+        with A.field.unrecorded():  # the signs of ζ settle it
+            with_gradient = stack(A, self.solution.grad_g.T).rank if rank < A.width else rank
         p2 = A[self.problem.Z].rank
         return A.rank - p2, A.width - with_gradient, p2, with_gradient - A.rank
 
@@ -92,7 +94,7 @@ class Construction:
             return "degenerate"
         # With equal dimensions the two cones agree outside block 2, where the paper has only v₂ ≥ 0.
         on_v2 = self.problem.inward_A[self.Z2].T.divide(self.faces.rows[self.faces.levels == 2].T)
-        return "holds" if (on_v2.signs() >= 0).all() else "support too large"
+        return "holds" if on_v2.nonnegative().all() else "support too large"
 
 
 @dataclass(frozen=True)
@@ -124,21 +126,27 @@ class Transform:
         paper = self.construction
         A = paper.problem.inward_A
         U0, U2, U3 = A[paper.Z0], A[paper.Z2], self.zeta.T[: paper.dims[3]]
-        return U0, stack(A, U3).null_space.T, U2, U3
+        # With the unknowns of S last, the elimination divides by an entry of ζ, which a parameter cannot make zero.
+        order = np.argsort(self.zeta.pattern[:, 0] & A.field.has_parameters, kind="stable")
+        return U0, stack(A, U3)[:, order].null_space[np.argsort(order)].T, U2, U3
 
     @cached_property
     def rational_V(self) -> Basis:
         U0, U1, U2, U3 = self.rows
         seen = stack(U0, U2, U3)
         # The columns outside block 1 invert these rows, and are orthogonal to V₁: they lie in the rows' own span.
-        dual = seen.T @ (seen @ seen.T).inverse() if U1.height else seen.inverse()
+        with seen.field.unrecorded():  # the ranks of (16) make them independent
+            dual = seen.T @ (seen @ seen.T).inverse() if U1.height else seen.inverse()
+        _ = stack(U0, U2).rank
         p0, _, p2, _ = self.construction.dims
         return Basis((dual[:, :p0], U1.T, dual[:, p0 : p0 + p2], dual[:, p0 + p2 :]))
 
     @cached_property
     def V(self) -> Basis:
         """With V₁ orthonormal, as (18) asks."""
-        return orthonormal_block(self.rational_V, self._bounds)
+        basis, bounds = self.rational_V, self._bounds
+        with bounds.field.unrecorded():  # any orthonormal basis will do
+            return orthonormal_block(basis, bounds)
 
     @cached_property
     def sets(self) -> dict[int, Indices]:
@@ -162,7 +170,7 @@ class Transform:
     def parameters(self) -> Parameters:
         law, V = self.law, self.V
         factors, slopes = sympy.diag(*V.factors[V.places(1)]), law.slopes.to_sympy()
-        a0 = [-sympy.expand(entry) for entry in law.Omega.inverse().times(law.linear)]
+        a0 = [collected(-entry) for entry in law.Omega.inverse().times(law.linear)]
         B11 = sympy.ImmutableMatrix(factors * law.B11.to_sympy() * factors)
         a, b = slopes[V.places(2), :], slopes[V.places(3), :]
         return Parameters(law.Omega.to_sympy(), B11, a, b, sympy.ImmutableMatrix(len(a0), 1, a0))

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.field import Mask
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.errors import NonUniqueSolutionError
+from bvmsym.errors import NonUniqueSolutionError, OtherOrderError
 from bvmsym.model.phrases import direction_of, vector_text
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
@@ -62,13 +63,30 @@ def nested_faces(problem: Problem, solution: Solution) -> Faces:
     return Faces(level_likelihood, same_data, level_prior)
 
 
-def check_unique(faces: Faces, solution: Solution) -> None:
+def check_unique(faces: Faces, solution: Solution, is_quadratic: bool) -> None:
     """B must vanish on no ray of F₁."""
     flat = faces.F1.cut(solution.B).ray()
-    if flat is not None:
-        direction = direction_of(flat)
-        raise NonUniqueSolutionError(
-            f"x* is not unique: the prior is flat along {vector_text(direction)}, which A does not see.\n"
-            "Use a prior that is strictly convex in that direction, or add a row to A.",
+    if flat is None:
+        return
+    direction = direction_of(flat)
+    cure = "Use a prior that is strictly convex in that direction, or add a row to A."
+    if is_quadratic:
+        cause = f"x* is not unique: the prior is flat along {vector_text(direction)}, which A does not see."
+        raise NonUniqueSolutionError(f"{cause}\n{cure}", direction)
+    raise OtherOrderError(
+        f"g has no curvature at x* along {vector_text(direction)}, which A does not see. Either x* is not unique, or "
+        f"the scale there is larger than gamma.\n{cure}",
+        direction,
+    )
+
+
+def check_curved(faces: Faces, A: Matrix, flat: Mask) -> None:
+    """H must be positive on each row of A that moves on F₀."""
+    moved = A @ faces.F0.span
+    for row in np.flatnonzero(flat & moved.nonzero_rows()):
+        direction = direction_of(faces.F0.span[:, [int(moved[[row]].T.nonzero_rows().argmax())]])
+        raise OtherOrderError(
+            f"The likelihood has neither slope nor curvature in row {row + 1}, so the scale along "
+            f"{vector_text(direction)} is larger than sigma.\nUse a link whose slope is not zero there.",
             direction,
         )

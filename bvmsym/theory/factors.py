@@ -9,7 +9,7 @@ import sympy
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.field import Indices, Mask
 from bvmsym.symbols import c
-from bvmsym.theory.law import ConeLaw
+from bvmsym.theory.law import ConeLaw, collected
 
 Kind = Literal[
     "Normal", "half-normal", "truncated normal", "Exp", "point", "Gaussian on a cone", "exponential on a cone",
@@ -56,7 +56,7 @@ class Factor:
         if not any(self.linear):
             return self.linear
         inverse = self.law.precision[self.places, self.places].inverse()
-        return sympy.ImmutableMatrix([-sympy.expand(entry) for entry in inverse.times(list(self.linear))])
+        return sympy.ImmutableMatrix([collected(-entry) for entry in inverse.times(list(self.linear))])
 
     @property
     def exponent(self) -> sympy.Expr:
@@ -72,12 +72,12 @@ class Factor:
 def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
     """The finest product in the law's own coordinates. A symbolic c gives one that is valid for every c."""
     rows = law.rows_at(law.rows.field.zero) if c_value == 0 else law.rows
-    binds, curved = rows.signs(), law.precision.signs() != 0
+    binds, curved = rows.pattern, law.precision.pattern
     factors = []
-    for places in components(np.vstack([binds != 0, curved])):
+    for places in components(np.vstack([binds, curved])):
         own = np.flatnonzero(binds[:, places].any(axis=1))
         gaussian = places < sum(law.basis.dims[:2])
-        sides = set(binds[own, places[0]].tolist()) if len(places) == 1 else set()
+        sides = set(rows[own, places].signs()[:, 0].tolist()) if len(places) == 1 else set()
         side = sum(sides)
         kind: Kind
         if len(sides) == 2 or (len(places) > 1 and len(own) > len(places) and not Cone(rows[own, places]).dimension):

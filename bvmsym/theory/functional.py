@@ -13,6 +13,7 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
 from bvmsym.symbols import SCALES
 from bvmsym.theory.forms import Chi, Form, Gammas, Normal, Poles, TruncatedNormal, partial_fractions
+from bvmsym.theory.law import collected
 from bvmsym.theory.pieces import Piece, Split
 
 Scales = list[tuple[Any, Counter[Any]]]
@@ -63,7 +64,7 @@ class Marginal:
     def moment(self, name: str) -> sympy.Expr:
         """The "mean" or the "variance", where every part has a name."""
         total = sympy.Add(*(getattr(form, name) for form in self.parts[0]))
-        return sympy.expand(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
+        return collected(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
 
     @cached_property
     def touched(self) -> list[tuple[Piece, Matrix]]:
@@ -104,7 +105,7 @@ class Marginal:
     def _normal(self, piece: Piece, row: Matrix) -> Normal:
         weights = piece.Q.divide(row.T)
         mean = -self.unit * weights.T.times(self.split.linear(piece))[0]
-        return Normal(sympy.expand(mean), self.unit**2 * (row @ weights).to_sympy()[0])
+        return Normal(collected(mean), self.unit**2 * (row @ weights).to_sympy()[0])
 
     def _on_cone(self, piece: Piece, row: Matrix) -> Form | None:
         weights = None if piece.is_exponential or piece.Q.rank > 1 else piece.Q.solve(row.T)

@@ -13,7 +13,7 @@ import sympy
 from bvmsym.algebra.cone import distinct_directions, facets, unit_leading
 from bvmsym.algebra.field import Indices
 from bvmsym.algebra.matrix import Matrix, diagonal, stack
-from bvmsym.symbols import blocks, c, numbered
+from bvmsym.symbols import OwnSymbol, blocks, c, numbered
 from bvmsym.theory.basis import Basis
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
@@ -124,6 +124,13 @@ def pruned(law: ConeLaw) -> ConeLaw:
     kept.sort(key=lambda row: (law.levels[row], row))
     rows = unit_leading(law.rows[kept][:, ::-1])[:, ::-1]
     return ConeLaw(law.stem, law.basis, law.problem, law.solution, rows, law.levels[kept], is_solid=True)
+
+
+def collected(value: sympy.Expr) -> sympy.Expr:
+    """Expanded in c and ξ, with each coefficient in the parameters factored."""
+    value = sympy.expand(value)
+    own = sorted((symbol for symbol in value.free_symbols if isinstance(symbol, OwnSymbol)), key=str)
+    return value if len(own) == len(value.free_symbols) else sympy.collect(value, own, sympy.factor)
 
 
 def _tidy(form: sympy.Expr) -> sympy.Expr:

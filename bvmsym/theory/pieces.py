@@ -92,7 +92,7 @@ class Split:
 def _pieces(law: ConeLaw, c_is_positive: bool) -> tuple[Piece, ...]:
     rows = law.rows if c_is_positive else law.rows_at(law.rows.field.zero)
     Q, p, pieces = law.precision, law.rows.width, []
-    for places in components(np.vstack([rows.signs() != 0, Q.signs() != 0])):
+    for places in components(np.vstack([rows.pattern, Q.pattern])):
         bound, form = rows[:, places], Q[places, places]
         span = None if law.is_solid else Cone(bound).span  # the paper's law may lie in a subspace
         if span is not None:
@@ -113,6 +113,6 @@ def _separated(Q: Matrix, rows: Matrix) -> list[tuple[Matrix, Matrix, Matrix]]:
         basis = residual(rows[first].divide(Q.identity(len(first))), lines, Q)
         walls = rows[np.concatenate([first, np.setdiff1d(np.arange(rows.height), first)])] @ basis
         form = basis.T @ Q @ basis
-        for places in components(np.vstack([walls.signs() != 0, form.signs() != 0])):
+        for places in components(np.vstack([walls.pattern, form.pattern])):
             parts.append((basis[:, places], form[places, places], walls[walls[:, places].nonzero_rows(), places]))
     return parts

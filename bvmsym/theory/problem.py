@@ -8,7 +8,7 @@ import sympy
 
 from bvmsym.algebra.field import Mask
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.errors import OutsideDomainError
+from bvmsym.errors import OtherOrderError, OutsideDomainError
 from bvmsym.model.noise import Local
 from bvmsym.model.phrases import number_text
 from bvmsym.model.setting import Setting
@@ -23,7 +23,7 @@ class Problem:
         setting = self.setting
         own = len(setting.own_rows)
         slack = setting.C[:own] @ self.x_true - setting.d[:own]
-        for row in np.flatnonzero(slack.signs() < 0):
+        for row in np.flatnonzero(~slack.nonnegative()):
             raise OutsideDomainError(
                 f"x_true is outside the domain: {setting.slack(row)} must be at least 0, but is "
                 f"{number_text(slack.to_sympy()[row])}.\nChange x_true, or give a domain that holds it."
@@ -94,7 +94,7 @@ class Problem:
     def response(self) -> tuple[sympy.Expr, ...]:
         """For each row, -∇f̃_Y/σ per unit of ξ. With the identity link it is 1/√var."""
         values: dict[int, sympy.Expr] = {}
-        for local, rows in self._groups:
+        for local, rows in self.groups:
             values |= zip(
                 rows.tolist(), self.setting.per_row(local.response, self.independent_predictor, rows), strict=True
             )
@@ -111,7 +111,8 @@ class Problem:
         return [bound.side * (self.predictor - Matrix.of(field, [bound.level])).signs()[:, 0] for bound in bounds]
 
     @cached_property
-    def _groups(self) -> list[tuple[Local, np.ndarray]]:
+    def groups(self) -> list[tuple[Local, np.ndarray]]:
+        """The rows on each bound, and then those inside, with the formulas for each."""
         noise, inside = self.setting.noise, np.ones(self.predictor.height, dtype=bool)
         groups = []
         for bound, signs in zip(noise.bounds, self._sides, strict=True):
@@ -123,6 +124,12 @@ class Problem:
     def _each_row(self, derivative: str) -> Matrix:
         field = self.setting.field
         values = field.zeros(self.predictor.height)
-        for local, rows in self._groups:
-            values[rows] = self.setting.in_field(getattr(local, derivative), self.independent_predictor, rows)
+        for local, rows in self.groups:
+            try:
+                values[rows] = self.setting.in_field(getattr(local, derivative), self.independent_predictor, rows)
+            except (ZeroDivisionError, OverflowError):
+                raise OtherOrderError(
+                    f"The likelihood's {derivative} is not finite at the exact data, so its scale is another.\n"
+                    "Use a link that is smooth there, or smaller numbers."
+                ) from None
         return Matrix(field, values)

@@ -21,7 +21,7 @@ from bvmsym.model.table import Table
 from bvmsym.theory.analysis import Analysis
 
 SAME_UNITS = ("x_true", "x0")
-SWING = fmpq(1, 4)
+SWING = 0.25
 
 Derive = Callable[[Mapping[str, Entries]], Analysis]
 
@@ -41,7 +41,7 @@ class Outcome:
 
     result: Analysis | BvmError
     decisions: object
-    gauges: list[fmpq]
+    gauges: list[Any]
 
     def differs(self, other: "Outcome") -> bool:
         if self.decisions != other.decisions:
@@ -105,9 +105,12 @@ def _nudged(suspects: list[Suspect], way: int) -> dict[str, Entries]:
 
 def _outcome(derive: Derive, instead: Mapping[str, Entries]) -> Outcome:
     try:
-        analysis = derive(instead)
+        return outcome(derive(instead))
     except BvmError as error:
         return Outcome(error, type(error), [])
+
+
+def outcome(analysis: Analysis) -> Outcome:
     problem, faces = analysis.problem, analysis.faces
     A = problem.setting.A
     decisions = (
@@ -123,7 +126,7 @@ def _outcome(derive: Derive, instead: Mapping[str, Entries]) -> Outcome:
     return Outcome(analysis, (decisions, ranks), [gauge for system in systems for gauge in _gauges(system)])
 
 
-def _gauges(M: Matrix) -> list[fmpq]:
+def _gauges(M: Matrix) -> list[Any]:
     """Sizes that change little under a nudge, unless M is near a lower rank or an unknown is nearly determined.
 
     They come from projecting a fixed, generic vector on the rows: the weights, and each entry of what is left.
@@ -132,4 +135,4 @@ def _gauges(M: Matrix) -> list[fmpq]:
     generic = Matrix.of(M.field, random.Random(0).sample(range(10**5, 10**6), M.width))
     weights = rows.T.divide(generic) if rows.height == rows.width else (rows @ rows.T).divide(rows @ generic)
     left = generic - rows.T @ weights
-    return [abs(value) for value in stack(weights.T @ weights, left).entries.flat]
+    return [abs(value.evalf(15)) for value in stack(weights.T @ weights, left).to_sympy()]

@@ -25,11 +25,12 @@ class Solution:
     """The rows of C that hold with equality at x*."""
 
 
-def solve(problem: Problem) -> Solution:
+def solve(problem: Problem, q: Matrix | None = None) -> Solution:
+    """For a quadratic prior. `q` stands in for its slope at the origin."""
     setting = problem.setting
     A, C, d, P = setting.A, setting.C, setting.d, setting.P
     assert P is not None
-    q = gradient(setting.g, A.zeros(A.width))
+    q = gradient(setting.g, A.zeros(A.width)) if q is None else q
     optimum = minimise(Programme(P, q, A, A @ problem.x_true, C, d))
     if optimum is None:
         descent = Cone(stack(C, -q.T), stack(A, P)).ray(rising=-q.T)

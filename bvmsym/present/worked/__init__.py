@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from bvmsym.present.document import Block, Document, Section
-from bvmsym.present.worked import answer, construction, limit, problem
+from bvmsym.present.worked import answer, assumptions, construction, limit, problem
 from bvmsym.theory.derive import Derived
 
 Step = Callable[[Derived], Iterator[Block]]
@@ -16,6 +16,7 @@ STEPS: dict[str, Step] = {
     "The paper's support and law": construction.law,
     "The true directions": limit.directions,
     "The true limit": limit.law,
+    "The paper's assumptions": assumptions.table,
     "The certificate": limit.certificate,
 }
 
@@ -34,4 +35,4 @@ def worked_solution(derived: Derived) -> Document:
 
 def excerpt(derived: Derived, *steps: Step) -> Document:
     """Some steps, without headings."""
-    return Document("", [Section("", list(blocks(derived))) for blocks in steps])
+    return Document("", [Section("", list(blocks(derived))) for blocks in (answer.caveats, *steps)])

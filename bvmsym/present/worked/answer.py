@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import sympy
 
+from bvmsym.algebra.approximate import Approximate
 from bvmsym.present.document import Block, Display, Grid, Math, Paragraph, joined, row
 from bvmsym.present.expressions import ordered_terms, signed
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.values import cut, vector
+from bvmsym.present.values import condition, cut, vector
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import SCALES
 from bvmsym.theory.construction import Construction
@@ -29,8 +30,28 @@ ROLES = {
 }
 
 
+def caveats(derived: Derived) -> Iterator[Block]:
+    """What every display of a derivation must say."""
+    kind = derived.kind
+    if derived.condition != sympy.true:
+        yield Paragraph("These formulas hold where ", condition(derived.condition), ".")
+    if isinstance(kind, Approximate):
+        yield Paragraph(
+            f"This result is numerical, not exact: it has no short exact form, and is good to {kind.digits} digits."
+        )
+    elif not kind.exact:
+        yield Paragraph(
+            f"This result is numerical, not exact: it is in floats, with a tolerance of {kind.tolerance:g}."
+        )
+    if derived.analysis.problem.setting.is_local:
+        yield Paragraph(
+            "This result is local: $f$ or $g$ is not known to be convex, so it rests on Assumptions P and L."
+        )
+
+
 def answer(derived: Derived) -> Iterator[Block]:
     analysis = derived.analysis
+    yield from caveats(derived)
     yield Paragraph("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$, the posterior concentrates at")
     yield Display(vector("x*", analysis.solution.x_star))
     yield scales(derived)

@@ -81,6 +81,15 @@ def certificate(derived: Derived) -> Iterator[Block]:
         yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
         return
     steps = derived.certificate.check()
-    yield Paragraph("These steps were checked exactly, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.")
+    how = "exactly" if derived.kind.exact else "numerically"
+    where = " They hold for all values of the symbols near the point that was given." * bool(derived.parameters)
+    yield Paragraph(
+        f"These steps were checked {how}, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.{where}"
+    )
     yield Bullets([Paragraph(PROVED[step]) for step in steps])
-    yield Paragraph("As $f$ and $g$ are convex, they give convergence in total variation.")
+    if derived.analysis.problem.setting.is_local:
+        yield Paragraph(
+            "With Assumptions P and L, which are not proved here, they give convergence in total variation."
+        )
+    else:
+        yield Paragraph("As $f$ and $g$ are convex, they give convergence in total variation.")

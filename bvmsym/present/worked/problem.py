@@ -21,7 +21,7 @@ def statement(derived: Derived) -> Iterator[Block]:
     yield Display("p(x | y) ∝ exp(−f(x)/σ² − g(x)/γ²)", Math("f̃(η) = ", model.noise.loss), Math("g(x) = ", written))
     given = [matrix("A", setting.A)] + ([] if setting.offset.is_zero() else [vector("offset", setting.offset)])
     for table in (*model.prior.tables, *model.noise.tables):
-        name = table.name.replace("x0", "x₀")
+        name = {"x0": "x₀", "delta": "δ", "the prior's parameters": "parameters"}.get(table.name, table.name)
         if len(table.shape) == 1:
             given.append(vector(name, table.to_sympy()))
         else:

@@ -39,7 +39,7 @@ class Certificate:
         setting, x_true = self.read()
         x_star = _column(self.x_star, "x*", x_true.height, setting)
         g = expand_prior(setting, x_star)
-        self._check_kkt(setting, x_true, x_star, g)
+        g = Expansion(self._check_kkt(setting, x_true, x_star, g), g.half)
         W, factors = self._check_basis(setting)
 
         f = expand_likelihood(setting, setting.design @ x_true + setting.design_offset)
@@ -52,12 +52,19 @@ class Certificate:
         _require(not Cone(cone.fixed).vanishing.any(), "dimension", "The cone has no interior at c = 0.")
         _require(not Cone(cone.at_one).vanishing.any(), "dimension", "The cone has no interior for c > 0.")
 
-        _require((f.half.signs() >= 0).all(), "properness", "The likelihood is not convex at x*.")
-        _require(negative_direction(g.half + g.half.T) is None, "properness", "The prior is not convex at x*.")
+        convex = f.half[~f.slope.nonzero_rows()].nonnegative().all()
+        _require(convex, "properness", "The likelihood is not convex at x*.")
+        B, field = g.half + g.half.T, setting.field
+        if field.tolerance:
+            B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
+        _require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
         _check_proper(exponent, cone)
+        for tie in (factor for factor, signs in getattr(field, "log", {}).items() if signs == {0}):
+            raise CertificateError(f"The claim holds only where {tie} = 0.", "KKT")
         return STEPS
 
-    def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix, g: Expansion) -> None:
+    def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix, g: Expansion) -> Matrix:
+        """Returns Aᵀλ + Cᵀζ, which is ∇g: exactly, or to the accuracy of an inexact derivation."""
         A, C = setting.A, setting.C
         lam, zeta = _column(self.lam, "λ", A.height, setting), _column(self.zeta, "ζ", C.height, setting)
         slack = C @ x_star - setting.d
@@ -65,7 +72,10 @@ class Certificate:
         _require((slack.signs() >= 0).all(), "KKT", "x* is outside the domain.")
         _require((zeta.signs() >= 0).all(), "KKT", "ζ has a negative entry.")
         _require(not (zeta.nonzero_rows() & slack.nonzero_rows()).any(), "KKT", "ζ is positive on a slack constraint.")
-        _require((g.slope - A.T @ lam - C.T @ zeta).is_zero(), "KKT", "∇g(x*) is not Aᵀλ + Cᵀζ.")
+        slope = A.T @ lam + C.T @ zeta
+        sizes = stack(slope, zeta, g.half @ x_star).entries
+        _require(A.field.negligible((g.slope - slope).entries, sizes), "KKT", "∇g(x*) is not Aᵀλ + Cᵀζ.")
+        return slope
 
     def _check_basis(self, setting: Setting) -> tuple[tuple[Matrix, ...], list[sympy.Expr]]:
         """W's blocks in the field, and the positive factor that was taken out of each column."""

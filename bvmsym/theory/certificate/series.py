@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import sympy
 
 from bvmsym.algebra.field import Mask
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.model.noise import at_mean, eta, y
+from bvmsym.model.links import eta
+from bvmsym.model.noise import at_mean, y
 from bvmsym.model.setting import Setting
 from bvmsym.symbols import c, gamma, sigma
 
@@ -73,12 +75,11 @@ class Expansion:
 
 def expand_prior(setting: Setting, x: Matrix) -> Expansion:
     field = x.field
-    slope, half = field.zeros(x.height), field.zeros(x.height, x.height)
+    parts: dict[int, list[Any]] = {1: [], 2: []}
     for terms in setting.g:
         for orders, coefficient in taylor(terms.formula, terms.variables).items():
-            places = tuple(terms.index[:, k] for k in orders)
-            np.add.at(slope if len(orders) == 1 else half, places, terms.at(coefficient, x))
-    return Expansion(x.like(slope), x.like(half))
+            parts[len(orders)].append((tuple(terms.index[:, k] for k in orders), terms.at(coefficient, x)))
+    return Expansion(*(x.like(field.accumulate((x.height,) * order, parts[order])) for order in (1, 2)))
 
 
 @dataclass(frozen=True, eq=False)

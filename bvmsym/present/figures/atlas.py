@@ -1,0 +1,116 @@
+"""The map of an atlas with one or two parameters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from bvmsym.algebra.hull import Hull
+from bvmsym.errors import InputError
+from bvmsym.model.table import Table
+from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.theory.atlas.chart import Case, Chart
+from bvmsym.theory.parameters import read_point
+
+LABELLED = 40  # cases, past which only those that fill a roomy share of the view are numbered
+ROOMY = 0.006
+SHADE = 0.45
+
+
+def atlas_figure(chart: Chart, point: Any = None, view: Any = None) -> Figure:
+    parameters = chart.family.parameters
+    if len(parameters) > 2:
+        raise InputError(
+            f"A map needs one or two parameters, and this atlas has {len(parameters)}. Show it as a table."
+        )
+    marked = None if point is None else [float(value) for value in read_point(point, parameters).values()]
+    figure = new_figure(7.0, 2.4 if len(parameters) == 1 else 5.0)
+    axes = figure.add_subplot()
+    handles = draw_atlas(axes, chart, default_view(chart, marked) if view is None else Table("view", view, 2).floats)
+    if marked is not None:
+        axes.plot(*(*marked, 0)[:2], "*", color=INK, markersize=13, markeredgecolor="white", zorder=6)
+    figure.legend(
+        handles=handles, loc="outside right center", frameon=False, title="$(q_0, q_1, q_2, q_3)$", fontsize=9
+    )
+    return figure
+
+
+def default_view(chart: Chart, marked: Sequence[float] | None = None) -> np.ndarray:
+    """Around the vertices, leaving out the farthest of a crowd."""
+    points = [_point(ray) for case in chart.cases for cell in case.cells for ray, _ in cell.hull.rays if ray[-1]]
+    low, high = np.quantile(points, [0.1, 0.9] if len(points) > 60 else [0, 1], axis=0)
+    if marked is not None:
+        low, high = np.minimum(low, marked), np.maximum(high, marked)
+    margin = np.where(high > low, np.maximum((high - low) * 0.4, (high - low).max() * 0.2), 3)
+    return np.column_stack([low - margin, high + margin])
+
+
+def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray) -> list[Patch]:
+    """Each case is numbered, and mixes the colours of the scales that set it apart. Returns the legend's entries."""
+    parameters, kinds, shown = chart.family.parameters, {}, []
+    if view.shape != (len(parameters), 2) or (view[:, 0] >= view[:, 1]).any():
+        raise InputError("The view needs a pair (low, high) for each parameter.")
+    solid = [case.dims for case in chart.cases if case.dimension == len(parameters) and not isinstance(case.dims, str)]
+    common = np.min(solid, axis=0) if len(set(solid)) > 1 else 0
+    for number, case in enumerate(chart.cases, 1):
+        for cell in case.cells:
+            corners = _corners(cell.hull, view)
+            if len(corners) < min(case.dimension, 2) + 1:
+                continue
+            name, colour = _kind(case, common) if case.dimension == len(parameters) else ("", FAINT)
+            if len(parameters) == 1 and len(corners) == 2:
+                axes.axvspan(corners[0, 0], corners[1, 0], 0.2, 0.8, color=colour, linewidth=0)
+            elif len(corners) > 2:
+                axes.fill(*corners.T, color=colour, linewidth=0)
+            elif case.dimension < len(parameters):
+                style: dict[str, Any] = {
+                    "color": INK if cell.reason is None else GREY,
+                    "markersize": 5 if len(chart.cases) <= LABELLED else 1.5,
+                }
+                axes.plot(*corners.T, "o" if len(corners) == 1 else "-", linewidth=1, **style)
+            if case.dimension == len(parameters):
+                kinds[name] = colour
+            x, y = (corners[:, : len(view)] / np.ptp(view, axis=1)).T[[0, -1]]
+            if len(chart.cases) <= LABELLED or abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) > 2 * ROOMY:
+                shown.append((number, case.dimension, corners.mean(axis=0)))
+    for number, dimension, centre in shown:
+        thin = dimension < len(parameters)
+        offset = (0, 0) if dimension else (0, 11) if len(parameters) == 1 else (8, 8)
+        box = (
+            {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": GREY, "linewidth": 0.5} if thin else None
+        )
+        axes.annotate(
+            str(number), centre, offset, textcoords="offset points", ha="center", va="center", fontsize=9, bbox=box
+        )
+    tidy(axes, xlim=view[0], xlabel=label(parameters[0]))
+    if len(parameters) == 1:
+        axes.set(ylim=(-1, 1), yticks=[])
+        axes.spines["left"].set_visible(False)
+    else:
+        axes.set(ylim=view[1], ylabel=label(parameters[1]))
+    return [Patch(color=colour, label=name) for name, colour in sorted(kinds.items())][:14]
+
+
+def _kind(case: Case, common: Any) -> tuple[str, Any]:
+    if isinstance(case.dims, str):
+        return case.dims, FAINT
+    weights = (np.array(case.dims) - common) / (np.array(case.dims) - common).sum()
+    return str(case.dims), 1 - SHADE * (1 - weights @ np.array([to_rgb(colour) for colour in SCALE_COLOURS]))
+
+
+def _point(ray: tuple[int, ...]) -> list[float]:
+    return [entry / ray[-1] for entry in ray[:-1]]
+
+
+def _corners(hull: Hull, view: np.ndarray) -> np.ndarray:
+    """The vertices within the view, in order around it. One parameter is drawn along the line y = 0."""
+    for axis, ends in enumerate(view):
+        for side, end in zip((1, -1), ends, strict=True):
+            above, below = float(end).as_integer_ratio()
+            hull = hull.cut((*(side * below * (k == axis) for k in range(len(view))), -side * above))
+    corners = np.array([(*_point(ray), 0)[:2] for ray, _ in hull.rays]).reshape(-1, 2)
+    return corners[np.argsort(np.arctan2(*(corners - corners.sum(axis=0) / max(len(corners), 1)).T))]

@@ -1,0 +1,1 @@
+"""The exact division of a parameter space into cases, lower-dimensional ones included."""

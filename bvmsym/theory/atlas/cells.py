@@ -1,0 +1,133 @@
+"""The cell of a parameter point: all the points at which the same constraints bind and the same multipliers act.
+
+Those two sets, with the means that lie on a bound, fix x*, ζ, the paper's objects and the limit as formulas. Each
+cell is a polyhedron, since it is a projection of the KKT system's solutions.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq
+
+from bvmsym.algebra.hull import Hull, Vector, dot
+from bvmsym.algebra.matrix import Matrix, beside, stack
+from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.errors import NonUniqueSolutionError, NoSolutionError
+from bvmsym.theory.analysis import Analysis
+from bvmsym.theory.atlas.family import Family, forms
+from bvmsym.theory.atlas.sheets import Binding, Sheets
+from bvmsym.theory.problem import Problem
+from bvmsym.theory.solution import solve
+
+NOT_UNIQUE, NO_SOLUTION, OUTSIDE = "x* is not unique", "x* does not exist", "x_true is outside the domain"
+FREEDOM = 6  # dimensions of a set of minimisers, past which projecting it takes too long
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """The points of `hull` at which the strict forms are positive."""
+
+    hull: Hull
+    strict: frozenset[Vector]
+    equations: tuple[Vector, ...]
+    reason: str | None = None
+
+    def holds(self, point: Vector) -> bool:
+        if any(dot(form, point) for form in self.equations):
+            return False
+        return all(dot(form, point) >= (form in self.strict) for form in reversed(self.hull.forms))
+
+
+class Cells:
+    """The cells found so far."""
+
+    def __init__(self, family: Family) -> None:
+        self.family, self.sheets = family, Sheets(family)
+        size = len(family.parameters) + 1
+        limits = [*family.region.items(), *family.feasible.items()]
+        self.open = frozenset(form for form, is_open in limits if is_open)
+        self.universe = Hull.space(size).cut((0,) * (size - 1) + (1,), *(form for form, _ in limits if any(form)))
+        self.rooms = [form for form in family.rooms if any(form[:-1])]
+        self.found: dict[Hashable, Cell] = {}
+        self.solid: list[Cell] = []
+        """The cells that no equation of their own confines."""
+        self._closures: dict[Binding, Hull] = {}
+
+    def locate(self, point: Vector, start: Binding | None, solid: bool) -> tuple[Cell, Binding | None]:
+        """The cell, and a binding set to start the next search from. `solid` says that it may well be a known one."""
+        empty = frozenset(form for form in self.rooms if not dot(form, point))
+        reached = None if start is None else self.sheets.walk(start, point)
+        if reached is not None:
+            binding, sheet, ties = reached
+            active, pressed = binding | ties, binding - ties
+            if not ties or (self.sheets.is_independent(active) and self.sheets.fixes_x(pressed)):
+                if (key := (empty, active, pressed)) not in self.found:
+                    if binding not in self._closures:
+                        self._closures[binding] = self.universe.cut(*filter(any, sheet))
+                    strict = (form for row, form in enumerate(sheet) if row not in ties)
+                    self.found[key] = self._cell(self._closures[binding], [sheet[row] for row in ties], strict, empty)
+                return self.found[key], binding
+        known = next((cell for cell in reversed(self.solid) if cell.holds(point)), None) if solid else None
+        return (known, start) if known is not None else self._derived(point, empty)
+
+    def _derived(self, point: Vector, empty: frozenset[Vector]) -> tuple[Cell, Binding | None]:
+        """By the general engine, where multipliers or minimisers may not be unique."""
+        family, where = self.family, Matrix.of(RATIONALS, [fmpq(entry, point[-1]) for entry in point])
+        problem = Problem(family.setting, family.x_true @ where)
+        try:
+            analysis = Analysis(problem, solve(problem, family.q @ where))
+        except NoSolutionError as error:
+            falling = forms(-Matrix.of(RATIONALS, [list(error.direction)]) @ family.q)[0]
+            return self.found.setdefault(
+                falling, Cell(self.universe.cut(falling), self.open | {falling}, (), NO_SOLUTION)
+            ), None
+        minimisers, active = analysis.faces.F1.cut(analysis.solution.B), analysis.solution.active.copy()
+        active[active] = minimisers.vanishing
+        if minimisers.dimension > FREEDOM:
+            raise NonUniqueSolutionError(
+                f"At some parameter values x* is not unique, and ranges over {minimisers.dimension} dimensions. "
+                f"An atlas can chart up to {FREEDOM}.\nUse a prior that is strictly convex, or add rows to A."
+            )
+        pressed = analysis.multipliers.zeta.nonzero_rows()
+        binding = frozenset(np.flatnonzero(pressed).tolist())
+        key = empty, frozenset(np.flatnonzero(active).tolist()), binding
+        if key not in self.found:
+            equations, strict = self._projected(active, pressed)
+            reason = NOT_UNIQUE if minimisers.dimension else None
+            self.found[key] = self._cell(self.universe.cut(*strict), equations, strict, empty, reason)
+        return self.found[key], None if minimisers.dimension else binding
+
+    def _projected(self, active: np.ndarray, pressed: np.ndarray) -> tuple[list[Vector], list[Vector]]:
+        """The equations and facets, in the parameters, of the solutions (x, λ, ζ, θ) of the KKT system."""
+        family, (A, b), setting = self.family, self.sheets.data, self.family.setting
+        assert setting.P is not None
+        rows, d = stack(A, setting.C[pressed]), family.constant(setting.d)
+        bound, size = stack(A, setting.C[active]), family.q.width
+        stationary = beside(setting.P, -rows.T, family.q)
+        solutions = stack(
+            stationary, beside(bound, A.zeros(bound.height, rows.height), -stack(b, d[active]))
+        ).null_space
+        x, zeta, theta = solutions[: A.width], solutions[A.width + A.height : -size], solutions[-size:]
+        lifted = Hull.space(solutions.width).cut(*forms(stack(theta[-1:], zeta, (setting.C @ x - d @ theta)[~active])))
+        lines, rays = (
+            forms(Matrix.of(RATIONALS, vectors) @ theta.T) if vectors else []
+            for vectors in (list(lifted.lines), [ray for ray, _ in lifted.rays])
+        )
+        return Hull.generated(lines, rays, size)
+
+    def _cell(
+        self,
+        closure: Hull,
+        equations: list[Vector],
+        strict: Iterable[Vector],
+        empty: frozenset[Vector],
+        reason: str | None = None,
+    ) -> Cell:
+        equations = [*filter(any, equations), *empty]
+        cell = Cell(
+            closure.meet(*equations), self.open.union(strict, set(self.rooms) - empty), tuple(equations), reason
+        )
+        if not equations:
+            self.solid.append(cell)
+        return cell

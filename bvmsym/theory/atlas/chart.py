@@ -1,0 +1,143 @@
+"""The cells as cases, each with a short condition and its own derivation."""
+
+import random
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from bvmsym.algebra.hull import Hull, dot, negated
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.errors import InputError, OtherOrderError
+from bvmsym.model.specification import Model, require_model
+from bvmsym.model.table import Table
+from bvmsym.theory.atlas.cells import OUTSIDE, Cell
+from bvmsym.theory.atlas.cover import all_cells, inner_point
+from bvmsym.theory.atlas.family import Family, read_family
+from bvmsym.theory.conditions import condition_from
+from bvmsym.theory.derive import Derived, derive
+from bvmsym.theory.faces import Dims, nested_faces
+from bvmsym.theory.parameters import Values, read_point
+from bvmsym.theory.problem import Problem
+from bvmsym.theory.solution import solve
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One cell, or all the cells that are refused for one reason."""
+
+    model: Model
+    x_true: Table
+    family: Family
+    cells: tuple[Cell, ...]
+
+    @cached_property
+    def condition(self) -> sympy.Basic:
+        return sympy.Or(*(_condition(cell, self.family.parameters) for cell in self.cells))
+
+    @cached_property
+    def dimension(self) -> int:
+        return max(Matrix.of(RATIONALS, cell.hull.vectors).rank for cell in self.cells) - 1
+
+    @cached_property
+    def point(self) -> Values:
+        """A generic point of the case."""
+        *entries, scale = inner_point(self.cells[0].hull, random.Random(0))
+        return {
+            symbol: sympy.Rational(entry, scale) for symbol, entry in zip(self.family.parameters, entries, strict=True)
+        }
+
+    @cached_property
+    def dims(self) -> Dims | str:
+        """The true dimensions, which need no symbols, or the reason that there is no limit."""
+        if self.cells[0].reason is not None:
+            return self.cells[0].reason
+        where = Matrix.of(RATIONALS, [*self.point.values(), 1])
+        problem = Problem(self.family.setting, self.family.x_true @ where)
+        return nested_faces(problem, solve(problem, self.family.q @ where)).dims
+
+    @cached_property
+    def outcome(self) -> Derived | str:
+        """The derivation, or the reason that there is none."""
+        if self.cells[0].reason is not None:
+            return self.cells[0].reason
+        try:
+            return replace(derive(self.model, self.x_true, self.point), condition=self.condition)
+        except OtherOrderError:
+            return "a scale is of another order"
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    family: Family
+    cases: tuple[Case, ...]
+
+    def index(self, values: Any) -> int:
+        point = read_point(values, self.family.parameters)
+        if not all(value.is_Rational for value in point.values()):
+            found = [case.condition.subs(point) == sympy.true for case in self.cases]
+        else:
+            scale = sympy.ilcm(1, *(value.q for value in point.values()))
+            whole = (*(int(value * scale) for value in point.values()), int(scale))
+            found = [any(cell.holds(whole) for cell in case.cells) for case in self.cases]
+        if True not in found:
+            raise InputError(f"The point {point} lies outside this atlas's bounds.")
+        return found.index(True)
+
+
+def chart(model: Model, x_true: Any, bounds: Any) -> Chart:
+    truth = require_model(model).per_unknown("x_true", x_true)
+    if model.noise.no_limit:
+        raise OtherOrderError(model.noise.no_limit)
+    family = read_family(model, truth, bounds)
+    cells = sorted(all_cells(family), key=_position) + _outside(family)
+    if not cells:
+        raise InputError("The bounds and the symbols' assumptions leave no parameter values.")
+    groups: list[tuple[Cell, ...]] = [(cell,) for cell in cells if cell.reason is None]
+    for reason in dict.fromkeys(cell.reason for cell in cells if cell.reason):
+        groups.append(tuple(cell for cell in cells if cell.reason == reason))
+    return Chart(family, tuple(Case(model, truth, family, group) for group in groups))
+
+
+def _outside(family: Family) -> list[Cell]:
+    """For each constraint on x_true, the part of the region that breaks it."""
+    size = len(family.parameters) + 1
+    left = Hull.space(size).cut((0,) * (size - 1) + (1,), *family.region)
+    strict, cells = frozenset(form for form, is_open in family.region.items() if is_open), []
+    for form, is_open in family.feasible.items():
+        if is_open or left.crosses(form):
+            beyond, needed = left.cut(negated(form)), strict if is_open else strict | {negated(form)}
+            if beyond.has_points and all(any(dot(f, vector) for vector in beyond.vectors) for f in needed):
+                cells.append(Cell(beyond, needed, (), OUTSIDE))
+    return cells
+
+
+def _position(cell: Cell) -> tuple[int, ...]:
+    """The mean of the vertices, moved along the rays. It orders the cases."""
+    rays = [ray for ray, _ in cell.hull.rays]
+    weight = sum(1 for ray in rays if ray[-1])
+    scales = [ray[-1] * weight or max(map(abs, ray)) for ray in rays]
+    return tuple(
+        sum((entry << 64) // scale for entry, scale in zip(axis, scales, strict=True))
+        for axis in zip(*rays, strict=True)
+    )
+
+
+def _condition(cell: Cell, parameters: tuple[sympy.Symbol, ...]) -> sympy.Basic:
+    """Equations solved for the last symbols, and then the inequalities in the rest."""
+    order = [*range(len(parameters) - 1, -1, -1), len(parameters)]
+    names = [(*parameters, sympy.S.One)[k] for k in order]
+    equations = Matrix.of(RATIONALS, cell.hull.vectors).null_space.T[:, order]
+    rows, pivots = RATIONALS.echelon(equations.entries)
+    replaced = {names[k]: names[k] - value for k, value in zip(pivots, equations.like(rows).times(names), strict=True)}
+    log: dict[sympy.Expr, frozenset[int]] = {}
+    for form in cell.hull.forms:
+        value = sympy.expand(
+            sum((form[k] * name for k, name in zip(order, names, strict=True)), sympy.S.Zero).xreplace(replaced)
+        )
+        if value.free_symbols:
+            value = value.as_content_primitive()[1]
+            log[value] = log.get(value, frozenset({0, 1})) - ({0} if form in cell.strict else set())
+    return condition_from(log, replaced)

@@ -1,0 +1,155 @@
+"""A family of problems in which q and x_true are affine in the parameters, and all else is fixed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import fmpq, fmpq_mat
+
+from bvmsym.algebra.field import OutsideFieldError
+from bvmsym.algebra.hull import Vector, primitive
+from bvmsym.algebra.matrix import Matrix, beside
+from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.algebra.symbolic import Symbolic
+from bvmsym.errors import InputError, TooLargeError
+from bvmsym.model import limits
+from bvmsym.model.reading import Reading
+from bvmsym.model.setting import Setting, family_bounds
+from bvmsym.model.size import check_exact_size
+from bvmsym.model.specification import Model
+from bvmsym.model.table import Table, exact_scalar
+from bvmsym.model.terms import gradient, hessian
+from bvmsym.theory.conditions import possible_signs
+from bvmsym.theory.parameters import symbols_of
+
+MAY_VARY = ("x_true", "x0", "q", "the prior's parameters")
+WAY_OUT = "derive(..., at={...}) takes symbols anywhere."
+Limits = dict[Vector, bool]
+"""Half-spaces, each with whether it is open."""
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """q and x_true have a column for each parameter, and a last one for the constant."""
+
+    parameters: tuple[sympy.Symbol, ...]
+    setting: Setting
+    q: Matrix
+    x_true: Matrix
+    region: Limits
+    """The symbols' assumptions, and the user's bounds."""
+
+    def constant(self, column: Matrix) -> Matrix:
+        return beside(column.zeros(column.height, len(self.parameters)), column)
+
+    @cached_property
+    def rooms(self) -> Limits:
+        """How far each mean lies from each bound of the noise family."""
+        rows, levels = family_bounds(self.setting.noise, self.setting.A, self.setting.offset)
+        is_open = np.repeat([bound.mean is None for bound in self.setting.noise.bounds], self.setting.A.height)
+        return _merged(zip(forms(rows @ self.x_true - self.constant(levels)), is_open.tolist(), strict=True))
+
+    @cached_property
+    def feasible(self) -> Limits:
+        """Where x_true lies in the domain."""
+        own = forms(self.setting.C @ self.x_true - self.constant(self.setting.d))
+        return _merged([*((form, False) for form in own), *self.rooms.items()])
+
+
+def forms(rows: Matrix) -> list[Vector]:
+    """Each row, scaled by a positive number to whole numbers."""
+    whole = fmpq_mat(rows.height, rows.width, rows.entries.ravel().tolist()).numer_denom()[0]
+    return [primitive(list(map(int, row))) for row in whole.tolist()]
+
+
+def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
+    tables = [x_true, *model.tables.values()]
+    parameters, aliases = symbols_of(tables)
+    if not parameters:
+        raise InputError("An atlas needs symbols in x0, q or x_true, and this problem has none. Use bvm.derive.")
+    if len(parameters) > limits.ATLAS_PARAMETERS:
+        raise TooLargeError(
+            f"An atlas is limited to {limits.ATLAS_PARAMETERS} parameters, and this has {len(parameters)}.\n{WAY_OUT}"
+        )
+    if not model.prior.is_quadratic:
+        raise InputError(f"An atlas needs a quadratic prior.\n{WAY_OUT}")
+    for table in tables:
+        if table.expressions and table.name not in MAY_VARY:
+            raise InputError(
+                f"An atlas takes symbols only in x0, q and x_true, and rationals elsewhere, but "
+                f"{table.name} holds {min(table.expressions, key=str)}.\n{WAY_OUT}"
+            )
+    check_exact_size(model.p, tables)
+
+    reading = Reading(
+        Symbolic({symbol: sympy.Rational(1009, 997 + k) for k, symbol in enumerate(parameters)}), values=aliases
+    )
+    try:
+        g, origin = model.prior.terms(reading, model.x), Matrix(reading.kind, reading.kind.zeros(model.p))
+        q, truth = (_affine(column.to_sympy(), parameters) for column in (gradient(g, origin), reading.matrix(x_true)))
+        if MAY_VARY[-1] in model.tables and not hessian(g, origin).is_constant():
+            raise OutsideFieldError("a symbol in the prior's curvature")
+    except OutsideFieldError as error:
+        raise InputError(
+            f"An atlas needs symbols that enter affinely with rational weights, not {error}.\n{WAY_OUT}"
+        ) from None
+    setting = model.read(Reading(values=dict.fromkeys((*parameters, *aliases), sympy.S.Zero)))
+    return Family(parameters, setting, q, truth, _region(parameters, bounds))
+
+
+def _affine(values: Iterable[sympy.Expr], parameters: tuple[sympy.Symbol, ...]) -> Matrix:
+    places, rows = {key: j for j, key in enumerate((*parameters, sympy.S.One))}, []
+    for value in values:
+        rows.append([fmpq(0)] * len(places))
+        for term, weight in (value if value.is_Atom else sympy.expand(value)).as_coefficients_dict().items():
+            if term not in places:
+                raise OutsideFieldError(value)
+            rows[-1][places[term]] = weight
+    return Matrix.of(RATIONALS, rows)
+
+
+def _region(parameters: tuple[sympy.Symbol, ...], bounds: Any) -> Limits:
+    parts = []
+    for symbol in parameters:
+        signs = possible_signs(symbol)
+        parts += [(side * symbol, 0 not in signs) for side in (1, -1) if -side not in signs]
+    named = {symbol.name: symbol for symbol in parameters}
+    parts += [
+        (value.xreplace({s: named.get(s.name, s) for s in value.free_symbols}), is_open)
+        for value, is_open in _bounds(bounds)
+    ]
+    try:
+        rows = forms(_affine([value for value, _ in parts], parameters)) if parts else []
+    except OutsideFieldError as error:
+        raise InputError(f"The bound on {error} is not linear in the parameters {', '.join(named)}.") from None
+    return _merged(zip(rows, (is_open for _, is_open in parts), strict=True))
+
+
+def _bounds(bounds: Any) -> Iterable[tuple[sympy.Expr, bool]]:
+    """Expressions that must not be negative, each with whether it must be positive."""
+    if isinstance(bounds, Mapping):
+        for key, ends in bounds.items():
+            if np.shape(ends) != (2,):
+                raise InputError(f"The bounds on {key} must be a pair (lower, upper), with None for no bound.")
+            for side, end in zip((1, -1), ends, strict=True):
+                if end is not None and end != -side * np.inf:
+                    yield side * (sympy.Symbol(str(key)) - exact_scalar(end, f"the bound on {key}")), False
+    elif isinstance(bounds, list | tuple | sympy.And):
+        for part in getattr(bounds, "args", bounds):
+            yield from _bounds(part)
+    elif isinstance(bounds, sympy.Eq):
+        yield from _bounds([bounds.lhs >= bounds.rhs, bounds.lhs <= bounds.rhs])
+    elif isinstance(bounds, sympy.Ge | sympy.Gt | sympy.Le | sympy.Lt):
+        yield exact_scalar(bounds.gts - bounds.lts, "a bound"), isinstance(bounds, sympy.Gt | sympy.Lt)
+    elif bounds is not None and bounds != sympy.true:
+        raise InputError(f"The bounds are {bounds}. Give {{a: (lower, upper)}}, or linear inequalities that can hold.")
+
+
+def _merged(limits: Iterable[tuple[Vector, bool]]) -> Limits:
+    merged: Limits = {}
+    for form, is_open in limits:
+        merged[form] = merged.get(form, False) or is_open
+    return merged
