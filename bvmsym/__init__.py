@@ -3,6 +3,7 @@
 from bvmsym.api.atlas import Atlas, atlas
 from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import Posterior, posterior, simulate
+from bvmsym.api.sections import gaussian_posterior
 from bvmsym.api.verification import verify
 from bvmsym.errors import (
     BvmError,
@@ -39,6 +40,8 @@ from bvmsym.model.markov import GaussianMarkovPrior, LogCoshPrior
 from bvmsym.model.priors import FlatPrior, GaussianPrior, QuadraticPrior
 from bvmsym.model.random_problems import random_problem
 from bvmsym.model.specification import Model
+from bvmsym.theory.sections.gaussian import tail_ratio
+from bvmsym.theory.sections.transforms import lemma_5
 
 __all__ = [
     "Atlas",
@@ -83,8 +86,11 @@ __all__ = [
     "UndecidedError",
     "atlas",
     "derive",
+    "gaussian_posterior",
+    "lemma_5",
     "posterior",
     "random_problem",
     "simulate",
+    "tail_ratio",
     "verify",
 ]

@@ -1,11 +1,14 @@
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from bvmsym.cli.main import main
 from bvmsym.paper import problems, report
 from bvmsym.theory import multipliers
+from bvmsym.theory.sections import transforms
 
 
 def run_json(capsys, *arguments):
@@ -55,3 +58,34 @@ def test_an_unknown_id_gets_a_suggestion(capsys):
 def test_the_report_compiles(capsys, pdflatex, arguments):
     assert main(["verify", "--format", "latex", *arguments]) == 0
     assert "Output written" in pdflatex(capsys.readouterr().out)
+
+
+def test_the_whole_paper(capsys):
+    assert main(["verify", "--json"]) == 0
+    document = json.loads(capsys.readouterr().out)
+    claims = document["claims"]
+    assert len(document["remarks"]) == 11
+    assert len({claim["id"] for claim in claims}) == len(claims)
+    assert {claim["evidence"] for claim in claims} == {"exact identity", "exact instances", "numerical"}
+    assert all((claim["error"] is not None) == (claim["evidence"] == "numerical") for claim in claims)
+
+
+@pytest.mark.parametrize(
+    "claim", [claim for claim in report.all_claims() if claim.label != "holds"], ids=lambda c: c.id
+)
+def test_each_correction_has_a_witness_that_runs(claim, capsys):
+    exec(claim.witness, {})
+    assert capsys.readouterr().out.strip()
+    assert claim.note
+
+
+def test_a_correction_that_stops_being_one_fails_the_run(capsys, monkeypatch):
+    monkeypatch.setattr(transforms, "residual", lambda vectors, span: vectors)
+    assert run_json(capsys, "equation-21")[0] == 1
+
+
+def test_the_corrections_page_is_current(capsys):
+    """Numerical digits may differ between machines, so they are left out."""
+    main(["verify", "--corrections", "--format", "markdown"])
+    stored = (Path(__file__).parent.parent / "docs" / "corrections.md").read_text(encoding="utf-8")
+    assert re.sub(r"0\.\d+", "", capsys.readouterr().out) == re.sub(r"0\.\d+", "", stored)

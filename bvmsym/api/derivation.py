@@ -11,12 +11,15 @@ from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
+from bvmsym.api.sections import Presented
 from bvmsym.model.piecewise import of_parameters
 from bvmsym.model.specification import Model
 from bvmsym.present.document import Document
+from bvmsym.present.sections import bias_document
 from bvmsym.present.worked import worked_solution
 from bvmsym.theory import derive as theory
 from bvmsym.theory.certificate.proof import Certificate
+from bvmsym.theory.sections.poisson import bias
 
 
 class Derivation(Numbers):
@@ -75,6 +78,11 @@ class Derivation(Numbers):
         It takes them in order or by name, broadcasts them, and gives NaN where `d.condition` fails.
         """
         return of_parameters([(self.condition, result)], self.parameters)
+
+    @property
+    def bias(self) -> Presented:
+        """Section 6.2's split of x* - x_true: `total`, `seen` by the data, `unseen`, and `decided_by_prior`."""
+        return Presented(bias(self._analysis), bias_document)
 
     @cached_property
     def assumptions(self) -> Assumptions:

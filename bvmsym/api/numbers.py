@@ -1,6 +1,7 @@
 """The numerical methods of a derivation. Each loads what it needs when it is first called."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +9,18 @@ import numpy as np
 import sympy
 
 from bvmsym.api.functional import Functional
+from bvmsym.api.sections import Proposition3
 from bvmsym.api.studies import Convergence, RepeatedSampling
 from bvmsym.api.view import View
 from bvmsym.errors import InputError
 from bvmsym.model.arguments import count, generator, positive, probability, read_c, read_xi
 from bvmsym.model.compiled import Backend
 from bvmsym.model.table import Table
+from bvmsym.progress import bar
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from bvmsym.numeric.comparison import Distance, Rescaled
     from bvmsym.numeric.cross_check import CrossCheck
     from bvmsym.numeric.derived_functions import DerivedFunctions
@@ -89,6 +94,26 @@ class Numbers(View):
 
         options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
         return Convergence(study(self._derived, sigmas, read_path(c, gamma), *options, executor))
+
+    def bound(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0) -> Proposition3:
+        """Proposition 3's side conditions and its bound on `distance`, under a repaired reading, with the best δ's."""
+        from bvmsym.numeric.bound.constants import Setup
+        from bvmsym.numeric.bound.proposition import proposition_3
+        from bvmsym.numeric.rescaled import Coordinates
+
+        rescaled = self._rescaled(sigma, gamma, xi, seed, DRAWS)
+        setup = Setup(replace(rescaled, coordinates=Coordinates(self._derived, self._analysis.transform.law)))
+        return Proposition3(proposition_3(setup, generator(seed)))
+
+    def plot_bound(self, sigmas: Any = None, c: Any = 1, xi: Any = 0) -> "Figure":
+        """That bound and its terms beside the measured distance, along γ = √(σ/c), or σ^(1/3) for c = 0."""
+        from bvmsym.numeric.study import Study, read_path, read_sigmas
+        from bvmsym.present.figures.bound import bound_figure
+
+        path, values = read_path(c), read_sigmas(sigmas)
+        bounds = [self.bound(value, path.at(value), xi)._record for value in bar("bound", values)]
+        distances = tuple(self.distance(value, path.at(value), xi) for value in values)
+        return bound_figure(Study(path, values, distances, None), bounds)
 
     def fixed_prior_limit(self, gamma: Any = None) -> "DensityLaw":
         """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""

@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from bvmsym.api.blocks import Blocks
+from bvmsym.api.sections import Formulas, Presented
 from bvmsym.api.view import View
 from bvmsym.model.arguments import read_c
 from bvmsym.present import worked
 from bvmsym.present.document import Document
+from bvmsym.present.sections import conditions_document
 from bvmsym.symbols import c as symbolic_c
 from bvmsym.theory.construction import Verdict
 from bvmsym.theory.faces import Dims
 from bvmsym.theory.factors import Factor, factorise
 from bvmsym.theory.kkt import data_symbols
+from bvmsym.theory.sections.poisson import section_6_1
+from bvmsym.theory.sections.transforms import conditions_15, formula_21, read_blocks, user_field
 
 if TYPE_CHECKING:
     from bvmsym.numeric.vector_laws import LimitLaw
@@ -86,6 +90,19 @@ class Paper(View):
         """μ* of Theorem 1. It is the limit only where its verdict is "holds"."""
         self._analysis.construction.require()
         return PaperLaw(self._derived)
+
+    def formula_21(self, corrected: bool = True) -> dict[int, sympy.ImmutableMatrix]:
+        """V₀, V₂ and V₃ by the projections of (21), corrected or as printed."""
+        return {k: self._out(block) for k, block in formula_21(self._analysis, corrected).items()}
+
+    def check_conditions(self, V: Any) -> Presented:
+        """Conditions (15) and Lemma 1, on any four blocks. It has `met`, `hold`, `rank` and `invertible`."""
+        blocks = read_blocks("V", V, self._derived.model.p, user_field(self._analysis))
+        return Presented(conditions_15(self._analysis, blocks), conditions_document)
+
+    def section_6_1(self) -> Formulas:
+        """Section 6.1's formulas for Poisson noise, each as printed and as the model gives it."""
+        return Formulas(section_6_1(self._analysis))
 
     def document(self) -> Document:
         return worked.excerpt(self._derived, worked.construction.directions, worked.construction.law)

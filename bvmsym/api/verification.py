@@ -1,7 +1,8 @@
 """`verify`."""
 
-from typing import Any
+from typing import Any, Literal
 
+from bvmsym.errors import InputError
 from bvmsym.present.document import Document
 from bvmsym.present.shown import Shown
 
@@ -9,11 +10,11 @@ from bvmsym.present.shown import Shown
 class Verification(Shown):
     """The paper's claims, recomputed. `results` holds each claim with its derived value."""
 
-    def __init__(self, claim: str | None, full: bool) -> None:
-        from bvmsym.paper.report import run, select
+    def __init__(self, claim: str | None, view: str) -> None:
+        from bvmsym.paper.report import run
 
-        self._report = run(select(claim))
-        self._full = full or claim is not None
+        self._report = run(claim)
+        self._view = "all" if view == "summary" and claim is not None else view
         self.results = self._report.results
 
     @property
@@ -27,19 +28,21 @@ class Verification(Shown):
         return as_json(self._report)
 
     def document(self) -> Document:
-        from bvmsym.present.report import explained, in_full, summary
+        from bvmsym.present.report import corrections, explained, in_full, summary
 
         if len(self.results) == 1:
             return explained(self.results[0])
-        return in_full(self._report) if self._full else summary(self._report)
+        return {"summary": summary, "all": in_full, "corrections": corrections}[self._view](self._report)
 
 
-def verify(claim: str | None = None, full: bool = False) -> Verification:
+def verify(claim: str | None = None, view: Literal["summary", "all", "corrections"] = "summary") -> Verification:
     """Derive what the paper prints, and compare.
 
     Parameters
     ----------
     claim : an id such as "example-5/v2-law", or a group such as "example-5". All claims by default.
-    full : show every claim, rather than a summary.
+    view : what is shown.
     """
-    return Verification(claim, full)
+    if view not in ("summary", "all", "corrections"):
+        raise InputError(f'The view {view!r} is not known. Use "summary", "all" or "corrections".')
+    return Verification(claim, view)

@@ -26,6 +26,7 @@ class Polyhedron(Domain):
         self._C = Table("C", C, 2)
         self._d = Table("d", np.zeros(self._C.shape[0], dtype=int) if d is None else d, 1)
         self._d.require(self._C.shape[:1], "one for each row of C")
+        self.arguments = {"C": self._C, "d": self._d}
 
     def inequalities(self, p: int) -> tuple[Table, Table]:
         self._C.require((self._C.shape[0], p), f"A has {p} columns, one for each unknown")
@@ -53,6 +54,14 @@ class Box(Domain):
     def __init__(self, lower: Any = None, upper: Any = None) -> None:
         self._sides = (_side("lower", lower, -np.inf), _side("upper", upper, np.inf))
 
+    @property
+    def arguments(self) -> dict[str, Any]:  # type: ignore[override]
+        """An unknown that has no bound on one side has an infinite one."""
+        ends = {}
+        for (table, present), open_end in zip(self._sides, ("-inf", "inf"), strict=True):
+            ends[table.name] = [value if there else open_end for value, there in zip(table.exact, present, strict=True)]
+        return ends
+
     def inequalities(self, p: int) -> tuple[Table, Table]:
         columns, signs, levels = [], [], []
         for sign, (table, present) in zip((1, -1), self._sides, strict=True):
@@ -69,7 +78,8 @@ class Monotone(Domain):
     """x1 ≤ x2 ≤ ... ≤ xp, or the reverse. With `nonnegative`, the least of them is at least 0."""
 
     def __init__(self, increasing: bool = True, nonnegative: bool = False) -> None:
-        self.increasing, self.nonnegative = increasing, nonnegative
+        self.increasing, self.nonnegative = bool(increasing), bool(nonnegative)
+        self.arguments = {"increasing": self.increasing, "nonnegative": self.nonnegative}
 
     def inequalities(self, p: int) -> tuple[Table, Table]:
         order = np.arange(p) if self.increasing else np.arange(p)[::-1]
@@ -89,6 +99,8 @@ def _side(name: str, bounds: Any, open_end: float) -> tuple[Table, list[bool]]:
 
 
 def _is_infinite(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.strip().lstrip("+-") == "inf"
     return bool(np.isinf(value)) if isinstance(value, FLOATS) else getattr(value, "is_infinite", False) is True
 
 

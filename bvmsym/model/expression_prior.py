@@ -27,7 +27,8 @@ class ExpressionPrior(Prior):
     known_convex = False
 
     def __init__(self, g: Any, x: tuple[sympy.Symbol, ...]) -> None:
-        self.given = exact_scalar(g, "the prior")
+        self.given, self._x = exact_scalar(g, "the prior"), x
+        self.arguments = {"g": self.given}
         places = {f"x{i + 1}": i for i in range(len(x))} | {symbol.name: i for i, symbol in enumerate(x)}
         named = {symbol: re.sub(r"^x_(?=\d+$)", "x", symbol.name) for symbol in self.given.free_symbols}
         unknowns = {symbol: places[name] for symbol, name in named.items() if name in places}
@@ -52,6 +53,9 @@ class ExpressionPrior(Prior):
                     _smooth(term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True))))
                 ].append(own)
         self.is_quadratic = all(_is_quadratic(formula, len(index[0])) for formula, index in self._sums.items())
+
+    def with_values(self, values: Any) -> "ExpressionPrior":
+        return ExpressionPrior(self.given.xreplace(values), self._x)
 
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
         values = dict(zip(self._constants, read.entries(self.tables[0]), strict=True)) if self.tables else {}

@@ -146,7 +146,9 @@ class ExponentialFamily(Noise):
             end.is_finite and sympy.limit(loss.subs(y, end).diff(mu), mu, end, side).is_finite for end, side in ends
         ]
         data_range = sympy.Interval(interior.start, interior.end, not reached[0], not reached[1])
-        super().__init__("exponential-family", loss, sympy.factor(1 / b.diff(mu)), data_range, link)
+        super().__init__(
+            "exponential-family", loss, sympy.factor(1 / b.diff(mu)), data_range, link, b=b, c=c, means=means
+        )
 
 
 class SubbotinNoise(Noise):
@@ -156,7 +158,7 @@ class SubbotinNoise(Noise):
         self.beta = exact_scalar(beta, "beta")
         if not (self.beta.is_Rational and 0 < self.beta <= 20):
             raise InputError(f"beta is {self.beta}, but must be a rational number above 0, and at most 20.")
-        super().__init__("Subbotin", sympy.Abs(y - mu) ** self.beta, sympy.S.Half, REAL_LINE, link)
+        super().__init__("Subbotin", sympy.Abs(y - mu) ** self.beta, sympy.S.Half, REAL_LINE, link, beta=self.beta)
         if self.beta != 2:
             self.no_limit = (
                 f"Subbotin noise with beta = {self.beta} has no limit of this kind: the data fix Ax to within "

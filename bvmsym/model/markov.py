@@ -31,6 +31,13 @@ class MarkovPrior(Prior):
         self._weights = None if weights is None else positive_entries(Table("weights", weights, 1))
         self.positive = self.tables = numbers if self._weights is None else (*numbers, self._weights)
 
+        self.arguments = {
+            "shape": self.shape,
+            "edges": self._edges,
+            "weights": self._weights,
+            **{n.name: n for n in numbers},
+        }
+
     def edges(self, p: int) -> Indices:
         """Pairs of unknowns, counted from 0. On a grid, a site's neighbours are one step along one axis."""
         if self._edges is not None:

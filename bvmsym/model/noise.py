@@ -44,10 +44,15 @@ class Noise(Frozen):
     """The tables whose entries must be positive."""
 
     def __init__(
-        self, name: str, loss: sympy.Expr, variance: sympy.Expr, data_range: sympy.Interval, link: Any
+        self, name: str, loss: sympy.Expr, variance: sympy.Expr, data_range: sympy.Interval, link: Any, **given: Any
     ) -> None:
         """The formulas are in y and mu, and may hold `dispersion`."""
         self.name, self.data_range = name, data_range
+        self.arguments = {
+            **given,
+            **{table.name: table for table in self.tables},
+            "link": None if link == "identity" else link,
+        }
         self.mean, self.bounds = read_link(link, data_range)
         self.loss, self.variance = loss.subs(mu, self.mean), variance.subs(mu, self.mean)
         if self.mean != eta:

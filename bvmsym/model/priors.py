@@ -35,6 +35,9 @@ class Prior(Frozen, ABC):
             table.require((len(x),) * len(table.shape), f"A has {len(x)} columns, one for each unknown")
         return self
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: g = {self.notation or self.arguments['g']}>"
+
     @abstractmethod
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
         """The sums that make up g."""
@@ -59,9 +62,6 @@ class FlatPrior(Prior):
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
         return ()
 
-    def __repr__(self) -> str:
-        return "FlatPrior()"
-
 
 class GaussianPrior(Prior):
     """g = ½(x - x0)ᵀB(x - x0), as in Section 2.2.
@@ -76,6 +76,7 @@ class GaussianPrior(Prior):
         self._x0 = Table("x0", x0, 1)
         self._B = None if B is None else symmetric(Table("B", B, 2))
         self.tables = (self._x0,) if self._B is None else (self._x0, self._B)
+        self.arguments = {"x0": self._x0, "B": self._B}
         self.notation = "½‖x − x₀‖²" if B is None else "½(x − x₀)ᵀB(x − x₀)"
         if self._B is not None:
             self._B.require(self._x0.shape * 2, f"x0 has {self._x0.shape[0]} entries")
@@ -104,7 +105,7 @@ class QuadraticPrior(Prior):
         self._P = symmetric(Table("P", P, 2))
         self._q = Table("q", np.zeros(self._P.shape[0], dtype=int) if q is None else q, 1)
         self._q.require(self._P.shape[:1], f"P has {self._P.shape[0]} rows")
-        self.tables = (self._P, self._q)
+        self.tables, self.arguments = (self._P, self._q), {"P": self._P, "q": self._q}
 
     @property
     def P(self) -> sympy.ImmutableMatrix:

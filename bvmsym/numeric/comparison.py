@@ -1,6 +1,6 @@
 """How far the true posterior is from a limit law, at a given σ and γ."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +49,7 @@ class Rescaled:
     xi: Array
     seed: Any = 0
     draws: int = DRAWS
+    quadrature_up_to: int = 3
 
     @cached_property
     def energy(self) -> Energy:
@@ -56,7 +57,13 @@ class Rescaled:
 
     @cached_property
     def density(self) -> Density:
-        return Density.of(self.energy, np.ones(self.energy.size), seed=self.seed, draws=self.draws)
+        return Density.of(
+            self.energy,
+            np.ones(self.energy.size),
+            seed=self.seed,
+            draws=self.draws,
+            quadrature_up_to=self.quadrature_up_to,
+        )
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
         """The law of wᵀ(x - x*) on its scale in the limit."""
@@ -79,7 +86,7 @@ class Rescaled:
     def distance_to_paper(self, c: sympy.Expr, paper: Coordinates) -> Distance:
         law = self.limit(c, paper)
         if not law.is_singular:
-            return Rescaled(paper, self.sigma, self.gamma, self.xi, self.seed, self.draws).distance(c)
+            return replace(self, coordinates=paper).distance(c)
         rows, marginals = paper.law.basis.whole.inverse(), {}
         for i, symbol in enumerate(paper.law.u):
             marginal = Marginal(law.split, rows[[i]].T)

@@ -20,7 +20,6 @@ from bvmsym.numeric.scalar.closed import Point
 from bvmsym.numeric.scalar.sampled import Sampled
 from bvmsym.numeric.scalar.tabulated import Tabulated
 
-QUADRATURE_UP_TO = 3
 DRAWS = 20_000
 """Behind a summary that needs sampling."""
 MOST_VALUES = 250_000_000
@@ -29,7 +28,8 @@ MOST_VALUES = 250_000_000
 class Density:
     """exp(-E) in the coordinates w that its frame was found in."""
 
-    def __init__(self, frame: Frame, seed: Any = 0, draws: int = DRAWS) -> None:
+    def __init__(self, frame: Frame, seed: Any = 0, draws: int = DRAWS, quadrature_up_to: int = 3) -> None:
+        self.quadrature_up_to = quadrature_up_to
         self.frame, self.size, self.seed, self.count = frame, frame.energy.size, seed, draws
         self.level = float(frame.energy.value(np.zeros(self.size)))
 
@@ -42,7 +42,7 @@ class Density:
     @cached_property
     def region(self) -> Region | None:
         """Where quadrature is to be used."""
-        if self.size > QUADRATURE_UP_TO:
+        if self.size > self.quadrature_up_to:
             return None
         region = _region(self.frame.energy)
         return region if self.size == 1 or len(region.slack) <= MOST_WALLS else None

@@ -78,7 +78,7 @@ def estimate_scalar(law: ScalarLaw, loss: Any) -> Any:
 
 def _check_loss(loss: Function, errors: Array) -> None:
     """Assumption Q, at some of the errors that matter."""
-    first, second = errors[:50], errors[-50:][::-1]
+    first, second = errors[np.random.default_rng(0).integers(len(errors), size=(2, 501))]
     values = [np.asarray(loss(z), dtype=float) for z in (first, second, (first + second) / 2)]
     if values[0].shape != (len(first),):
         raise InputError(

@@ -78,7 +78,7 @@ class Coordinates:
         """[h_Y(x) - h_Y(x*)]/σ² on the domain, for the data Y = y + σ√var ξ."""
         scales = self.scales(sigma, gamma) if scales is None else scales
         AW, grad_f, _ = self._products
-        terms, predictor, change = self._data(sigma, xi)
+        terms, predictor, change = self.likelihood(sigma, xi)
         part = Part.beyond_linear([terms], predictor, AW * scales, sigma**-2)
         if terms.formula.is_polynomial(eta) and derivative(terms.formula, eta, eta, eta) == 0:
             part = Part.square(part.root)
@@ -94,7 +94,7 @@ class Coordinates:
 
     def data(self, sigma: float, xi: Array) -> Array:
         """The data, for rows whose errors are independent."""
-        return self._data(sigma, xi)[0].constants[y]
+        return self.likelihood(sigma, xi)[0].constants[y]
 
     @cached_property
     def _prior_root(self) -> Array:
@@ -105,7 +105,7 @@ class Coordinates:
         problem = self.law.problem
         return list(problem.independent_mean), [sympy.sqrt(variance) for variance in problem.variance]
 
-    def _data(self, sigma: float, xi: Array) -> tuple[Terms, Array, Array]:
+    def likelihood(self, sigma: float, xi: Array) -> tuple[Terms, Array, Array]:
         """f̃ for the noisy data, the predictor at x*, and the change that the noise makes to ∇f̃ there."""
         model, n = self.derived.model, len(xi)
         constants = model.noise.constants(self.functions.read, n)

@@ -53,6 +53,14 @@ def read_path(c: Any = None, gamma: Any = None) -> Path:
     return Path(formula, limit)
 
 
+def read_sigmas(sigmas: Any) -> Array:
+    """From the largest down."""
+    values = np.logspace(-2, -7, 6) if sigmas is None else Table("sigmas", sigmas, 1).floats
+    if not len(values):
+        raise InputError("sigmas is empty. Give some values, such as [1e-2, 1e-3, 1e-4].")
+    return np.array(sorted((positive("sigma", value) for value in values), reverse=True))
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     path: Path
@@ -73,10 +81,7 @@ class Study:
 def study(
     derived: Derived, sigmas: Any, path: Path, xi: Array, seed: Any, draws: int, executor: Executor | None
 ) -> Study:
-    values = np.logspace(-2, -7, 6) if sigmas is None else Table("sigmas", sigmas, 1).floats
-    if not len(values):
-        raise InputError("sigmas is empty. Give some values, such as [1e-2, 1e-3, 1e-4].")
-    points = [(positive("sigma", value), positive("gamma", path.at(value))) for value in sorted(values, reverse=True)]
+    points = [(value, positive("gamma", path.at(value))) for value in read_sigmas(sigmas).tolist()]
     job: Callable[[tuple[float, float]], Any] = partial(_measure, derived, path.c, xi, seed, draws)
     true, paper = zip(*spread(job, points, "convergence study", executor), strict=True)
     return Study(path, np.array(points)[:, 0], true, None if paper[0] is None else paper)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from sympy import Basic
+
 from bvmsym.paper.values import agree
 
 Label = Literal["holds", "conditional", "misprint", "false"]
@@ -24,6 +26,7 @@ class Claim:
     location: str
     subject: str
     printed: Any
+    """A value, or a function that works out the printed formula on the witness."""
     derive: Callable[[], Any]
     label: Label = "holds"
     evidence: Evidence = "exact instances"
@@ -32,12 +35,15 @@ class Claim:
     witness: str = ""
     """Python that shows the derived value, through the public interface."""
     featured: bool = False
-    """Whether the summary shows it."""
+    """Whether the summary's table of examples shows it."""
+    finding: str = ""
+    """A line for the summary, where it changes a conclusion."""
 
 
 @dataclass(frozen=True)
 class Result:
     claim: Claim
+    printed: Any = None
     derived: Any = None
     agrees: bool = False
     agrees_under_condition: bool | None = None
@@ -54,8 +60,11 @@ class Result:
 
 def check(claim: Claim) -> Result:
     try:
-        derived = claim.derive()
-        under = None if claim.condition is None else agree(claim.printed, claim.condition.derive())
-        return Result(claim, derived, agree(claim.printed, derived), under)
+        printed, derived = (
+            claim.printed() if callable(claim.printed) and not isinstance(claim.printed, Basic) else claim.printed,
+            claim.derive(),
+        )
+        under = None if claim.condition is None else agree(printed, claim.condition.derive())
+        return Result(claim, printed, derived, agree(printed, derived), under)
     except Exception as error:  # one broken check must not hide the others; it is reported, and fails the run
         return Result(claim, failure=f"{type(error).__name__}: {error}")

@@ -9,6 +9,8 @@ from bvmsym.model.specification import Model
 from bvmsym.theory.analysis import Analysis
 from bvmsym.theory.derive import Derived, derive
 
+IMPORT = "import bvmsym as bvm\n"
+
 
 @dataclass(frozen=True)
 class Example:
@@ -39,8 +41,7 @@ class Example:
     def code(self) -> str:
         """Python that leaves the derivation in `d`."""
         return (
-            "import bvmsym as bvm\n"
-            f"model = bvm.Model(A={self.A}, noise={self.noise!r}, prior=bvm.GaussianPrior(x0={self.x0}))\n"
+            f"{IMPORT}model = bvm.Model(A={self.A}, noise={self.noise!r}, prior=bvm.GaussianPrior(x0={self.x0}))\n"
             f"d = bvm.derive(model, x_true={self.x_true})\n"
         )
 

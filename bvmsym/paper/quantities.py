@@ -33,11 +33,11 @@ def entries(matrix: Matrix | sympy.MatrixBase) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def true_law(analysis: Analysis, k: int, c_value: sympy.Expr = c) -> Form | PointMass | None:
+def true_law(analysis: Analysis, k: int, c_value: sympy.Expr = c, xi: Any = None) -> Form | PointMass | None:
     """The true limit of the paper's first coordinate in block k, whatever Theorem 1 says of it."""
     limit, transform = analysis.limit, analysis.transform
     w = transform.V.blocks[1][:, :1] if k == 1 else transform.rows[k][:1].T
-    marginal = Marginal(Split(limit, c_value, limit.xi), w, transform.V.factors[transform.V.places(k)][0])
+    marginal = Marginal(Split(limit, c_value, xi or limit.xi), w, transform.V.factors[transform.V.places(k)][0])
     return PointMass() if LARGEST_FIRST.index(marginal.block) > LARGEST_FIRST.index(k) else marginal.form
 
 

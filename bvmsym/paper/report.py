@@ -1,26 +1,23 @@
 """Run the checks."""
 
 import difflib
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass
 
 from bvmsym.errors import InputError
-from bvmsym.paper import examples
 from bvmsym.paper.claim import Claim, Result, check
+from bvmsym.paper.claims import all_claims
 
 
 @dataclass(frozen=True)
 class Report:
     results: tuple[Result, ...]
+    is_whole: bool
 
     @property
     def passed(self) -> bool:
         """Whether every check ran and bears its label out."""
         return all(result.bears_out for result in self.results)
-
-
-def all_claims() -> list[Claim]:
-    return list(examples.claims())
 
 
 def select(wanted: str | None) -> list[Claim]:
@@ -40,10 +37,10 @@ def select(wanted: str | None) -> list[Claim]:
     return found
 
 
-def run(claims: Iterable[Claim]) -> Report:
-    return Report(tuple(map(check, claims)))
+def run(wanted: str | None = None) -> Report:
+    return Report(tuple(map(check, select(wanted))), wanted is None)
 
 
 def _groups(identifier: str) -> tuple[str, str]:
     group = identifier.partition("/")[0]
-    return group, group.partition(".")[0].removesuffix("a").removesuffix("b")
+    return group, re.sub(r"(?<=\d)(\.\d|[ab])$", "", group)

@@ -1,6 +1,6 @@
 """The kinds of value that a claim can print, and when two of them agree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,8 +37,50 @@ class PointMass:
     notation = ("δ₀",)
 
 
+@dataclass(frozen=True)
+class Tally:
+    """In how many of some instances a statement is true."""
+
+    true: int
+    total: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[Any]) -> "Tally":
+        values = list(map(bool, outcomes))
+        return cls(sum(values), len(values))
+
+    @property
+    def notation(self) -> tuple[str]:
+        return (f"{self.true} of {self.total}",)
+
+
+@dataclass(frozen=True)
+class Near:
+    """A limit, of which a measurement at small noise should lie within `tolerance`."""
+
+    value: float
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class AtMost:
+    value: float
+
+
+@dataclass(frozen=True)
+class AtLeast:
+    value: float
+
+
 def agree(printed: Any, derived: Any) -> bool:
-    """Exact equality, of whatever the two values stand for."""
+    """Exact equality, of whatever the two values stand for. A numerical value is given the benefit of its error."""
+    error = getattr(derived, "error", 0)
+    if isinstance(printed, Near):
+        return bool(abs(derived - printed.value) <= printed.tolerance + error)
+    if isinstance(printed, AtMost | AtLeast):
+        return bool(
+            derived - error <= printed.value if isinstance(printed, AtMost) else derived + error >= printed.value
+        )
     if isinstance(printed, UpToSign):
         return agree(printed.vector, derived.vector) or agree([-entry for entry in printed.vector], derived.vector)
     if isinstance(printed, Span):
@@ -63,7 +105,7 @@ def agree(printed: Any, derived: Any) -> bool:
         return True
     if isinstance(printed, sympy.Expr) and isinstance(derived, sympy.Expr):
         difference = sympy.expand(printed - derived)
-        return bool(difference == 0 or (not difference.is_polynomial() and sympy.simplify(difference) == 0))
+        return bool(difference == 0 or (not difference.is_polynomial() and sympy.cancel(difference) == 0))
     return False
 
 

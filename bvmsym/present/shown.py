@@ -18,7 +18,7 @@ class Shown(ABC):
         return to_text(self.document())
 
     def to_markdown(self) -> str:
-        return to_markdown(self.document())
+        return to_markdown(self.document(), level=1)
 
     def to_latex(self) -> str:
         """A whole document, for pdflatex."""

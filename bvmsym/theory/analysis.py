@@ -49,7 +49,7 @@ class Analysis:
     @cached_property
     def transform(self) -> Transform:
         self.construction.require()
-        return Transform(self.construction, self._orthant_zeta())
+        return Transform(self.construction, self.orthant_zeta)
 
     @cached_property
     def basis(self) -> Basis:
@@ -63,7 +63,8 @@ class Analysis:
     def limit(self) -> ConeLaw:
         return pruned(law_in("u", self.basis, self.faces.rows, self.faces.levels, self.problem, self.solution))
 
-    def _orthant_zeta(self) -> Matrix:
+    @cached_property
+    def orthant_zeta(self) -> Matrix:
         """ζ for the rows x ≥ 0, whatever rows the user gave for that same set."""
         A, C = self.problem.setting.A, self.problem.setting.C
         unit = A.identity(A.width)

@@ -1,0 +1,195 @@
+"""Section 6: the formulas for SPECT, and their use."""
+
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.optimise import optimum_of
+from bvmsym.algebra.programme import Programme
+from bvmsym.model.markov import LogCoshPrior
+from bvmsym.model.priors import GaussianPrior
+from bvmsym.model.reading import Reading
+from bvmsym.model.specification import Model
+from bvmsym.model.terms import gradient, hessian
+from bvmsym.paper.claim import Claim, Condition
+from bvmsym.paper.problems import EXAMPLES, IMPORT
+from bvmsym.paper.quantities import entries
+from bvmsym.paper.values import Tally
+from bvmsym.symbols import nu
+from bvmsym.theory.derive import derive
+from bvmsym.theory.functional import Marginal
+from bvmsym.theory.pieces import Split
+from bvmsym.theory.sections.poisson import Pair, bias, section_6_1
+
+FIVE, THREE = EXAMPLES["example-5"], EXAMPLES["example-3"]
+FORMULAS = FIVE.code + "print(d.paper.section_6_1())"
+LOG_COSH = "model = bvm.Model([[1, 0], [0, 1]], 'poisson', bvm.LogCoshPrior(delta=1))\n"
+X_TRUE = ["1 + log(2)/2", 1]
+
+
+def _pair(name: str) -> Pair:
+    return section_6_1(FIVE.analysis)[name]
+
+
+def _printed(name: str) -> Any:
+    value = _pair(name).printed
+    return "a division by zero" if value.has(sympy.nan) else entries(value)
+
+
+def _derived(name: str) -> Any:
+    return entries(_pair(name).derived)
+
+
+@cache
+def _log_cosh() -> Pair:
+    return section_6_1(derive(Model([[1, 0], [0, 1]], "poisson", LogCoshPrior(delta=1)), X_TRUE).analysis)["B"]
+
+
+def _flat_directions(edges: list[tuple[int, int]]) -> int:
+    model = Model([[1] * 4], "poisson", LogCoshPrior(edges=edges))
+    return hessian(model.prior.terms(Reading(), model.x), model.rational.A.zeros(4)).null_space.width
+
+
+def _weighted_x_star() -> tuple[sympy.Expr, ...]:
+    """x0 = 0 and x_true = (1, 1) both have no part in the null space of A."""
+    return entries(
+        derive(Model([[1, 1]], "gaussian", GaussianPrior([0, 0], [[1, 0], [0, 2]])), [1, 1]).analysis.solution.x_star
+    )
+
+
+def _law_outside_S() -> str:
+    analysis = THREE.analysis
+    if analysis.boundary.S:
+        raise ValueError("S is not empty")
+    form = Marginal(
+        Split(analysis.limit, sympy.S.Zero, (sympy.S.Zero,)), Matrix.of(analysis.faces.rows.field, [0, 1])
+    ).form
+    return "unnamed" if form is None else form.name
+
+
+def _zeros_of_the_map() -> frozenset[int]:
+    """For Y = 1 - σ, with σ = 1e-4 and γ = 0.1. The MAP minimises ½|Ax - Y|² + νg."""
+    setting = THREE.model.rational
+    A, (Y, weight) = (
+        setting.A,
+        (Matrix.of(setting.field, [value]) for value in (sympy.Rational(9999, 10**4), sympy.Rational(1, 10**6))),
+    )
+    assert setting.P is not None
+    q = gradient(setting.g, A.zeros(2)) * weight - A.T @ Y
+    x = optimum_of(Programme(A.T @ A + setting.P * weight, q, A[:0], Y[:0], setting.C, setting.d)).x
+    return frozenset((np.flatnonzero(~x.nonzero_rows()) + 1).tolist())
+
+
+CLAIMS = [
+    Claim(
+        "section-6.1/gradient",
+        "Section 6.1",
+        "$∇f$ in Example 5",
+        partial(_printed, "grad_f"),
+        partial(_derived, "grad_f"),
+    ),
+    Claim("section-6.1/a", "Section 6.1", "$a$ in Example 5", partial(_printed, "a"), partial(_derived, "a")),
+    Claim(
+        "section-6.1/a-y",
+        "Section 6.1",
+        "$a_y$ in Example 5",
+        partial(_printed, "a_y"),
+        partial(_derived, "a_y"),
+        "conditional",
+        condition=Condition("$ν → 0$", lambda: _derived("a_y").subs(nu, 0)),
+        note="By (27) they differ by $νV₂ᵀ∇g$, and by the noise in the other rows. The value is for exact data.",
+        witness=FORMULAS,
+    ),
+    Claim(
+        "section-6.1/hessian",
+        "Section 6.1",
+        "$B₁₂$ and $B₂₁$ for $δ = 1$, $x₁ − x₂ = (log 2)/2$",
+        lambda: tuple(map(sympy.simplify, _log_cosh().printed[1:3])),
+        lambda: tuple(map(sympy.simplify, _log_cosh().derived[1:3])),
+        "false",
+        note="Each term lacks the factor $exp(2(xₛ − xₜ)/δ)$, without which the matrix is not even symmetric.",
+        witness=IMPORT + LOG_COSH + f"print(bvm.derive(model, {X_TRUE}).paper.section_6_1()['B'])",
+    ),
+    Claim(
+        "section-6.1/Omega",
+        "Section 6.1",
+        "$Ω₀₀$ in Example 5",
+        partial(_printed, "Omega00"),
+        partial(_derived, "Omega00"),
+        "misprint",
+        note="The sum is over the rows outside $Z$, whose means are positive.",
+        witness=FORMULAS,
+    ),
+    Claim(
+        "section-6.1/a0",
+        "Section 6.1",
+        "$a₀$ in Example 5",
+        partial(_printed, "a0"),
+        partial(_derived, "a0"),
+        "false",
+        note="Each $ξⱼ$ must be divided by $√yⱼ$, and the prior's term needs a minus sign.",
+        witness=FORMULAS,
+    ),
+    Claim(
+        "section-6.1/null-space",
+        "Section 6.1",
+        "dimension of the null space of $B$",
+        1,
+        partial(_flat_directions, [(0, 1), (2, 3)]),
+        "conditional",
+        condition=Condition("the graph is connected", partial(_flat_directions, [(0, 1), (2, 3), (0, 2), (1, 3)])),
+        note="A pixel grid is connected, so the paper's use of it stands.",
+        witness=IMPORT + "model = bvm.Model([[1, 1, 1, 1]], 'poisson', bvm.LogCoshPrior(edges=[(0, 1), (2, 3)]))\n"
+        "print(model.lambdify().hess_g([0, 0, 0, 0]))",
+    ),
+    Claim(
+        "section-6.2/row-space",
+        "Section 6.2",
+        "examples with no error in the row space",
+        Tally(len(EXAMPLES), len(EXAMPLES)),
+        lambda: Tally.of(not any(bias(example.analysis).seen) for example in EXAMPLES.values()),
+    ),
+    Claim(
+        "section-6.2/recovery",
+        "Section 6.2",
+        "$x*$ when the null parts of $x₀$ and $x_true$ agree",
+        (1, 1),
+        _weighted_x_star,
+        "false",
+        note="The condition is that $B(x_true − x₀)$ have no part in the null space. The printed one is that for $B "
+        "= I$.",
+        witness=IMPORT + "model = bvm.Model([[1, 1]], 'gaussian', bvm.GaussianPrior([0, 0], B=[[1, 0], [0, 2]]))\n"
+        "print(bvm.derive(model, [1, 1]).bias)",
+    ),
+    Claim(
+        "section-6.3/normal",
+        "Section 6.3",
+        "law of $x₂$ in Example 3, where $S$ is empty",
+        "Normal",
+        _law_outside_S,
+        "false",
+        note="An unknown in $S*$ but not in $S$ can be half-normal, or exponential as $x₂$ is in Example 5.",
+        witness=THREE.code + "print(d.kkt.S, d.functional([0, 1]))",
+        finding="Weights that avoid $S$ do not make a functional normal.",
+    ),
+    Claim(
+        "section-6.3/map",
+        "Section 6.3",
+        "$S$ in Example 3, read from the MAP's zeros",
+        _zeros_of_the_map,
+        lambda: frozenset((np.flatnonzero(THREE.analysis.multipliers.zeta.nonzero_rows()) + 1).tolist()),
+        "false",
+        note="Noise puts the MAP on a bound that the prior does not press on about half the time.",
+        witness=THREE.code + "print(bvm.posterior(model, y=[0.9999], sigma=1e-4, gamma=0.1).map(), d.kkt.S)",
+    ),
+    Claim(
+        "section-6.4/mean-count",
+        "Section 6.4",
+        "mean of 62,953 counts over 64 × 52 bins",
+        sympy.Rational(189, 10),
+        lambda: sympy.Rational(round(sympy.Rational(10 * 62953, 64 * 52)), 10),
+    ),
+]

@@ -1,0 +1,1 @@
+"""The paper's other statements, as computations on any model."""

@@ -1,0 +1,91 @@
+"""Section 6.1's formulas for Poisson noise, and Section 6.2's split of the error."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.quadratic import residual
+from bvmsym.errors import InputError
+from bvmsym.model.families import PoissonNoise
+from bvmsym.model.links import eta
+from bvmsym.model.markov import LogCoshPrior, delta
+from bvmsym.symbols import c, nu
+from bvmsym.theory.analysis import Analysis
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A formula of the paper on this problem, and what the model gives."""
+
+    printed: Any
+    derived: Any
+
+    @property
+    def agrees(self) -> bool:
+        difference = self.printed - self.derived
+        entries = difference if isinstance(difference, sympy.MatrixBase) else [difference]
+        return all(
+            abs(entry) < 1e-9 if entry.has(sympy.Float) and entry.is_number else sympy.simplify(entry) == 0
+            for entry in entries
+        )
+
+
+def section_6_1(analysis: Analysis) -> dict[str, Pair]:
+    """By name: grad_f, a, a_y, Omega00 and a0, and for a log cosh prior B."""
+    problem, transform = analysis.problem, analysis.transform
+    setting, derived, Z = problem.setting, transform.parameters, problem.Z
+    if not (isinstance(setting.noise, PoissonNoise) and setting.noise.mean == eta):
+        raise InputError("Section 6.1 needs Poisson noise with the identity link.")
+    (V0, _, V2, _), A, grad_g = transform.V.blocks, setting.A, analysis.solution.grad_g
+    total = A[Z].T @ A.ones(int(Z.sum()))
+    loading, a = (A @ V0).to_sympy(), (V2.T @ total).to_sympy()
+    # The printed Ω₀₀ sums over the rows in Z, where the mean that it divides by is zero.
+    undefined = sympy.ImmutableMatrix(V0.width, V0.width, lambda *_: sympy.nan if Z.any() else 0)
+    noise = sympy.Matrix([0 if zero else xi for zero, xi in zip(Z, transform.law.xi, strict=True)])
+    a0 = transform.law.Omega.inverse().to_sympy() * (loading.T * noise + c * (V0.T @ grad_g).to_sympy())
+    pairs = {
+        "grad_f": Pair(total.to_sympy(), problem.grad_f.to_sympy()),
+        "a": Pair(a, derived.a),
+        "a_y": Pair(a, derived.a + nu * (V2.T @ grad_g).to_sympy()),
+        "Omega00": Pair(undefined, derived.Omega00),
+        "a0": Pair(a0.expand(), derived.a0),
+    }
+    if isinstance(setting.prior, LogCoshPrior):
+        pairs["B"] = Pair(_printed_hessian(analysis), setting.field.shown(analysis.solution.B.to_sympy()))
+    return pairs
+
+
+def _printed_hessian(analysis: Analysis) -> sympy.ImmutableMatrix:
+    field, (terms,) = analysis.problem.setting.field, analysis.problem.setting.g
+    x = field.shown(analysis.solution.x_star.to_sympy())
+    B = sympy.zeros(len(x))
+    for (first, second), width in zip(terms.index.tolist(), map(field.to_sympy, terms.constants[delta]), strict=True):
+        for s, t in ((first, second), (second, first)):
+            weight = 2 * (1 + width) / width / (1 + sympy.exp(2 * (x[s] - x[t]) / width)) ** 2
+            B[s, s], B[s, t] = B[s, s] + weight, -weight
+    return B.as_immutable()
+
+
+@dataclass(frozen=True)
+class Bias:
+    """x* - x_true, split by the projection on the rows of A."""
+
+    total: sympy.ImmutableMatrix
+    seen: sympy.ImmutableMatrix
+    """The part in the row space of A, which the data remove."""
+    unseen: sympy.ImmutableMatrix
+    """The part in the null space, which the prior decides."""
+    decided_by_prior: tuple[sympy.Symbol, ...]
+    """The unknowns that vary over the solution set. The domain may fix others that A alone does not."""
+
+
+def bias(analysis: Analysis) -> Bias:
+    setting = analysis.problem.setting
+    total: Matrix = analysis.solution.x_star - analysis.problem.x_true
+    unseen = residual(total, setting.A[setting.A.independent_rows()].T)
+    free = np.flatnonzero(analysis.faces.F3.span.nonzero_rows())
+    whole, seen, left = (setting.field.shown(part.to_sympy()) for part in (total, total - unseen, unseen))
+    return Bias(whole, seen, left, tuple(setting.x[i] for i in free))
