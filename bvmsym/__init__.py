@@ -4,12 +4,14 @@ from bvmsym.api.atlas import Atlas, atlas
 from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import Posterior, posterior, simulate
 from bvmsym.api.sections import gaussian_posterior
+from bvmsym.api.teaching import problem_sheet
 from bvmsym.api.verification import verify
 from bvmsym.errors import (
     BvmError,
     CertificateError,
     ConvergenceError,
     EmptyInteriorError,
+    FileError,
     ImpossibleDataError,
     ImproperPosteriorError,
     InputError,
@@ -42,6 +44,7 @@ from bvmsym.model.random_problems import random_problem
 from bvmsym.model.specification import Model
 from bvmsym.theory.sections.gaussian import tail_ratio
 from bvmsym.theory.sections.transforms import lemma_5
+from bvmsym.widgets.opening import browse_claims, check_my_answer, explore
 
 __all__ = [
     "Atlas",
@@ -53,6 +56,7 @@ __all__ = [
     "Derivation",
     "EmptyInteriorError",
     "ExponentialFamily",
+    "FileError",
     "FlatPrior",
     "GammaNoise",
     "GaussianMarkovPrior",
@@ -85,10 +89,14 @@ __all__ = [
     "TooLargeError",
     "UndecidedError",
     "atlas",
+    "browse_claims",
+    "check_my_answer",
     "derive",
+    "explore",
     "gaussian_posterior",
     "lemma_5",
     "posterior",
+    "problem_sheet",
     "random_problem",
     "simulate",
     "tail_ratio",

@@ -97,3 +97,7 @@ class UndecidedError(BvmError):
     def __init__(self, message: str, expression: Any = None) -> None:
         super().__init__(message)
         self.expression = expression
+
+
+class FileError(BvmError):
+    """A file that cannot be read, or must not or cannot be written."""

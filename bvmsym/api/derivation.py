@@ -11,14 +11,17 @@ from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
-from bvmsym.api.sections import Presented
+from bvmsym.api.sections import Feedback, Presented
+from bvmsym.model.arguments import read_c
 from bvmsym.model.piecewise import of_parameters
 from bvmsym.model.specification import Model
 from bvmsym.present.document import Document
 from bvmsym.present.sections import bias_document
+from bvmsym.present.teaching import marks_document
 from bvmsym.present.worked import worked_solution
 from bvmsym.theory import derive as theory
 from bvmsym.theory.certificate.proof import Certificate
+from bvmsym.theory.marking import PARTS, Marker
 from bvmsym.theory.sections.poisson import bias
 
 
@@ -83,6 +86,29 @@ class Derivation(Numbers):
     def bias(self) -> Presented:
         """Section 6.2's split of x* - x_true: `total`, `seen` by the data, `unseen`, and `decided_by_prior`."""
         return Presented(bias(self._analysis), bias_document)
+
+    def check(
+        self,
+        *,
+        x_star: Any = None,
+        lam: Any = None,
+        zeta: Any = None,
+        dims: Any = None,
+        true_dims: Any = None,
+        U: Any = None,
+        V: Any = None,
+        support: Any = None,
+        true_support: Any = None,
+        c: Any = 0,
+    ) -> Feedback:
+        """Mark any parts of an answer. Any valid multiplier or basis passes, or the first broken condition is named.
+
+        U and V are whole matrices or four blocks. `support` is V* for the given c, as relations or text in v0, v1, ...,
+        in the answer's own U or V where it has one. `true_support` is the true cone, in `limit.u`.
+        """
+        parts = zip(PARTS, (x_star, lam, zeta, dims, true_dims, U, V, support, true_support), strict=True)
+        answer = {name: value for name, value in parts if value is not None}
+        return Feedback(Marker(self._analysis, answer, read_c(c)).marks(), marks_document)
 
     @cached_property
     def assumptions(self) -> Assumptions:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bvmsym.numeric.cross_check import CrossCheck
     from bvmsym.numeric.derived_functions import DerivedFunctions
     from bvmsym.numeric.rescaled import Coordinates
+    from bvmsym.numeric.scene import Scene
     from bvmsym.numeric.vector_laws import DensityLaw
 
 DRAWS = 20_000
@@ -114,6 +115,36 @@ class Numbers(View):
         bounds = [self.bound(value, path.at(value), xi)._record for value in bar("bound", values)]
         distances = tuple(self.distance(value, path.at(value), xi) for value in values)
         return bound_figure(Study(path, values, distances, None), bounds)
+
+    def plot_geometry(
+        self, sigma: Any = 0.1, gamma: Any = 0.45, xi: Any = 0, plane: Any = (0, 1), marginal: bool = False
+    ) -> "Figure":
+        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
+        from bvmsym.present.figures.geometry import geometry_figure
+
+        chosen = self._positions("plane", plane)
+        if len(chosen) != 2 or self._derived.model.p > 12:
+            raise InputError("The picture needs a plane of two different unknowns, and at most 12 unknowns in all.")
+        return geometry_figure(replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal))
+
+    def plot_comparison(self, sigma: Any = 0.1, gamma: Any = 0.45, xi: Any = 0, coordinates: Any = None) -> "Figure":
+        """The rescaled posterior against the limit and the paper's law, for some of the paper's coordinates."""
+        from bvmsym.present.figures.comparison import comparison_figure
+
+        chosen = None if coordinates is None else self._positions("coordinates", coordinates)
+        return comparison_figure(self._scene(sigma, gamma, xi), chosen)
+
+    def _positions(self, name: str, values: Any) -> list[int]:
+        chosen = Table(name, values, 1).floats
+        if not (len(chosen) and set(chosen) <= set(range(self._derived.model.p))):
+            raise InputError(f"{name} is {values}, but must hold positions from 0 to {self._derived.model.p - 1}.")
+        return list(dict.fromkeys(map(int, chosen)))
+
+    def _scene(self, sigma: Any, gamma: Any, xi: Any) -> "Scene":
+        from bvmsym.numeric.scene import Scene
+
+        rescaled = self._rescaled(sigma, gamma, xi, 0, DRAWS)
+        return Scene(self._derived, rescaled.sigma, rescaled.gamma, rescaled.xi)
 
     def fixed_prior_limit(self, gamma: Any = None) -> "DensityLaw":
         """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bvmsym.model.specification import Model
-from bvmsym.present.document import Document
+from bvmsym.present.document import Document, Paragraph
 from bvmsym.present.sections import bound_document, formulas_document, gaussian_document
 from bvmsym.present.shown import Shown
+from bvmsym.present.text import inline_text
 from bvmsym.theory.sections import gaussian
 from bvmsym.theory.sections.poisson import Pair
 
@@ -50,6 +51,18 @@ class Formulas(Presented, Mapping[str, Pair]):
 
     def __len__(self) -> int:
         return len(self._record)
+
+
+class Feedback(Presented):
+    """It is true, as `correct` is, when every part is right."""
+
+    def __bool__(self) -> bool:
+        return bool(self._record.correct)
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """For each part that is wrong, the first condition that it breaks."""
+        return {name: inline_text(Paragraph(*fault)) for name, fault in self._record.faults.items() if fault}
 
 
 class Proposition3(Presented):

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from bvmsym.cli import verify
+from bvmsym.cli import lab, output, sheet, verify
 from bvmsym.errors import BvmError
 
-COMMANDS = (verify,)
+COMMANDS = (verify, sheet, lab)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,8 +25,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.register(commands)
-    options = parser.parse_args(arguments)
+    options, others = parser.parse_known_args(arguments)
+    if others and "takes_others" not in options:
+        parser.error(f"unrecognised arguments: {' '.join(others)}")
+    options.others = others
     try:
+        output.check_free(getattr(options, "output", None), getattr(options, "force", False))
         status: int = options.run(options)
         sys.stdout.flush()
     except BvmError as error:

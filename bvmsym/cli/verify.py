@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from bvmsym.api.verification import verify
+from bvmsym.cli import output
 
 
 def register(commands: Any) -> None:
@@ -12,16 +13,16 @@ def register(commands: Any) -> None:
     parser.add_argument("claim", nargs="?", metavar="ID", help="one claim to explain, or a group such as example-5")
     parser.add_argument("--all", action="store_true", help="list every claim, not only the summary")
     parser.add_argument("--corrections", action="store_true", help="list only what does not hold as printed")
-    parser.add_argument("--format", choices=("text", "markdown", "latex", "json"), default="text")
+    output.add_options(parser, ("text", "markdown", "latex", "json"))
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="the same as --format json")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    everything = options.all or options.format != "text"
-    report = verify(options.claim, "corrections" if options.corrections else "all" if everything else "summary")
-    if options.format == "json":
-        print(json.dumps(report.to_json(), indent=1, ensure_ascii=False))
-    else:
-        print(getattr(report, f"to_{options.format}")().rstrip())
+    form = output.chosen_format(options)
+    report = verify(
+        options.claim, "corrections" if options.corrections else "all" if options.all or form != "text" else "summary"
+    )
+    written = getattr(report, f"to_{form}")()
+    output.emit(json.dumps(written, indent=1, ensure_ascii=False) if form == "json" else written, options)
     return 0 if report.passed else 1

@@ -32,8 +32,9 @@ class Math:
 
 
 class Paragraph:
-    def __init__(self, *parts: Any) -> None:
-        self.parts = parts
+    def __init__(self, *parts: Any, general: bool = False) -> None:
+        """A `general` paragraph explains a step, and is the same for every problem."""
+        self.parts, self.is_general = parts, general
 
     def pieces(self) -> Iterator[Verbatim | Code | Math]:
         for part in self.parts:

@@ -1,5 +1,6 @@
 """The map of an atlas with one or two parameters."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +10,9 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from bvmsym.algebra.hull import Hull
 from bvmsym.errors import InputError
 from bvmsym.model.table import Table
+from bvmsym.numeric.scene import corners as outline
 from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, label, new_figure, tidy
 from bvmsym.theory.atlas.chart import Case, Chart
 from bvmsym.theory.parameters import read_point
@@ -49,7 +50,7 @@ def default_view(chart: Chart, marked: Sequence[float] | None = None) -> np.ndar
     return np.column_stack([low - margin, high + margin])
 
 
-def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray) -> list[Patch]:
+def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True) -> list[Patch]:
     """Each case is numbered, and mixes the colours of the scales that set it apart. Returns the legend's entries."""
     parameters, kinds, shown = chart.family.parameters, {}, []
     if view.shape != (len(parameters), 2) or (view[:, 0] >= view[:, 1]).any():
@@ -58,7 +59,7 @@ def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray) -> list[Patch]:
     common = np.min(solid, axis=0) if len(set(solid)) > 1 else 0
     for number, case in enumerate(chart.cases, 1):
         for cell in case.cells:
-            corners = _corners(cell.hull, view)
+            corners = outline(cell.hull, tuple(range(len(view))), view)
             if len(corners) < min(case.dimension, 2) + 1:
                 continue
             name, colour = _kind(case, common) if case.dimension == len(parameters) else ("", FAINT)
@@ -75,16 +76,17 @@ def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray) -> list[Patch]:
             if case.dimension == len(parameters):
                 kinds[name] = colour
             x, y = (corners[:, : len(view)] / np.ptp(view, axis=1)).T[[0, -1]]
-            if len(chart.cases) <= LABELLED or abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) > 2 * ROOMY:
-                shown.append((number, case.dimension, corners.mean(axis=0)))
-    for number, dimension, centre in shown:
+            area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+            if (numbered and len(chart.cases) <= LABELLED) or area > ROOMY * (1 if numbered else 8):
+                shown.append((number if numbered else name, case.dimension, corners.mean(axis=0)))
+    for text, dimension, centre in shown:
         thin = dimension < len(parameters)
         offset = (0, 0) if dimension else (0, 11) if len(parameters) == 1 else (8, 8)
         box = (
             {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": GREY, "linewidth": 0.5} if thin else None
         )
         axes.annotate(
-            str(number), centre, offset, textcoords="offset points", ha="center", va="center", fontsize=9, bbox=box
+            str(text), centre, offset, textcoords="offset points", ha="center", va="center", fontsize=9, bbox=box
         )
     tidy(axes, xlim=view[0], xlabel=label(parameters[0]))
     if len(parameters) == 1:
@@ -106,11 +108,38 @@ def _point(ray: tuple[int, ...]) -> list[float]:
     return [entry / ray[-1] for entry in ray[:-1]]
 
 
-def _corners(hull: Hull, view: np.ndarray) -> np.ndarray:
-    """The vertices within the view, in order around it. One parameter is drawn along the line y = 0."""
-    for axis, ends in enumerate(view):
-        for side, end in zip((1, -1), ends, strict=True):
-            above, below = float(end).as_integer_ratio()
-            hull = hull.cut((*(side * below * (k == axis) for k in range(len(view))), -side * above))
-    corners = np.array([(*_point(ray), 0)[:2] for ray, _ in hull.rays]).reshape(-1, 2)
-    return corners[np.argsort(np.arctan2(*(corners - corners.sum(axis=0) / max(len(corners), 1)).T))]
+class PlaneAtlasView:
+    """The atlas of two entries of x0, q or x_true, with the current point on it. It is labelled by dimensions."""
+
+    def __init__(self, axes: Axes) -> None:
+        self.axes = axes
+        self.explain("")
+
+    def holds(self, point: np.ndarray) -> bool:
+        ends = np.array([self.axes.get_xlim(), self.axes.get_ylim()])
+        return not self.axes.axison or bool(((ends[:, 0] < point) & (point < ends[:, 1])).all())
+
+    def draw(self, chart: Chart, name: str, plane: tuple[int, int], point: np.ndarray) -> None:
+        self._clear(True)
+        view = default_view(chart, point.tolist())
+        view = view.mean(axis=1, keepdims=True) + np.array([-0.55, 0.55]) * np.ptp(view, axis=1).max()
+        draw_atlas(self.axes, chart, view, numbered=False)
+        stem = {"x0": "x_0", "x_true": r"x_\mathrm{true}"}.get(name, name)
+        self.axes.set(xlabel=f"entry {plane[0] + 1} of ${stem}$", ylabel=f"entry {plane[1] + 1} of ${stem}$")
+        self.axes.set_title("atlas, by $(q_0, q_1, q_2, q_3)$", fontsize=9)
+
+    def explain(self, why: str) -> None:
+        self._clear(False)
+        self.axes.text(
+            0.5, 0.5, textwrap.fill(why, 36), ha="center", color=GREY, transform=self.axes.transAxes, parse_math=False
+        )
+
+    def _clear(self, shown: bool) -> None:
+        """Without `Axes.clear`, which would rebuild every tick."""
+        for artist in (*self.axes.lines, *self.axes.patches, *self.axes.texts):
+            artist.remove()
+        self.axes.axison = shown
+        self.axes.set_title("")
+        (self.point,) = self.axes.plot(
+            [], [], "s", color="white", markeredgecolor=INK, markersize=9, zorder=6, visible=shown
+        )

@@ -30,7 +30,8 @@ def directions(derived: Derived) -> Iterator[Block]:
         return
     yield Paragraph(
         "It takes independent rows of $A$ by Definition 1, an orthonormal basis $V₁$ of the directions that neither "
-        "$A$ nor $∇g$ sees (18), and $ζ$, as the rows of $U$ (19). Then $V = U⁻¹$."
+        "$A$ nor $∇g$ sees (18), and $ζ$, as the rows of $U$ (19). Then $V = U⁻¹$.",
+        general=True,
     )
     yield Display("U₀ = A_{Z₀}", "U₁ = V₁ᵀ", "U₂ = A_{Z₂}", "U₃ = ζᵀ", counted("Z₀", paper.Z0), counted("Z₂", paper.Z2))
     if not is_small(derived):
@@ -53,7 +54,8 @@ def _support(derived: Derived) -> Iterator[Block]:
     transform = derived.analysis.transform
     yield Paragraph(
         "With $x = x* + σV₀v₀ + γV₁v₁ + σ²V₂v₂ + γ²V₃v₃$, each bound in $S*$ constrains the block of the largest "
-        "scale that moves it (22). With $v₂ ≥ 0$ and $v₃ ≥ 0$ these give the support $V*$ of Proposition 2."
+        "scale that moves it (22). With $v₂ ≥ 0$ and $v₃ ≥ 0$ these give the support $V*$ of Proposition 2.",
+        general=True,
     )
     yield Display(*(counted(f"S{lowered(k)}", transform.sets[k]) for k in (0, 1, 3)))
     if not is_small(derived):
@@ -71,7 +73,8 @@ def _parameters(derived: Derived) -> Iterator[Block]:
     p0, p1, p2, p3 = transform.construction.dims
     yield Paragraph(
         "Theorem 1 restricts a product of Gaussian and exponential laws to $V*$. The preprint gives $a₀$ the opposite "
-        "sign, which is mended here."
+        "sign, which is mended here.",
+        general=True,
     )
     yield Display("μ* = N(a₀, Ω₀₀⁻¹) × N(0, B₁₁⁻¹) × Exp(a) × Exp(b) on V*", "a₀ = −Ω₀₀⁻¹V₀ᵀ(∇f_Y/σ + c∇g)")
     if not is_small(derived):

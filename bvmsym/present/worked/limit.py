@@ -26,7 +26,8 @@ def directions(derived: Derived) -> Iterator[Block]:
     faces, setting = analysis.faces, analysis.problem.setting
     yield Paragraph(
         "Ranks count directions that the domain may forbid. So take the cone $T$ of the steps $z$ that it allows at "
-        "$x*$, and cut it where the likelihood's slope, the data and the prior's slope say nothing, in turn."
+        "$x*$, and cut it where the likelihood's slope, the data and the prior's slope say nothing, in turn.",
+        general=True,
     )
     cuts = ("F₀ = {z ∈ T : ∇f·z = 0}", "F₃ = {z ∈ F₀ : Az = 0}", "F₁ = {z ∈ F₃ : ∇g·z = 0}")
     yield Display(*cuts)
@@ -34,7 +35,8 @@ def directions(derived: Derived) -> Iterator[Block]:
     yield Display(Math("dim T = ", derived.model.p), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
     yield Paragraph(
         "$W₁$ spans $F₁$, and $W₃$, $W₀$ and $W₂$ extend it in turn to the spans of $F₃$, $F₀$ and $T$. An active "
-        "constraint binds the block at whose cut it first vanishes, or block 1 if it never does."
+        "constraint binds the block at whose cut it first vanishes, or block 1 if it never does.",
+        general=True,
     )
     active, rows = np.flatnonzero(analysis.solution.active), []
     for k in range(4):
@@ -54,7 +56,8 @@ def directions(derived: Derived) -> Iterator[Block]:
 def law(derived: Derived) -> Iterator[Block]:
     yield Paragraph(
         "Put $x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃$. Each block keeps the leading term of the exponent, so the "
-        "density of $u$ tends to one proportional to $exp(−φ(u))$."
+        "density of $u$ tends to one proportional to $exp(−φ(u))$.",
+        general=True,
     )
     yield Display(
         "φ(u) = ½u₀ᵀΩu₀ − sᵀu₀ + c∇gᵀW₀u₀ + ½u₁ᵀW₁ᵀ∇²g W₁u₁ + ∇fᵀW₂u₂ + ∇gᵀW₃u₃",

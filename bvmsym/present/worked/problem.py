@@ -48,7 +48,8 @@ def kkt(derived: Derived) -> Iterator[Block]:
     slack, pull = ("x", "ζ") if plain else ("(Cx − d)", "Cᵀζ")
     yield Paragraph(
         "The data cannot tell apart the points that fit them exactly, so the prior chooses: $x*$ minimises $g$ among "
-        "those points. Setting the Lagrangian's gradient to zero gives the KKT system (14)."
+        "those points. Setting the Lagrangian's gradient to zero gives the KKT system (14).",
+        general=True,
     )
     yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
     if is_small(derived):
@@ -79,7 +80,8 @@ def boundary(derived: Derived) -> Iterator[Block]:
     yield Paragraph(
         "At a boundary a slope need not vanish, and a slope gives an exponential law where curvature gives a Gaussian "
         "one. $S*$ holds the constraints that $x*$ meets, and $S$ those that the prior presses on ($ζᵢ > 0$). $Z*$ "
-        "holds the rows with no signal, and $Z$ those in which the likelihood has a slope, as in (13)."
+        "holds the rows with no signal, and $Z$ those in which the likelihood has a slope, as in (13).",
+        general=True,
     )
     yield Display(vector("∇f̃", problem.slope), vector("∇f(x*)", problem.grad_f))
     yield Display(members("S*", sets.S_star), members("S", sets.S), members("Z*", sets.Z_star), members("Z", sets.Z))

@@ -42,28 +42,30 @@ def user_field(analysis: Analysis) -> Field:
     return field if isinstance(field, Symbolic) else Symbolic()
 
 
-def read_columns(name: str, values: Any, p: int, field: Field) -> Matrix:
-    """A p × k matrix. A lone vector is one column, and None or an empty list is none."""
+def read_columns(name: str, values: Any, p: int, field: Field, by_rows: bool = False) -> Matrix:
+    """A p × k matrix, given as such or `by_rows`. A lone vector is one column, and None or an empty list is none."""
     if values is None or 0 in getattr(values, "shape", (len(values) if isinstance(values, list | tuple) else 1,)):
         return Matrix(field, field.zeros(p, 0))
     table = Table(name, values, 2)
-    if table.shape[0] != p and table.shape != (1, p):
-        raise ShapeError(f"{name} has shape {table.shape[0]} × {table.shape[1]}, but its columns need {p} entries.")
+    turned = table.shape[1] == p if by_rows else table.shape == (1, p)
+    if not turned and table.shape != (p, 1 if by_rows else table.shape[1]):
+        lines = "rows" if by_rows else "columns"
+        raise ShapeError(f"{name} has shape {table.shape[0]} × {table.shape[1]}, but its {lines} need {p} entries.")
     try:
         matrix = Matrix.of(field, table.exact)
     except OutsideFieldError as error:
         raise InputError(f"{name} holds {error}, which is not among the problem's numbers and symbols.") from None
-    return matrix if table.shape[0] == p else matrix.T
+    return matrix.T if turned else matrix
 
 
-def read_blocks(name: str, blocks: Any, p: int, field: Field) -> list[Matrix]:
+def read_blocks(name: str, blocks: Any, p: int, field: Field, by_rows: bool = False) -> list[Matrix]:
     """Four blocks, as a sequence or by their numbers."""
     given = [blocks.get(k) for k in range(4)] if isinstance(blocks, dict) and blocks.keys() <= set(range(4)) else blocks
     if not isinstance(given, Sequence) or len(given) != 4:
         raise ShapeError(
             f"{name} must be four blocks, such as [{name}0, {name}1, None, {name}3] or {{0: ..., 1: ...}}."
         )
-    return [read_columns(f"{name}{k}", block, p, field) for k, block in enumerate(given)]
+    return [read_columns(f"{name}{k}", block, p, field, by_rows) for k, block in enumerate(given)]
 
 
 def conditions_15(analysis: Analysis, V: Sequence[Matrix]) -> Conditions:

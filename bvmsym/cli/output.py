@@ -1,0 +1,51 @@
+"""Where a command's result goes."""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from bvmsym.errors import FileError
+
+SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text"}
+
+
+def add_options(parser: argparse.ArgumentParser, formats: tuple[str, ...] = ()) -> None:
+    """The first format is the default, unless the output's name says otherwise."""
+    if formats:
+        parser.add_argument("--format", choices=formats, help=f"{formats[0]} by default, or as the output's name says")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to a file instead of the screen")
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+    parser.set_defaults(formats=formats)
+
+
+def chosen_format(options: argparse.Namespace) -> str:
+    implied = SUFFIXES.get(options.output.suffix.lower()) if options.output else None
+    return str(options.format or (implied if implied in options.formats else options.formats[0]))
+
+
+def check_free(path: Path | None, force: bool) -> None:
+    """Called before the work starts, so that a refusal costs nothing."""
+    if path is not None and os.path.lexists(path) and not force:
+        raise FileError(f"{path} exists, and was left as it is. Add --force to replace it.")
+    if path is not None and not path.parent.is_dir():
+        raise FileError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def emit(text: str, options: argparse.Namespace) -> None:
+    if options.output is None:
+        print(text.rstrip())
+    else:
+        save(options.output, lambda path: path.write_text(text.rstrip() + "\n", encoding="utf-8"), options.force)
+
+
+def save(path: Path, write: Callable[[Path], object], force: bool) -> None:
+    """Write beside the target and then move into place, so that a failure leaves no partial file."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".bvmsym-") as folder:
+            write(draft := Path(folder) / path.name)
+            check_free(path, force)
+            draft.replace(path)
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,25 @@
+"""`bvmsym sheet`."""
+
+import argparse
+from typing import Any
+
+from bvmsym.api.teaching import problem_sheet
+from bvmsym.cli import output
+from bvmsym.theory.exercises import REGIMES
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser("sheet", help="write a problem sheet")
+    parser.add_argument("--regime", choices=("mixed", *REGIMES), default="mixed")
+    parser.add_argument("--count", type=int, default=4, help="exercises; 4 by default")
+    parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same sheet")
+    parser.add_argument("--unknowns", type=int, metavar="P", help="from 2 to 6")
+    parser.add_argument("--solutions", action="store_true", help="include worked solutions")
+    output.add_options(parser, ("latex", "markdown", "text"))
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    sheet = problem_sheet(options.regime, options.count, options.seed, options.unknowns)
+    output.emit(getattr(sheet, f"to_{output.chosen_format(options)}")(options.solutions), options)
+    return 0

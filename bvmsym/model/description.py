@@ -1,0 +1,132 @@
+"""A model as plain data: the form that problem files, JSON results and generated code all share."""
+
+import difflib
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import fmpq
+
+from bvmsym.errors import InputError
+from bvmsym.model import domains, families, markov, priors
+from bvmsym.model.parser import quoted
+from bvmsym.model.specification import Model
+from bvmsym.model.table import Table, to_sympy
+
+KINDS: dict[str, dict[str, type]] = {
+    "noise": {
+        **families.FAMILIES,
+        "exponential-family": families.ExponentialFamily,
+        "subbotin": families.SubbotinNoise,
+    },
+    "prior": {
+        "gaussian": priors.GaussianPrior,
+        "quadratic": priors.QuadraticPrior,
+        "log-cosh": markov.LogCoshPrior,
+        "markov": markov.GaussianMarkovPrior,
+        "flat": priors.FlatPrior,
+    },
+    "domain": {
+        "orthant": domains.Orthant,
+        "polyhedron": domains.Polyhedron,
+        "box": domains.Box,
+        "monotone": domains.Monotone,
+        "reals": domains.Reals,
+    },
+}
+TELLTALE = {"x0": "gaussian", "P": "quadratic", "delta": "log-cosh", "C": "polyhedron", "lower": "box", "upper": "box"}
+"""Keys that leave no doubt of a part's kind."""
+MODEL_KEYS = ("A", "noise", "prior", "offset", "domain", "names")
+
+
+def describe(model: Model) -> dict[str, Any]:
+    """Whole numbers stay numbers, and every other value becomes exact text. Defaults are left out."""
+    description = {"A": plain(model.tables["A"])}
+    for name, kinds in KINDS.items():
+        part = getattr(model, name)
+        given = {key: plain(value) for key, value in part.arguments.items() if value is not None}
+        kind = next((kind for kind, made_by in kinds.items() if type(part) is made_by), None)
+        if kind not in ("flat", "orthant"):
+            description[name] = given["g"] if kind is None else {"kind": kind, **given} if given else kind
+    if model.tables["offset"].filled()[-1].size:
+        description["offset"] = plain(model.tables["offset"])
+    if any(symbol.name != f"x{i + 1}" for i, symbol in enumerate(model.x)):
+        description["names"] = [symbol.name for symbol in model.x]
+    return description
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Table):
+        return plain(value.exact[0] if value.name == "delta" else value.exact)
+    if isinstance(value, sympy.MatrixBase):
+        return plain(list(value) if value.cols == 1 else value.tolist())
+    if isinstance(value, np.ndarray | list | tuple):
+        return [plain(item) for item in (value.tolist() if isinstance(value, np.ndarray) else value)]
+    if isinstance(value, fmpq | sympy.Expr):
+        return int(exact) if (exact := to_sympy(value)).is_Integer and abs(exact) < 2**53 else _Typed().doprint(exact)
+    return value
+
+
+class _Typed(sympy.StrPrinter):
+    """As the parser reads it, in which E is a plain symbol."""
+
+    def _print_Exp1(self, _: sympy.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Rational(self, value: sympy.Rational) -> str:
+        return str(fmpq(value.p, value.q))  # Python's own conversion refuses long integers
+
+    _print_Integer = _print_Rational
+
+
+def build(description: Mapping[str, Any]) -> Model:
+    for key in ("A", "noise"):
+        if key not in description:
+            raise InputError(f"The problem has no {key}.")
+    given = {key: description[key] for key in MODEL_KEYS if key in description}
+    return Model(**given | {name: _part(name, given[name]) for name in KINDS if name in given})
+
+
+def _part(name: str, given: Any) -> Any:
+    if isinstance(given, str):
+        if name == "prior" and given.strip().lower() not in KINDS[name]:
+            return given
+        given = {"kind": given}
+    if not isinstance(given, Mapping):
+        raise InputError(f"The {name} must be a name or a table, and is {quoted(str(given))}.")
+    arguments = {key: value for key, value in given.items() if key != "kind"}
+    if name == "prior" and arguments.keys() == {"g"}:
+        return arguments["g"]
+    kind = str(given.get("kind", next((TELLTALE[key] for key in arguments if key in TELLTALE), ""))).strip().lower()
+    if kind not in KINDS[name]:
+        raise InputError(f"The {name}'s kind is {quoted(kind)}, but must be one of {', '.join(KINDS[name])}.")
+    known = inspect.signature(KINDS[name][kind]).parameters
+    check_keys(arguments, list(known), f"a {kind} {name}")
+    for key in (
+        key for key, parameter in known.items() if parameter.default is parameter.empty and key not in arguments
+    ):
+        raise InputError(f"A {kind} {name} needs {key}.")
+    return KINDS[name][kind](**arguments)
+
+
+def check_keys(given: Mapping[str, Any], known: list[str], where: str) -> None:
+    for key in (key for key in given if key not in known):
+        close = [name for name in known if name.lower() == key.lower()] or difflib.get_close_matches(key, known, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"It takes {', '.join(known) or 'nothing more'}."
+        raise InputError(f"{quoted(key)} has no meaning in {where}. {hint}")
+
+
+def as_python(description: Mapping[str, Any]) -> str:
+    """The call that builds the model. A user's text appears only inside string literals."""
+
+    def written(name: str, value: Any) -> str:
+        if name not in KINDS or (isinstance(value, str) and (name == "noise" or value not in KINDS[name])):
+            return repr(value)
+        given = {"kind": value} if isinstance(value, str) else value
+        arguments = ", ".join(f"{key}={item!r}" for key, item in given.items() if key != "kind")
+        return f"bvm.{KINDS[name][given['kind']].__name__}({arguments})"
+
+    lines = (f"    {name}={written(name, description[name])},\n" for name in MODEL_KEYS if name in description)
+    return f"bvm.Model(\n{''.join(lines)})"

@@ -1,0 +1,1 @@
+"""Widgets for JupyterLab. They only wire the other layers together."""

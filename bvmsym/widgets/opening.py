@@ -1,0 +1,55 @@
+"""The functions that open the widgets. ipywidgets and matplotlib load only when one is called."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from bvmsym.api.derivation import Derivation
+from bvmsym.errors import InputError
+from bvmsym.model.specification import Model, require_model
+
+if TYPE_CHECKING:
+    from bvmsym.widgets.checker import AnswerChecker
+    from bvmsym.widgets.claims import ClaimsBrowser
+    from bvmsym.widgets.explorer import Explorer
+
+
+def explore(
+    model: Model | str = "example-2.1",
+    x_true: Any = None,
+    views: str | Sequence[str] = ("geometry", "comparison", "atlas", "solution"),
+) -> "Explorer":
+    """Linked, live views of one problem. Drag x0 or x_true, or edit the boxes.
+
+    Parameters
+    ----------
+    model, x_true : a problem with 2 to 10 unknowns. Or, with no x_true, a preset's name such as "example-5".
+    views : those to show. Each works alone.
+    """
+    from bvmsym.paper.problems import EXAMPLES
+    from bvmsym.widgets.explorer import Explorer
+    from bvmsym.widgets.state import initial
+
+    if isinstance(model, str):
+        if model not in EXAMPLES:
+            raise InputError(f"The preset {model!r} is not known. Use one of {', '.join(EXAMPLES)}.")
+        example = EXAMPLES[model]
+        model, x_true = example.model, example.x_true if x_true is None else x_true
+    if x_true is None:
+        raise InputError("explore needs x_true with a model.")
+    return Explorer(initial(require_model(model), x_true), [views] if isinstance(views, str) else views)
+
+
+def browse_claims() -> "ClaimsBrowser":
+    """Choose one of the paper's claims, and see printed beside derived, with the witness."""
+    from bvmsym.widgets.claims import ClaimsBrowser
+
+    return ClaimsBrowser()
+
+
+def check_my_answer(derivation: Derivation) -> "AnswerChecker":
+    """Boxes for an answer to a problem, marked by `derivation.check`."""
+    from bvmsym.widgets.checker import AnswerChecker
+
+    if not isinstance(derivation, Derivation):
+        raise InputError(f"This needs the result of bvm.derive, and was given a {type(derivation).__name__}.")
+    return AnswerChecker(derivation)
