@@ -2,9 +2,11 @@
 
 from bvmsym.api.atlas import Atlas, atlas
 from bvmsym.api.derivation import Derivation, derive
+from bvmsym.api.files import check_file, load
 from bvmsym.api.posterior import Posterior, posterior, simulate
 from bvmsym.api.sections import gaussian_posterior
 from bvmsym.api.teaching import problem_sheet
+from bvmsym.api.tomography import Scan, synthetic_scan
 from bvmsym.api.verification import verify
 from bvmsym.errors import (
     BvmError,
@@ -37,14 +39,17 @@ from bvmsym.model.families import (
     PoissonNoise,
     SubbotinNoise,
 )
+from bvmsym.model.files.arrays import read_array
 from bvmsym.model.losses import QuantileLoss
 from bvmsym.model.markov import GaussianMarkovPrior, LogCoshPrior
 from bvmsym.model.priors import FlatPrior, GaussianPrior, QuadraticPrior
 from bvmsym.model.random_problems import random_problem
 from bvmsym.model.specification import Model
+from bvmsym.spect.phantom import phantom
+from bvmsym.spect.scanner import system_matrix
 from bvmsym.theory.sections.gaussian import tail_ratio
 from bvmsym.theory.sections.transforms import lemma_5
-from bvmsym.widgets.opening import browse_claims, check_my_answer, explore
+from bvmsym.widgets.opening import browse_claims, check_my_answer, explore, explore_scan
 
 __all__ = [
     "Atlas",
@@ -84,21 +89,29 @@ __all__ = [
     "QuantileLoss",
     "Reals",
     "RoundingError",
+    "Scan",
     "ShapeError",
     "SubbotinNoise",
     "TooLargeError",
     "UndecidedError",
     "atlas",
     "browse_claims",
+    "check_file",
     "check_my_answer",
     "derive",
     "explore",
+    "explore_scan",
     "gaussian_posterior",
     "lemma_5",
+    "load",
+    "phantom",
     "posterior",
     "problem_sheet",
     "random_problem",
+    "read_array",
     "simulate",
+    "synthetic_scan",
+    "system_matrix",
     "tail_ratio",
     "verify",
 ]

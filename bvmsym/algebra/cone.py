@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.algebra.field import Indices, Mask
+from bvmsym.algebra.float_programmes import stuck_rows
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.optimise import optimum_of
 from bvmsym.algebra.polyhedra import implied
@@ -49,7 +51,10 @@ class Cone:
             return np.ones_like(vanishing), equations
         if stack(equations, rest).rank == equations.rank + rest.height:
             return vanishing, equations
-        stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
+        if isinstance(rest.field, Floats):
+            stuck = stuck_rows((rest @ equations.null_space).floats, rest.field.tolerance)
+        else:
+            stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
         vanishing[~vanishing] = stuck
         return vanishing, stack(equations, rest[stuck]) if stuck.any() else equations
 

@@ -70,10 +70,10 @@ class Floats(Field):
         return len(self.some_pivots(entries))
 
     def some_pivots(self, entries: Entries) -> list[int]:
-        return self._pivots(_balanced(entries)[0])
+        return self._pivots(balanced(entries)[0])
 
     def echelon(self, entries: Entries) -> tuple[Entries, list[int]]:
-        scaled, _, columns = _balanced(entries)
+        scaled, _, columns = balanced(entries)
         pivots = self._pivots(scaled)
         reduced = np.zeros((len(pivots), scaled.shape[1]))
         others = np.setdiff1d(np.arange(scaled.shape[1]), pivots)
@@ -82,7 +82,7 @@ class Floats(Field):
         return reduced * columns[pivots, None] / columns, pivots
 
     def solve(self, left: Entries, right: Entries) -> Entries | None:
-        scaled, rows, columns = _balanced(left)
+        scaled, rows, columns = balanced(left)
         pivots, target = self._pivots(scaled), right * rows[:, None]
         solution = np.zeros((left.shape[1], right.shape[1]))
         solution[pivots] = self._fit(scaled[:, pivots], target)
@@ -130,7 +130,7 @@ class Floats(Field):
         return sorted(order[:rank].tolist())
 
 
-def _balanced(entries: Entries) -> tuple[Entries, Entries, Entries]:
+def balanced(entries: Entries) -> tuple[Entries, Entries, Entries]:
     """The matrix with rows and then columns of unit length, and the factors applied to each.
 
     The logarithms of its entries are centred first. That step undoes any scaling of rows and columns, so the result

@@ -12,15 +12,18 @@ from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
 from bvmsym.api.sections import Feedback, Presented
+from bvmsym.errors import InputError
 from bvmsym.model.arguments import read_c
 from bvmsym.model.piecewise import of_parameters
 from bvmsym.model.specification import Model
 from bvmsym.present.document import Document
 from bvmsym.present.sections import bias_document
+from bvmsym.present.stored import derivation_json
 from bvmsym.present.teaching import marks_document
 from bvmsym.present.worked import worked_solution
 from bvmsym.theory import derive as theory
 from bvmsym.theory.certificate.proof import Certificate
+from bvmsym.theory.floating import Margins, margins
 from bvmsym.theory.marking import PARTS, Marker
 from bvmsym.theory.sections.poisson import bias
 
@@ -55,6 +58,13 @@ class Derivation(Numbers):
     def exact(self) -> bool:
         """False where x* is known only numerically."""
         return self._analysis.problem.setting.field.exact
+
+    @property
+    def margins(self) -> Margins:
+        """In floats: the `tolerance`, the `nearest_tie`, the `rank_margin`, and whether `rank_is_ambiguous`."""
+        if self._derived.options["arithmetic"] != "float":
+            raise InputError("Only a derivation in floats has margins. This one's decisions need no tolerance.")
+        return margins(self._analysis)
 
     @property
     def local(self) -> bool:
@@ -131,6 +141,10 @@ class Derivation(Numbers):
     def certificate(self) -> Certificate:
         """`certificate.check()` proves the limit afresh from the model and x_true, and raises if a step fails."""
         return self._derived.certificate
+
+    def to_json(self) -> dict[str, Any]:
+        """The problem, the conclusions and the certificate, as plain data. `check_file` proves a stored copy again."""
+        return derivation_json(self._derived)
 
     def document(self) -> Document:
         return worked_solution(self._derived)

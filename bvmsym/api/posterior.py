@@ -5,17 +5,31 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bvmsym.errors import InputError
 from bvmsym.model.arguments import count, generator, probability
 from bvmsym.model.frozen import Frozen
 from bvmsym.model.specification import Model, require_model
 from bvmsym.present.document import Document
 from bvmsym.present.shown import Shown
+from bvmsym.present.stored import summary_json
 
 if TYPE_CHECKING:
     from bvmsym.numeric.draws import Draws
     from bvmsym.numeric.posterior import RawPosterior
     from bvmsym.numeric.scalar.base import ScalarLaw
+    from bvmsym.numeric.sparse.chains import RunningSummary
+    from bvmsym.numeric.sparse.law import DrawnLaw
+    from bvmsym.numeric.sparse.mode import Mode
+    from bvmsym.numeric.sparse.posterior import SparsePosterior
     from bvmsym.numeric.vector_laws import DensityLaw
+
+SPARSE_FROM = 200  # unknowns
+
+
+def _choice(method: str, *known: str) -> str:
+    if method not in known:
+        raise InputError(f"The method {method!r} is not known. Use one of {', '.join(known)}.")
+    return method
 
 
 class Posterior(Frozen):
@@ -42,8 +56,16 @@ class Posterior(Frozen):
         return self._law.pdf(x)
 
     def map(self) -> np.ndarray:
-        """The mode. Where a flat direction makes several points tie, the most central of them."""
-        return self._raw.mode()
+        """The mode. For a small model in which several points tie, the most central of them."""
+        return self.find_map().x if self._is_large else self._raw.mode()
+
+    def find_map(self, method: str = "quasi-newton", iterations: int = 200) -> "Mode":
+        """A sparse Poisson model's mode `x`, with its `kkt_residual`. "one-step-late" runs so many steps of EM."""
+        from bvmsym.numeric.sparse.mode import one_step_late
+
+        if _choice(method, "quasi-newton", "one-step-late") == "quasi-newton":
+            return self._sparse.mode
+        return one_step_late(self._sparse.target, count("iterations", iterations))
 
     def mean(self) -> Any:
         return self._law.mean()
@@ -62,15 +84,39 @@ class Posterior(Frozen):
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
         return self._law.estimate(loss, self._seed)
 
-    def sample(self, draws: int = 1000, chains: int = 1, seed: Any = 0) -> "Draws":
-        """Draws after warm-up, thinned to be nearly independent. A run that does not converge raises an error."""
+    def sample(
+        self, draws: int = 1000, chains: int = 1, seed: Any = 0, method: str = "auto", sweeps: int | None = None
+    ) -> "Draws":
+        """Draws after warm-up, thinned until the run has converged. One that does not converge raises an error.
+
+        Parameters
+        ----------
+        method : "general"; or for sparse Poisson models "single-site", or the paper's "metropolis". "auto" takes
+            "single-site" for such a model past 200 unknowns. Interrupting those two returns the draws so far.
+        sweeps : for those two, a fixed length. The result then says whether it converged.
+        """
+        from bvmsym.numeric.density import Density
         from bvmsym.numeric.draws import converged_draws
 
         sizes = count("draws", draws), count("chains", chains, most=1000)
-        assert self._law.density is not None
-        return converged_draws(self._raw, self._law.density, *sizes, generator(seed))
+        _choice(method, "auto", "general", "single-site", "metropolis")
+        if method == "general" or (method == "auto" and not (self._is_large or sweeps)):
+            if sweeps is not None:
+                raise InputError("The general sampler chooses its own length. Leave sweeps out.")
+            return converged_draws(
+                self._raw, Density(self._raw.frame, self._seed, self._draws), *sizes, generator(seed)
+            )
+        length = None if sweeps is None else count("sweeps", sweeps, least=sizes[0])
+        return self._sparse.sample(*sizes, method == "metropolis", length, generator(seed))
 
-    def approximation(self) -> "DensityLaw":
+    def running_summary(self, sweeps: int = 5000, chains: int = 2, seed: Any = 0) -> "RunningSummary":
+        """A sparse Poisson model's `mean`, `std`, `ess`, `r_hat` and `converged`, from a run that keeps no draws."""
+        from bvmsym.numeric.sparse.chains import running_summary
+
+        length = count("sweeps", sweeps, least=64)
+        return running_summary(self._sparse.chains(count("chains", chains, most=32), False, generator(seed)), length)
+
+    def approximation(self) -> "DensityLaw | DrawnLaw":
         """-log posterior to second order at the MAP, with its linear term kept, on the domain.
 
         It passes smoothly through the Gaussian, half-Gaussian and exponential regimes. It is a thing to study:
@@ -79,6 +125,8 @@ class Posterior(Frozen):
         from bvmsym.numeric.density import Density
         from bvmsym.numeric.vector_laws import DensityLaw
 
+        if self._is_large:
+            return self._sparse.approximation
         mode = self.map()
         energy = self._raw.second_order(mode)
         start = self._raw.frame.origin - mode
@@ -89,10 +137,24 @@ class Posterior(Frozen):
         return Summary(self, probability("level", level))
 
     @cached_property
-    def _law(self) -> "DensityLaw":
+    def _is_large(self) -> bool:
+        from bvmsym.numeric.sparse.target import is_sparse_poisson
+
+        return self.model.p > SPARSE_FROM and is_sparse_poisson(self._raw)
+
+    @cached_property
+    def _sparse(self) -> "SparsePosterior":
+        from bvmsym.numeric.sparse.posterior import SparsePosterior
+
+        return SparsePosterior(self._raw, self._seed)
+
+    @cached_property
+    def _law(self) -> "DensityLaw | DrawnLaw":
         from bvmsym.numeric.density import Density
         from bvmsym.numeric.vector_laws import DensityLaw
 
+        if self._is_large:
+            return self._sparse.law
         density = Density(self._raw.frame, self._seed, self._draws)
         return DensityLaw(density, self._raw.domain, np.zeros(self.model.p))
 
@@ -108,6 +170,9 @@ class Summary(Shown):
         self.map, self.mean, self.sd = post.map(), post.mean(), post.std()
         self.intervals = post._law.intervals(level)
         self.diagnostics = post._law.diagnostics
+
+    def to_json(self) -> dict[str, Any]:
+        return summary_json(self)
 
     def document(self) -> Document:
         from bvmsym.present.posterior import summary_document

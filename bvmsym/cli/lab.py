@@ -7,8 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from bvmsym.cli.output import save
-from bvmsym.errors import FileError
+from bvmsym.cli.output import make_folder, save
 
 
 def register(commands: Any) -> None:
@@ -22,10 +21,7 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    try:
-        options.folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"Cannot make the folder {options.folder}: {error.strerror}.") from None
+    make_folder(options.folder)
     notebooks = [entry for entry in files("bvmsym_notebooks").iterdir() if entry.name.endswith(".ipynb")]
     missing = [entry for entry in notebooks if not os.path.lexists(options.folder / entry.name)]
     for entry in missing:

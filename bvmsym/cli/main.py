@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from bvmsym.cli import lab, output, sheet, verify
+from bvmsym.cli import derive, lab, output, sheet, spect, verify
 from bvmsym.errors import BvmError
 
-COMMANDS = (verify, sheet, lab)
+COMMANDS = (verify, derive, sheet, spect, lab)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BvmError as error:
         print(f"bvmsym: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("bvmsym: This needs more memory than is free. Use a smaller problem.", file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as head, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

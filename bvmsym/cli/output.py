@@ -49,3 +49,10 @@ def save(path: Path, write: Callable[[Path], object], force: bool) -> None:
             draft.replace(path)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"Cannot make the folder {folder}: {error.strerror}.") from None

@@ -24,3 +24,12 @@ PRECISION = 500
 PARAMETERS = 12
 ATLAS_PARAMETERS = 4
 ATLAS_CASES = 10_000
+
+PROBLEM_BYTES = 20_000_000
+TEXT_BYTES = 50_000_000
+"""A table in text, or a stored result."""
+
+BINARY_BYTES = 1_000_000_000
+"""A Matrix Market, .npy or .mat file."""
+
+FILE_ENTRIES = 100_000_000

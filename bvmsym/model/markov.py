@@ -1,6 +1,7 @@
 """Markov random field priors: sums over the edges of a chain, a grid or any graph."""
 
 import math
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -110,7 +111,7 @@ LOG_COSH = delta * (1 + delta) / 2 * sympy.log(sympy.cosh((s - t) / delta))
 
 def _read_edges(edges: Any) -> Indices:
     pairs = list(edges.edges) if hasattr(edges, "edges") else edges
-    if not len(pairs):
+    if isinstance(pairs, Sized) and not len(pairs):
         return np.zeros((0, 2), dtype=np.intp)
     table = Table("edges", pairs, 2)
     table.require((table.shape[0], 2), "each edge is a pair of unknowns")

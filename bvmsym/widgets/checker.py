@@ -31,7 +31,7 @@ class AnswerChecker(Pictured):
         self._derivation, self.message, self.marks = derivation, Message(), ipw.HTMLMath()
         self.boxes = {name: entry(label, 290, self._mark, example) for name, (label, example, _) in BOXES.items()}
         for box in self.boxes.values():
-            box.style.description_width = "62px"
+            box.style.description_width = "72px"
         statement = ipw.HTMLMath(to_html(worked.excerpt(derivation._derived, worked.problem.statement)))
         super().__init__([statement, row(*self.boxes.values()), self.message, self.marks])
 

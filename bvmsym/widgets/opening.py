@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from bvmsym.api.derivation import Derivation
+from bvmsym.api.tomography import Scan
 from bvmsym.errors import InputError
 from bvmsym.model.specification import Model, require_model
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from bvmsym.widgets.checker import AnswerChecker
     from bvmsym.widgets.claims import ClaimsBrowser
     from bvmsym.widgets.explorer import Explorer
+    from bvmsym.widgets.scan import ScanViewer
 
 
 def explore(
@@ -53,3 +55,12 @@ def check_my_answer(derivation: Derivation) -> "AnswerChecker":
     if not isinstance(derivation, Derivation):
         raise InputError(f"This needs the result of bvm.derive, and was given a {type(derivation).__name__}.")
     return AnswerChecker(derivation)
+
+
+def explore_scan(scan: Scan) -> "ScanViewer":
+    """Click a pixel or draw a region, and see its posterior against the predicted law."""
+    from bvmsym.widgets.scan import ScanViewer
+
+    if not isinstance(scan, Scan):
+        raise InputError(f"This needs a Scan, and was given a {type(scan).__name__}.")
+    return ScanViewer(scan)

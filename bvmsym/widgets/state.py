@@ -40,7 +40,7 @@ class State:
 
     def with_problem(self, problem: dict[str, Any]) -> "State":
         other = initial(build(problem), problem["x_true"])
-        plane = self.plane if max(self.plane) < other.derived.model.p else (0, 1)
+        plane = self.plane if self.derived.model.p == other.derived.model.p else other.plane
         return replace(self, problem=other.problem, derived=other.derived, plane=plane)
 
     def python(self) -> str:
@@ -66,4 +66,6 @@ def initial(model: Model, x_true: Any) -> State:
     if any(value.free_symbols for table in tables for value in table.expressions):
         raise InputError("The explorer needs numbers, not symbols. It draws the atlas itself.")
     derived = derive(model, x_true)
-    return State({**describe(model), "x_true": plain(derived.x_true)}, derived)
+    widest = np.argsort([(1, 3, 0, 2).index(block) for block in derived.analysis.faces.leading_blocks()], kind="stable")
+    first, second = sorted(widest[:2].tolist())
+    return State({**describe(model), "x_true": plain(derived.x_true)}, derived, plane=(first, second))

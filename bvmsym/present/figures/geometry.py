@@ -92,6 +92,8 @@ class GeometryView:
         blocks, sizes = np.repeat(range(4), basis.dims), np.linalg.norm(columns, axis=0)
         best = [sizes[i] == sizes[blocks == k].max() for i, k in enumerate(blocks)]
         shown = sorted(np.flatnonzero(sizes > 1e-9), key=lambda i: not best[i])
+        units = columns / np.maximum(sizes, 1e-9)
+        shown = [i for n, i in enumerate(shown) if all(units[:, i] @ units[:, j] < 0.99 for j in shown[:n])]
         for slot, (arrow, name) in enumerate(zip(self.arrows, self.names, strict=True)):
             arrow.set_visible(slot < len(shown))
             name.set_visible(slot < len(shown))

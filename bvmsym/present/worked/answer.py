@@ -14,6 +14,7 @@ from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import SCALES
 from bvmsym.theory.construction import Construction
 from bvmsym.theory.derive import Derived
+from bvmsym.theory.floating import margins
 
 MEANING = {
     "not applicable": "is not applicable: the domain is not the orthant",
@@ -40,9 +41,16 @@ def caveats(derived: Derived) -> Iterator[Block]:
             f"This result is numerical, not exact: it has no short exact form, and is good to {kind.digits} digits."
         )
     elif not kind.exact:
+        close = margins(derived.analysis)
         yield Paragraph(
-            f"This result is numerical, not exact: it is in floats, with a tolerance of {kind.tolerance:g}."
+            f"This result is numerical, not exact: it is in floats, with a tolerance of {kind.tolerance:g}. "
+            f"The nearest tie is at a relative size of {close.nearest_tie:.2g}."
         )
+        if close.rank_is_ambiguous:
+            yield Paragraph(
+                f"A rank is numerically ambiguous: a pivot lies within a factor of {close.rank_margin:.2g} of the "
+                "tolerance, so another tolerance may give other dimensions."
+            )
     if derived.analysis.problem.setting.is_local:
         yield Paragraph(
             "This result is local: $f$ or $g$ is not known to be convex, so it rests on Assumptions P and L."

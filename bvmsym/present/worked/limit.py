@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bvmsym.present.document import Block, Bullets, Display, Grid, Math, Paragraph, joined
+from bvmsym.algebra.floats import Floats
+from bvmsym.errors import CertificateError
+from bvmsym.present.document import Block, Bullets, Display, Grid, Math, Paragraph, Verbatim, joined
 from bvmsym.present.laws import law_blocks
 from bvmsym.present.values import cut, lowered, matrix, nonnegative
 from bvmsym.present.worked.size import is_large, is_small
@@ -83,7 +85,13 @@ def certificate(derived: Derived) -> Iterator[Block]:
     if is_large(derived):
         yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
         return
-    steps = derived.certificate.check()
+    try:
+        steps = derived.certificate.check()
+    except CertificateError as error:
+        if not isinstance(derived.kind, Floats):
+            raise
+        yield Paragraph("In floats, the limit could not be confirmed. ", Verbatim(str(error)), " Try exact arithmetic.")
+        return
     how = "exactly" if derived.kind.exact else "numerically"
     where = " They hold for all values of the symbols near the point that was given." * bool(derived.parameters)
     yield Paragraph(

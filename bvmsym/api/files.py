@@ -1,0 +1,39 @@
+"""Problem files, and stored results."""
+
+import json
+import os
+from pathlib import Path
+
+from bvmsym.api.derivation import Derivation, derive
+from bvmsym.api.posterior import Posterior, posterior
+from bvmsym.errors import CertificateError, FileError
+from bvmsym.model import limits
+from bvmsym.model.description import build
+from bvmsym.model.files.arrays import reading
+from bvmsym.model.files.problem import DATA_KEYS, TRUTH_KEYS, read_description
+from bvmsym.present.stored import FORMAT, conclusions
+from bvmsym.theory.certificate.stored import from_data
+
+
+def load(path: str | os.PathLike[str]) -> Derivation | Posterior:
+    """A TOML problem file's derivation if it has x_true, or its posterior if it has observed data."""
+    given = read_description(Path(path))
+    if "x_true" in given:
+        return derive(build(given), **{key: given[key] for key in TRUTH_KEYS if key in given})
+    return posterior(build(given), **{key: given[key] for key in DATA_KEYS if key in given})
+
+
+def check_file(path: str | os.PathLike[str]) -> Derivation:
+    """Prove the certificate in a stored JSON derivation, and confirm its conclusions. Raises `CertificateError`."""
+    with reading(Path(path), limits.TEXT_BYTES):
+        stored = json.loads(Path(path).read_text("utf-8-sig"))
+        if not isinstance(stored, dict) or stored.get("kind") != "derivation":
+            raise FileError("It is not a derivation. Write one with bvmsym derive --format json.")
+        if stored.get("format") != FORMAT:
+            raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
+        d = derive(build(stored["problem"]), stored["problem"]["x_true"], **stored["options"])
+        from_data(stored["certificate"], d.certificate, d.parameters).check()
+        for name, value in conclusions(d._derived).items():
+            if stored["conclusions"][name] != value:
+                raise CertificateError("conclusions", f"The entry {name} should be {value}.")
+    return d

@@ -1,0 +1,1 @@
+"""Users' files: problems in TOML, and the matrices that they name."""

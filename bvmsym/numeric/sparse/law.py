@@ -1,0 +1,99 @@
+"""A law of many unknowns, known from converged draws."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bvmsym.errors import ConvergenceError, InputError, TooLargeError
+from bvmsym.model import limits
+from bvmsym.model.table import Table
+from bvmsym.numeric.diagnostics import Diagnostics, diagnose
+from bvmsym.numeric.draws import Draws
+from bvmsym.numeric.estimate import Array, batch_error, batches, estimated
+from bvmsym.numeric.scalar.sampled import Sampled
+from bvmsym.numeric.sparse.chains import Chains, converged_run, kept_length
+from bvmsym.numeric.vector_laws import VectorLaw
+
+
+class DrawnLaw(VectorLaw):
+    method = "sampling"
+
+    def __init__(self, run: Callable[[], Draws], mode: Array, low: Array) -> None:
+        self._run, self._mode, self._low, self.size = run, mode, low, len(mode)
+
+    @cached_property
+    def draws(self) -> Array:
+        found = self._run()
+        if not found.converged:
+            error = ConvergenceError("The sampler was interrupted. Its draws so far are this error's `draws`.")
+            error.draws = found
+            raise error
+        return found.x
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return diagnose(self.draws)
+
+    def mean(self) -> Any:
+        return self._statistic(lambda x: x.mean(axis=0))
+
+    def var(self) -> Any:
+        centre = self.draws.mean(axis=(0, 1))
+        return self._statistic(lambda x: np.square(x - centre).mean(axis=0))
+
+    def functional(self, w: Any) -> Sampled:
+        table = Table("w", w, 1)
+        table.require((self.size,), "one for each coordinate")
+        row, used = table.floats, np.flatnonzero(table.floats)
+        if not len(used):
+            raise InputError("w is zero, so it has no law. Give a w with a non-zero entry.")
+        end = float(row[used] @ self._low[used])
+        support = end if (row >= 0).all() else -np.inf, end if (row <= 0).all() else np.inf
+        return Sampled(self.draws[..., used] @ row[used], support)
+
+    def coordinate(self, i: int) -> Sampled:
+        return Sampled(self.draws[..., i], (self._low[i], np.inf))
+
+    def mode(self) -> Array:
+        return self._mode
+
+    def constraints(self) -> tuple[Array, Array]:
+        self._require_dense()
+        bounded = np.isfinite(self._low)
+        return np.eye(self.size)[bounded], -self._low[bounded]
+
+    @cached_property
+    def _moments(self) -> tuple[Any, Any]:
+        self._require_dense()
+        centre = self.draws.mean(axis=(0, 1))
+        return self.mean(), self._statistic(lambda x: (x - centre).T @ (x - centre) / len(x))
+
+    def _require_dense(self) -> None:
+        if 4 * self.size**2 > limits.FLOAT_ENTRIES:
+            raise TooLargeError(f"This needs a dense matrix of {self.size:,} × {self.size:,}. Ask for a functional.")
+
+    def _statistic(self, of: Callable[[Array], Array]) -> Any:
+        each = np.array([of(batch) for batch in batches(self.draws.reshape(-1, self.size))])
+        return estimated(each.mean(axis=0), batch_error(each))
+
+    def _logpdf(self, points: Array) -> tuple[Array, float]:
+        raise TooLargeError("The normalising constant is not computed at this size. log_density is unnormalised.")
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Taken at random from the stored draws."""
+        return np.asarray(rng.choice(self.draws.reshape(-1, self.size), count))
+
+
+def gaussian_law(target: Any, centre: Array, start: Array, low: Array, names: tuple[str, ...], seed: int) -> DrawnLaw:
+    """The law of centre + step, where the step has a Gaussian `Target`."""
+
+    def run() -> Draws:
+        found = converged_run(
+            Chains(target, start, False, 2, np.random.default_rng(seed)), kept_length(1, 2, len(names)), names
+        )
+        return replace(found, x=np.maximum(found.x + centre, low))
+
+    return DrawnLaw(run, centre + start, low)

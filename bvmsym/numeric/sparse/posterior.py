@@ -1,0 +1,50 @@
+"""A sparse Poisson posterior's mode, draws and finite-noise approximation."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bvmsym.errors import InputError
+from bvmsym.numeric.draws import Draws
+from bvmsym.numeric.estimate import Array
+from bvmsym.numeric.posterior import RawPosterior
+from bvmsym.numeric.sparse.chains import Chains, check_room, converged_run, kept_length
+from bvmsym.numeric.sparse.law import DrawnLaw, gaussian_law
+from bvmsym.numeric.sparse.mode import Mode, quasi_newton
+from bvmsym.numeric.sparse.target import NEEDS, is_sparse_poisson, poisson_target
+
+
+class SparsePosterior:
+    def __init__(self, raw: RawPosterior, seed: int) -> None:
+        if not is_sparse_poisson(raw):
+            raise InputError(f"This needs {NEEDS}.")
+        self.raw, self.seed, self.target, self.names = raw, seed, poisson_target(raw), tuple(map(str, raw.model.x))
+
+    @cached_property
+    def mode(self) -> Mode:
+        return quasi_newton(self.target)
+
+    def chains(self, count: int, walk: bool, rng: np.random.Generator) -> Chains:
+        check_room(count, 20, len(self.names))
+        return Chains(self.target, self.mode.x, walk, count, rng)
+
+    def sample(self, draws: int, chains: int, walk: bool, sweeps: int | None, rng: np.random.Generator) -> Draws:
+        check_room(chains, draws, len(self.names))
+        return converged_run(self.chains(chains, walk, rng), draws, self.names, sweeps)
+
+    @cached_property
+    def law(self) -> DrawnLaw:
+        length, rng = kept_length(1, 2, len(self.names)), np.random.default_rng(self.seed)
+        return DrawnLaw(lambda: self.sample(length, 2, False, None, rng), self.mode.x, self.target.low)
+
+    @cached_property
+    def approximation(self) -> DrawnLaw:
+        x = self.mode.x
+        return gaussian_law(self.target.second_order(x), x, 0 * x, self.target.low, self.names, self.seed + 1)
+
+    def walk_acceptance(self, sweeps: int = 300) -> Array:
+        """Each unknown's, with one step for all of them, as in the paper."""
+        (chain,) = self.chains(1, True, np.random.default_rng(self.seed)).each
+        chain.tuning.step[:], chain.taken[:] = np.median(chain.tuning.step), 0
+        chain.advance(1, sweeps)
+        return np.asarray(chain.taken[1] / sweeps)

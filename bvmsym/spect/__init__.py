@@ -1,0 +1,1 @@
+"""Emission tomography: Sections 2, 6.3 and 6.4."""

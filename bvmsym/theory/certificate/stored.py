@@ -1,0 +1,67 @@
+"""A certificate as plain data.
+
+Numbers are exact text, and a polynomial is a list of coefficients with their factors.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from bvmsym.errors import CertificateError
+from bvmsym.model.description import plain
+from bvmsym.model.table import exact_scalar, to_sympy
+from bvmsym.symbols import OwnSymbol, c
+from bvmsym.theory.certificate.proof import Certificate
+
+
+def as_data(claim: Certificate) -> dict[str, Any]:
+    own = (*claim.u, *claim.xi, c)
+
+    def terms(polynomial: sympy.Expr) -> list[Any]:
+        found: dict[tuple[str, ...], sympy.Expr] = {}
+        for term in sympy.Add.make_args(sympy.expand(polynomial)):
+            coefficient, product = term.as_independent(*(term.free_symbols & set(own)), as_Add=False)
+            names = sorted(s.name for s, n in product.as_powers_dict().items() if s != 1 for _ in range(n))
+            found[tuple(names)] = found.get(tuple(names), sympy.S.Zero) + coefficient
+        return [[plain(value), list(names)] for names, value in sorted(found.items())]
+
+    return {
+        **{name: plain(list(getattr(claim, name))) for name in ("x_star", "lam", "zeta")},
+        "basis": [plain(block.T.tolist()) for block in claim.basis],
+        "u": [symbol.name for symbol in claim.u],
+        "exponent": terms(claim.exponent),
+        "support": list(map(terms, claim.support)),
+    }
+
+
+def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[sympy.Symbol]) -> Certificate:
+    """Of `blank`, only the problem and the symbols ξ are used."""
+    u, given = tuple(map(OwnSymbol, data["u"])), {symbol.name: symbol for symbol in parameters}
+    own = {symbol.name: symbol for symbol in (*u, *blank.xi, c)}
+
+    def number(value: Any) -> sympy.Expr:
+        if isinstance(value, str) and re.fullmatch(r"-?[0-9]+(/[1-9][0-9]*)?", value):  # it may be of any length
+            return to_sympy(fmpq(value))
+        read = exact_scalar(value, "the certificate")
+        return read.xreplace({symbol: given.get(symbol.name, symbol) for symbol in read.free_symbols})
+
+    def polynomial(terms: Sequence[Any]) -> sympy.Expr:
+        if any(len(names) > 2 for _, names in terms):
+            raise CertificateError("exponent", "A term has more than two factors.")
+        return sympy.Add(*(sympy.Mul(number(value), *(own[name] for name in names)) for value, names in terms))
+
+    def columns(block: Sequence[Sequence[Any]], height: int) -> sympy.ImmutableMatrix:
+        return sympy.ImmutableMatrix(len(block), height, [number(value) for column in block for value in column]).T
+
+    return replace(
+        blank,
+        **{name: columns([data[name]], len(data[name])) for name in ("x_star", "lam", "zeta")},
+        basis=tuple(columns(block, len(u)) for block in data["basis"]),
+        u=u,
+        exponent=polynomial(data["exponent"]),
+        support=tuple(map(polynomial, data["support"])),
+    )
