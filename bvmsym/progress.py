@@ -1,5 +1,6 @@
 """Progress bars, and work that may run on a user's executor."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ def bar(label: str, items: Iterable[Any] | None = None, total: int | None = None
     """A tqdm bar that appears after a second, and leaves nothing behind. TQDM_DISABLE=1 turns all of them off."""
     from tqdm.auto import tqdm
 
-    return tqdm(items, desc=label, total=total, delay=1, leave=False)
+    return tqdm(items, desc=label, total=total, delay=1, leave=False, disable=bool(os.environ.get("TQDM_DISABLE")))
 
 
 def spread(job: Callable[[Item], Result], items: Sequence[Item], label: str, executor: Executor | None) -> list[Result]:

@@ -44,7 +44,10 @@ def test_few_angles_leave_pixels_to_the_prior():
     few = bvm.synthetic_scan(size=12, angles=3)
     assert few.derivation.limit.dims[1] > 0 and "set by the prior" in few.kinds
     A, x = few.model.tables["A"].floats, np.array(few.derivation.x_star, float)[:, 0]
-    g = few.model.lambdify().g
+    g, kkt = few.model.lambdify().g, few.derivation.kkt
+    lam, zeta = (np.array(values, float)[:, 0] for values in (kkt.lam, kkt.zeta))
+    assert np.allclose(A.T @ lam + zeta, few.model.lambdify().grad_g(x), atol=1e-5) and zeta.min() == zeta @ x == 0
+    assert "not exact" in few.derivation.to_text()
     assert np.allclose(A @ x, A @ few.x_true.ravel()) and g(x) < g(few.x_true.ravel())
 
 

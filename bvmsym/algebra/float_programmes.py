@@ -1,8 +1,9 @@
-"""Two programmes in floats, by solvers that stay quick and steady on large, degenerate problems."""
+"""Programmes in floats, by solvers that stay quick and steady on large, degenerate problems."""
 
 import numpy as np
 
 from bvmsym.algebra.field import Entries, Mask
+from bvmsym.algebra.floats import balanced
 from bvmsym.errors import PrecisionError
 
 
@@ -40,3 +41,17 @@ def best_step(P: Entries, q: Entries, walls: Entries, slack: Entries) -> tuple[E
         weights = optimize.nnls(system, target, maxiter=30 * len(slack) + 100)[0]
         multipliers = size * weights / lengths / (1 - levels @ weights)
     return linalg.solve_triangular(root.T, normals @ multipliers - pull), multipliers
+
+
+def combination(A: Entries, C: Entries, target: Entries, tolerance: float) -> tuple[Entries, Entries]:
+    """λ and ζ ≥ 0 with Aᵀλ + Cᵀζ = target, where they are known to exist."""
+    from scipy import linalg, optimize
+
+    scaled, rows, columns = balanced(A)
+    unseen, zeta = linalg.null_space(scaled, rcond=tolerance).T * columns, np.zeros(len(C))
+    if len(unseen) and len(C):
+        seen_too = np.linalg.norm(unseen @ C.T, axis=0) <= tolerance * np.linalg.norm(C * columns, axis=1)
+        if not seen_too.all():
+            zeta[~seen_too] = optimize.nnls(unseen @ C[~seen_too].T, unseen @ target, maxiter=30 * len(C) + 100)[0]
+        zeta[zeta * np.linalg.norm(C * columns, axis=1) <= tolerance * np.abs(target * columns).max()] = 0
+    return rows * linalg.lstsq(scaled.T, columns * (target - C.T @ zeta), cond=tolerance)[0], zeta

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bvmsym.algebra.field import Mask
+from bvmsym.algebra.float_programmes import combination
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.optimise import optimum_of
 from bvmsym.algebra.programme import Programme
 from bvmsym.algebra.quadratic import residual
+
+LEAST_UP_TO = 30  # unknowns, past which a derivation in floats takes any valid ζ
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,11 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
     n = A.height
     moves = beside(A.T, C[carrying].T).null_space
     rows = np.flatnonzero(carrying)
+    zeta_moves = moves[n:, moves[n:].T.independent_rows()].scattered(carrying, C.height)
+    freedom = moves[:n].is_zero(), not zeta_moves.width, zeta_moves
+    if isinstance(A.field, Floats) and A.width > LEAST_UP_TO:
+        lam, some = map(A.like, combination(A.floats, C.floats[rows], grad_g.floats[:, 0], A.field.tolerance))
+        return Multipliers(lam, some.scattered(rows, C.height), *freedom)
     zeta: Matrix | None = None
     for aim in (None, *rows) if not moves[n:].is_zero() else ():
         if zeta is not None and aim in rows and not zeta[[aim]].nonzero_rows().item():
@@ -41,8 +50,7 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
             break
     both = beside(A.T, C[rows].T).divide(grad_g)
     lam = residual(both[:n], A.T.null_space)
-    zeta_moves = moves[n:, moves[n:].T.independent_rows()].scattered(carrying, C.height)
-    return Multipliers(lam, both[n:].scattered(rows, C.height), moves[:n].is_zero(), not zeta_moves.width, zeta_moves)
+    return Multipliers(lam, both[n:].scattered(rows, C.height), *freedom)
 
 
 def _cheapest(A: Matrix, C: Matrix, grad_g: Matrix, cost: Matrix) -> Programme:

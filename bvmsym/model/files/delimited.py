@@ -15,6 +15,7 @@ Row = tuple[int, list[str]]
 NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?")
 GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 COMMENT = re.compile(r"\s*(%|sep=|#(?![A-Z/0]*[!?]?\s*[,;\t]|N/A|[A-Z/0]+[!?]))")  # but not a spreadsheet's #N/A
+LABEL = re.compile(r"[^\W\d]")  # starts with a letter, so that a column of values with units is not passed over
 MISSING = {"na", "n/a", "nan", "inf", "-inf", "null", "none", "-", "?", "missing"}
 INDEX_NAMES = {"", "id", "index", "row", "no", "no.", "#", "unnamed: 0"}
 
@@ -110,8 +111,9 @@ def _columns(names: list[str] | None, rows: list[Row], column: Any) -> list[int]
         return found
     counting = any(firsts == [str(k + low) for k in range(len(rows))] for low in (0, 1))
     indexed = names is not None and names[0].lower() in INDEX_NAMES and (counting or not names[0])
-    worded = all(cell and not _is_number(cell) for cell in firsts)
-    return list(range(int(width > 1 and (indexed or worded)), width))
+    worded = [all(LABEL.match(cells[k]) and not _is_number(cells[k]) for _, cells in rows) for k in range(width)]
+    labels = [worded[0] or indexed, *(word and len(rows) > 1 for word in worded[1:])]
+    return [k for k in range(width) if not labels[k] or all(labels)]
 
 
 def _decimal_mark(cells: list[tuple[int, str]], delimiter: str) -> str:

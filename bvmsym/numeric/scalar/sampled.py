@@ -32,8 +32,9 @@ class Sampled(ScalarLaw):
 
     def _pdf(self, t: Array) -> Array:
         """A histogram's, smoothed."""
-        heights, edges = np.histogram(self.sorted, max(10, round(1.5 * self.ess ** (1 / 3))), density=True)
-        inside = np.interp(t, (edges[1:] + edges[:-1]) / 2, heights)
+        heights, edges = np.histogram(self.sorted, max(10, round(2.5 * self.ess ** (1 / 3))), density=True)
+        ends = np.maximum(1.5 * heights[[0, -1]] - 0.5 * heights[[1, -2]], 0)  # the slope goes on to each end
+        inside = np.interp(t, [edges[0], *(edges[1:] + edges[:-1]) / 2, edges[-1]], [ends[0], *heights, ends[1]])
         return np.where((t < edges[0]) | (t > edges[-1]), 0, inside)
 
     def _cdf(self, t: Array) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bvmsym.present.document import Block, Document, Section
 from bvmsym.present.worked import answer, assumptions, construction, limit, problem
+from bvmsym.present.worked.size import is_large
 from bvmsym.theory.derive import Derived
 
 Step = Callable[[Derived], Iterator[Block]]
@@ -30,7 +31,9 @@ def step(derived: Derived, number: int) -> Section:
 
 
 def worked_solution(derived: Derived) -> Document:
-    return Document("Worked solution", [step(derived, number) for number in range(len(STEPS) + 1)])
+    """A large problem in floats shows its answer and statement alone, as the other steps would not be read."""
+    last = 1 if is_large(derived) and derived.options["arithmetic"] == "float" else len(STEPS)
+    return Document("Worked solution", [step(derived, number) for number in range(last + 1)])
 
 
 def excerpt(derived: Derived, *steps: Step) -> Document:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import sympy
 
+from bvmsym.algebra.floats import Floats
 from bvmsym.present.document import Block, Display, Math, Paragraph, row
 from bvmsym.present.values import SIDE, cut, matrix, members, nonnegative, vector
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.theory.derive import Derived
+from bvmsym.theory.multipliers import LEAST_UP_TO
 
 
 def statement(derived: Derived) -> Iterator[Block]:
@@ -64,6 +66,8 @@ def kkt(derived: Derived) -> Iterator[Block]:
     yield Display(*solved)
     if multipliers.zeta_is_unique:
         choice = "$ζ$ is unique, and so is $λ$." if multipliers.lam_is_unique else "$ζ$ is unique."
+    elif isinstance(derived.kind, Floats) and derived.model.p > LEAST_UP_TO:
+        choice = "$ζ$ is not unique."
     else:
         choice = "$ζ$ is not unique: this one has the least sum, and is the lexicographically least of those."
     if not multipliers.lam_is_unique:

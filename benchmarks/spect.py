@@ -1,0 +1,56 @@
+"""The tomography study, on one core. `--large` adds 128 × 128 and 256 × 256, and `--nutpie` adds that peer."""
+
+import os
+
+os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+import resource
+import sys
+import time
+
+import numpy as np
+from timing import report, seconds
+
+import bvmsym as bvm
+
+
+def rate(post: bvm.Posterior, method: str, sweeps: int) -> float:
+    """The least bulk ESS per CPU second, with warm-up and without compilation."""
+    began = time.process_time()
+    draws = post.sample(4000, method=method, sweeps=sweeps)
+    return float(draws.ess.min()) / (time.process_time() - began)
+
+
+scan = bvm.synthetic_scan()
+post, A = scan.posterior, scan.model.tables["A"].floats
+start = post.sample(10, sweeps=10).x[0, -1]
+ours, paper = rate(post, "single-site", 4000), rate(post, "metropolis", 12_000)
+print(f"least ESS per second: {ours:.0f}; the paper's sampler: {paper:.0f}; {ours / paper:.1f} times (target: 10)")
+if "--nutpie" in sys.argv:
+    from peers import nutpie_rate
+
+    prior = "logcosh", scan.model.prior.edges(scan.model.p), 25, 8
+    print(f"nutpie: {nutpie_rate(A, scan.counts, 1, prior, start, low_rank=False, chains=1):.1f}")
+
+
+def derived() -> object:
+    d = bvm.derive(scan.model, scan.x_true.ravel(), arithmetic="float")
+    return d.limit.dims, d.paper.dims, d.limit.scales, d.margins
+
+
+svd = seconds(lambda: np.linalg.svd(A.toarray(), full_matrices=False), 1)
+report("derivation in floats", seconds(derived, 1), "one dense SVD", svd, "within 3 times")
+
+for size in (48, 128, 256) * ("--large" in sys.argv):
+    large = bvm.synthetic_scan(size, round(64 * size / 48), 63_000 * (size / 48) ** 2)
+    entries, began = large.model.tables["A"].floats.nnz, time.perf_counter()
+    mode = large.posterior.find_map()
+    found = time.perf_counter()
+    large.posterior.running_summary(64, chains=1)  # after 300 sweeps of warm-up
+    each = (found - began) / mode.iterations, (time.perf_counter() - found) / 364
+    print(
+        f"{size} × {size}: {entries:,} entries; the MAP in {found - began:.2f} s; ns per entry: "
+        f"{1e9 * each[0] / entries:.1f} a MAP iteration, {1e9 * each[1] / entries:.1f} a sweep; "
+        f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB",
+        flush=True,
+    )

@@ -1,0 +1,59 @@
+"""Print the API reference, from the docstrings."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import bvmsym
+from bvmsym.api import atlas, functional, kkt, limit, paper, teaching
+from bvmsym.numeric import draws, vector_laws
+
+RESULTS = (limit.Limit, kkt.KKT, paper.Paper, paper.PaperLaw, functional.Functional, vector_laws.LimitLaw)
+RESULTS += (draws.Draws, atlas.Case, teaching.Sheet)
+SHARED = ("document", "to_text", "to_markdown", "to_latex")
+
+
+def signature(value: Any) -> str:
+    given = inspect.signature(value)
+    bare = [p.replace(annotation=p.empty) for p in given.parameters.values() if p.name != "self"]
+    return str(given.replace(parameters=bare, return_annotation=given.empty))
+
+
+def described(value: Any) -> str:
+    text, _, parameters = (
+        inspect.cleandoc(value.__doc__ or "").replace("*", r"\*").partition("Parameters\n----------\n")
+    )
+    items = (line.partition(" : ") for line in parameters.replace("\n    ", " ").splitlines())
+    return (text + "\n".join(f"- `{name}`: {meaning}" for name, _, meaning in items)).strip()
+
+
+def entry(value: Any) -> Iterator[str]:
+    made_for_you = value in RESULTS or value.__name__ in ("Atlas", "Derivation", "Posterior")
+    yield f"\n### `{value.__name__}{'' if made_for_you else signature(value)}`\n\n{described(value)}\n"
+    if made_for_you or value in (bvmsym.Scan, bvmsym.Model):
+        for name, member in inspect.getmembers(value):
+            if not name.startswith("_") and name not in SHARED:
+                call = signature(member) if inspect.isfunction(member) else ""
+                summary = described(member).partition("\n\n")[0].replace("\n", " ")
+                yield f"- `{name}{call}`" + f": {summary}" * bool(summary)
+
+
+def reference() -> str:
+    public = [getattr(bvmsym, name) for name in bvmsym.__all__]
+    errors = [value for value in public if inspect.isclass(value) and issubclass(value, Exception)]
+    lines = [
+        "# Reference\n\nGenerated from the docstrings. Whatever shows itself has `to_text`, `to_markdown` and "
+        "`to_latex`."
+    ]
+    for title, values in {
+        "Functions": filter(inspect.isfunction, public),
+        "Classes": (value for value in public if inspect.isclass(value) and value not in errors),
+        "Results": RESULTS,
+    }.items():
+        lines += [f"\n## {title}", *(line for value in values for line in entry(value))]
+    lines += ["\n## Errors\n", *(f"- `{error.__name__}`: {described(error).splitlines()[0]}" for error in errors)]
+    return "\n".join(lines).replace("\n\n\n", "\n\n")
+
+
+if __name__ == "__main__":
+    print(reference())

@@ -1,0 +1,32 @@
+import os
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from bvmsym.cli.main import main
+
+NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+
+
+def pictures(notebook):
+    return sum("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_runs_and_carries_its_pictures(path, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.chdir(tmp_path)
+    notebook = nbformat.read(path, 4)
+    saved = pictures(notebook)
+    NotebookClient(notebook, timeout=300, store_widget_state=False).execute()
+    assert pictures(notebook) == saved > 0 and any("## Exercises" in cell.source for cell in notebook.cells)
+
+
+def test_lab_copies_the_course_and_keeps_a_students_work(tmp_path):
+    (tmp_path / NOTEBOOKS[0].name).write_text("mine")
+    assert main(["lab", str(tmp_path), "--copy-only"]) == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == [path.name for path in NOTEBOOKS]
+    assert (tmp_path / NOTEBOOKS[0].name).read_text() == "mine"
