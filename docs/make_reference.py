@@ -1,6 +1,7 @@
 """Print the API reference, from the docstrings."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ SHARED = ("document", "to_text", "to_markdown", "to_latex")
 def signature(value: Any) -> str:
     given = inspect.signature(value)
     bare = [p.replace(annotation=p.empty) for p in given.parameters.values() if p.name != "self"]
-    return str(given.replace(parameters=bare, return_annotation=given.empty))
+    return re.sub(r"<function .*? at 0x\w+>", "...", str(given.replace(parameters=bare, return_annotation=given.empty)))
 
 
 def described(value: Any) -> str:

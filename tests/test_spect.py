@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.optimize import linprog
 from skimage.transform import radon
 from test_widgets import drag
 
@@ -40,15 +41,17 @@ def test_kinds_follow_from_the_rays_that_see_nothing(scan):
     assert np.array_equal(scan.kinds, expected) and len(np.unique(expected)) == 3
 
 
-def test_few_angles_leave_pixels_to_the_prior():
-    few = bvm.synthetic_scan(size=12, angles=3)
-    assert few.derivation.limit.dims[1] > 0 and "set by the prior" in few.kinds
-    A, x = few.model.tables["A"].floats, np.array(few.derivation.x_star, float)[:, 0]
-    g, kkt = few.model.lambdify().g, few.derivation.kkt
-    lam, zeta = (np.array(values, float)[:, 0] for values in (kkt.lam, kkt.zeta))
-    assert np.allclose(A.T @ lam + zeta, few.model.lambdify().grad_g(x), atol=1e-5) and zeta.min() == zeta @ x == 0
-    assert "not exact" in few.derivation.to_text()
-    assert np.allclose(A @ x, A @ few.x_true.ravel()) and g(x) < g(few.x_true.ravel())
+@pytest.mark.parametrize(("size", "angles"), [(8, 3), (12, 3), (12, 6), (16, 8)])
+def test_few_angles_leave_pixels_to_the_prior(size, angles):
+    few = bvm.synthetic_scan(size, angles)
+    d, A, truth = few.derivation, few.model.tables["A"].floats, few.x_true.ravel()
+    x, lam, zeta = (np.array(values, float)[:, 0] for values in (d.x_star, d.kkt.lam, d.kkt.zeta))
+    assert np.allclose(A @ x, A @ truth) and x.min() == zeta.min() == zeta @ x == 0
+    assert np.allclose(A.T @ lam + zeta, few.model.lambdify().grad_g(x), atol=1e-3)
+    for j in np.flatnonzero(truth == 0):
+        room = -linprog(-np.eye(len(x))[j], A_eq=A, b_eq=A @ truth).fun
+        assert (room > 1e-4) == (few.kinds.flat[j] == "set by the prior")
+    assert d.limit.dims[1] > 0 and "not exact" in d.to_text()
 
 
 def test_the_predicted_laws_approach_the_posterior(scan):

@@ -4,25 +4,52 @@ import numpy as np
 
 from bvmsym.algebra.field import Entries, Mask
 from bvmsym.algebra.floats import balanced
+from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import PrecisionError
+
+RIDGE = 1e-7
+
+
+def steady_kernel(equations: Matrix) -> Matrix:
+    """A basis of the null space from singular vectors. The echelon form's can be too skew to compute with."""
+    from scipy import linalg
+
+    moving = equations.null_space.nonzero_rows()
+    core, width = equations.floats[:, moving], equations.null_space.width
+    scaled, _, columns = balanced(core[core.any(axis=1)])
+    vectors = linalg.svd(scaled, full_matrices=len(scaled) < moving.sum())[2] if scaled.size else np.eye(width)
+    return equations.like(columns[:, None] * vectors[len(vectors) - width :].T).scattered(moving, equations.width)
 
 
 def stuck_rows(rows: Entries, tolerance: float) -> Mask:
-    """The rows that vanish on all of {rows @ z ≥ 0}: maximise Σt with rows @ z ≥ t and 0 ≤ t ≤ 1."""
-    from scipy import linalg, optimize, sparse
+    """The rows that vanish on all of {rows @ z ≥ 0}.
 
-    filled, stuck = rows.any(axis=1), np.ones(len(rows), dtype=bool)
-    if not filled.any():
-        return stuck
-    # Only the space of the rows' values matters, and an orthonormal basis of it suits the solver best.
-    values = linalg.orth(rows[filled] / np.linalg.norm(rows[filled], axis=1, keepdims=True), rcond=tolerance)
-    m, p = values.shape
-    below = sparse.hstack([sparse.csr_array(-values), sparse.eye_array(m)])
-    found = optimize.linprog([0] * p + [-1] * m, below, np.zeros(m), bounds=[(-1e6, 1e6)] * p + [(0, 1)] * m)
-    if found.status:
-        raise PrecisionError("A face of the cone could not be settled in floats.\nTry another tolerance.")
-    stuck[filled] = found.x[p:] < 0.5
+    The rows' sum, projected on that cone, is zero only if they all do. Otherwise the rows that are positive there can
+    be made as large as one likes, and so are dropped.
+    """
+    from scipy import linalg
+
+    stuck = np.ones(len(rows), dtype=bool)
+    while len(left := np.flatnonzero(stuck & rows.any(axis=1))):
+        # Only the space of the rows' values matters, and an orthonormal basis of it rounds least.
+        values = linalg.orth(rows[left] / np.linalg.norm(rows[left], axis=1, keepdims=True), rcond=tolerance)
+        # Without the ridge, vast weights on the stuck rows would turn their rounding errors into a direction.
+        system = np.vstack([values.T, RIDGE * np.eye(len(left))])
+        weights = 1 + _nonnegative_fit(system, np.concatenate([-values.sum(axis=0), np.zeros(len(left))]))
+        free = values @ (weights @ values) > 100 * tolerance * np.linalg.norm(weights)
+        if not free.any():
+            break
+        stuck[left[free]] = False
     return stuck
+
+
+def _nonnegative_fit(system: Entries, target: Entries) -> Entries:
+    from scipy.optimize import nnls
+
+    try:
+        return np.asarray(nnls(system, target, maxiter=30 * system.shape[1] + 100)[0])
+    except RuntimeError:
+        raise PrecisionError("A step could not be settled in floats.\nTry another tolerance.") from None
 
 
 def best_step(P: Entries, q: Entries, walls: Entries, slack: Entries) -> tuple[Entries, Entries]:
@@ -30,7 +57,7 @@ def best_step(P: Entries, q: Entries, walls: Entries, slack: Entries) -> tuple[E
 
     It becomes a least-distance problem, and that a non-negative least squares one (Lawson and Hanson, 1974).
     """
-    from scipy import linalg, optimize
+    from scipy import linalg
 
     root = linalg.cholesky(P, lower=True)
     pull, normals = (linalg.solve_triangular(root, M, lower=True) for M in (q, walls.T))
@@ -38,20 +65,21 @@ def best_step(P: Entries, q: Entries, walls: Entries, slack: Entries) -> tuple[E
     if size and len(slack):
         levels = (pull @ normals - slack) / lengths / size
         system, target = np.vstack([normals / lengths, levels]), np.eye(1, len(q) + 1, len(q))[0]
-        weights = optimize.nnls(system, target, maxiter=30 * len(slack) + 100)[0]
+        weights = _nonnegative_fit(system, target)
         multipliers = size * weights / lengths / (1 - levels @ weights)
     return linalg.solve_triangular(root.T, normals @ multipliers - pull), multipliers
 
 
 def combination(A: Entries, C: Entries, target: Entries, tolerance: float) -> tuple[Entries, Entries]:
     """λ and ζ ≥ 0 with Aᵀλ + Cᵀζ = target, where they are known to exist."""
-    from scipy import linalg, optimize
+    from scipy import linalg
 
     scaled, rows, columns = balanced(A)
-    unseen, zeta = linalg.null_space(scaled, rcond=tolerance).T * columns, np.zeros(len(C))
+    unseen, zeta = linalg.null_space(scaled, rcond=tolerance).T, np.zeros(len(C))
     if len(unseen) and len(C):
-        seen_too = np.linalg.norm(unseen @ C.T, axis=0) <= tolerance * np.linalg.norm(C * columns, axis=1)
-        if not seen_too.all():
-            zeta[~seen_too] = optimize.nnls(unseen @ C[~seen_too].T, unseen @ target, maxiter=30 * len(C) + 100)[0]
-        zeta[zeta * np.linalg.norm(C * columns, axis=1) <= tolerance * np.abs(target * columns).max()] = 0
+        # A slight ridge keeps ζ small where a positive combination of C's rows is also one of A's.
+        lengths, aim = np.linalg.norm(C * columns, axis=1), target * columns
+        system = np.vstack([unseen @ (C * columns).T / lengths, RIDGE * np.eye(len(C))])
+        weights = _nonnegative_fit(system, np.concatenate([unseen @ aim, zeta]))
+        zeta = weights * (weights > tolerance * np.abs(aim).max()) / lengths
     return rows * linalg.lstsq(scaled.T, columns * (target - C.T @ zeta), cond=tolerance)[0], zeta

@@ -7,7 +7,7 @@ import numpy as np
 
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.field import Entries
-from bvmsym.algebra.float_programmes import best_step
+from bvmsym.algebra.float_programmes import best_step, steady_kernel
 from bvmsym.algebra.floats import Floats, balanced
 from bvmsym.errors import NoSolutionError
 from bvmsym.model.convexity import not_convex
@@ -48,8 +48,9 @@ def in_floats(problem: Problem) -> Analysis:
     """The multipliers of constraints that bind on the whole solution set are left at zero, as they decide no face."""
     setting, x = problem.setting, problem.x_true
     C, d = setting.C, setting.d
-    span, zeta = Cone(C[~(C @ x - d).nonzero_rows()], setting.A).span, C.zeros(C.height)
-    if span.width:
+    directions, zeta = Cone(C[~(C @ x - d).nonzero_rows()], setting.A), C.zeros(C.height)
+    if directions.dimension:
+        span = steady_kernel(directions.equations)
         moving = (C @ span).nonzero_rows()
         point, multipliers = _search(problem, span.floats, C.floats[moving], d.floats[moving, 0])
         x, zeta = x.like(point), x.like(multipliers).scattered(moving, C.height)

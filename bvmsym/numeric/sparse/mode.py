@@ -11,7 +11,7 @@ from bvmsym.numeric.sparse.target import Target
 from bvmsym.progress import bar
 
 GOAL, ACCEPTED = 1e-5, 1e-3
-FLOOR = 1e-9  # of a row's count, below which its logarithm is continued as a parabola during the search
+FLOOR = 1e-2  # of a row's count or last mean, below which the search continues its logarithm as a parabola
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,8 +91,10 @@ class Target:
     def spread(self, x: Array) -> Array:
         """Roughly each unknown's standard deviation given the others."""
         curvature = self.A.power(2).T @ self.row_curvature(x) + self.prior_curvature(x).diagonal()
-        wall = np.maximum(self.slope(x), 0)
-        return np.asarray(1 / np.sqrt(np.maximum(curvature + wall**2 * (wall * (x - self.low) < 1), 1e-300)))
+        wall, room = np.maximum(self.slope(x), 0), x - self.low
+        # Log cosh is all but flat between two unlike neighbours, which still hold an unknown within the image's range.
+        held = (np.diff(self.edges.indptr) > 0) / (room.max() or np.inf) ** 2
+        return np.asarray(1 / np.sqrt(np.maximum(curvature + held + (wall / (1 + wall * room)) ** 2, 1e-300)))
 
     def second_order(self, x: Array) -> "Target":
         """The expansion about x, with its linear term kept, as a density of the step from x."""
