@@ -12,19 +12,22 @@ import numpy as np
 from timing import report, seconds
 
 import bvmsym as bvm
+from bvmsym.numeric.diagnostics import diagnose
 
 
-def rate(post: bvm.Posterior, method: str, sweeps: int) -> float:
-    """The least bulk ESS per CPU second, with warm-up and without compilation."""
+def rate(post: bvm.Posterior, walk: bool, thin: int, seed: int) -> float:
+    """The least bulk ESS per CPU second. Warm-up counts, and compilation and diagnostics do not."""
     began = time.process_time()
-    draws = post.sample(4000, method=method, sweeps=sweeps)
-    return float(draws.ess.min()) / (time.process_time() - began)
+    (chain,) = post._sparse.chains(1, walk, np.random.default_rng(seed)).each
+    draws = chain.advance(4000, thin)
+    taken = time.process_time() - began
+    return float(diagnose(draws[None]).ess.min()) / taken
 
 
 scan = bvm.synthetic_scan()
 post, A = scan.posterior, scan.model.tables["A"].floats
 start = post.sample(10, sweeps=10).x[0, -1]
-ours, paper = rate(post, "single-site", 4000), rate(post, "metropolis", 12_000)
+ours, paper = (np.median([rate(post, walk, 1 + 2 * walk, seed) for seed in range(3)]) for walk in (False, True))
 print(f"least ESS per second: {ours:.0f}; the paper's sampler: {paper:.0f}; {ours / paper:.1f} times (target: 10)")
 if "--nutpie" in sys.argv:
     from peers import nutpie_rate
@@ -54,3 +57,4 @@ for size in (48, 128, 256) * ("--large" in sys.argv):
         f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB",
         flush=True,
     )
+    del large

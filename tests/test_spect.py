@@ -51,7 +51,7 @@ def test_few_angles_leave_pixels_to_the_prior(size, angles):
     for j in np.flatnonzero(truth == 0):
         room = -linprog(-np.eye(len(x))[j], A_eq=A, b_eq=A @ truth).fun
         assert (room > 1e-4) == (few.kinds.flat[j] == "set by the prior")
-    assert d.limit.dims[1] > 0 and "not exact" in d.to_text()
+    assert "set by the prior" in few.kinds and "not exact" in d.to_text()
 
 
 def test_the_predicted_laws_approach_the_posterior(scan):

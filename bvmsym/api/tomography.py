@@ -169,5 +169,6 @@ def synthetic_scan(
     A = system_matrix(size, angles, bins, 0.64 * 48 / size, 0.57 * 52 / bins, body.attenuation, decay=1 / 12)
     A *= positive("total", total) / (A @ body.activity.ravel()).sum()
     model = Model(A, "poisson", LogCoshPrior((size, size), delta))
+    del A  # the model has its own copy, and at 256 × 256 each takes 600 MB
     counts = simulate(model, body.activity.ravel(), exposure=1, seed=seed)
     return Scan(model, counts, gamma, x_true=body.activity, regions=body.regions, seed=seed)

@@ -95,7 +95,7 @@ class Table:
         if symbols := sorted(str(symbol) for value in self.expressions for symbol in value.free_symbols):
             raise InputError(f"{self.name} holds the symbol {symbols[0]}, and this needs numbers. Give it a value.")
         try:
-            floats: NDArray[np.float64] = self.given.astype(float)
+            floats: NDArray[np.float64] = self.given.astype(float, copy=not self.is_sparse)
         except OverflowError:
             floats = np.array(np.inf)
         if not np.isfinite(floats.data if self.is_sparse else floats).all():

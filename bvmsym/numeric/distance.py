@@ -1,7 +1,5 @@
 """Total variation, sup |P(E) - Q(E)|, between two densities."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from bvmsym.numeric.bridge import sampled_distance
@@ -12,8 +10,6 @@ from bvmsym.numeric.quadrature import integrate
 from bvmsym.numeric.region import LOST, Region, enclosing
 from bvmsym.numeric.scalar.base import ScalarLaw
 from bvmsym.numeric.scalar.tabulated import standard_range
-
-Draw = Callable[[int, np.random.Generator], Array]
 
 
 def by_quadrature(first: Energy, first_mass: float, second: Energy, second_mass: float, start: Array) -> Estimate:

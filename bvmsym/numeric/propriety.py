@@ -51,10 +51,10 @@ def _not_forced(rows: Any, cuts: Any) -> Any:
     bounds = rows[np.diff(rows.indptr) == 1]
     side = np.zeros(rows.shape[1])
     side[bounds.indices] = np.sign(bounds.data)
-    signs = cuts.sign()
-    counts = abs(signs).sum(axis=1)
+    signs = sparse.csr_array((np.sign(cuts.data).astype(np.int8), cuts.indices, cuts.indptr), shape=cuts.shape)
+    counts = signs.count_nonzero(axis=1)
     forcing = (np.abs(signs @ side) == counts) | (counts == 1)
-    return abs(signs[forcing]).sum(axis=0) == 0
+    return signs[forcing].count_nonzero(axis=0) == 0
 
 
 def _grows(functions: ModelFunctions, y: Array) -> tuple[Any, Any]:

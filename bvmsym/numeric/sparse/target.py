@@ -112,10 +112,11 @@ def is_sparse_poisson(raw: RawPosterior) -> bool:
 def poisson_target(raw: RawPosterior) -> Target:
     """In counts. A row with none enters only through the sums of A's columns."""
     p, exposure, strength = raw.model.p, raw.data.sigma**-2, raw.data.gamma**-2
-    A, counts, zero = sparse.csr_array(raw.functions.A) * exposure, raw.data.y * exposure, np.zeros(p)
+    A, counts, zero = sparse.csr_array(raw.functions.A), raw.data.y * exposure, np.zeros(p)
     seen = counts > 0
     rows = sparse.csc_array(A[seen]), raw.functions.offset[seen] * exposure, counts[seen]
-    flat = Target(*rows, A.sum(axis=0), zero, zero, sparse.csr_array((p, p)))
+    rows[0].data *= exposure
+    flat = Target(*rows, A.sum(axis=0) * exposure, zero, zero, sparse.csr_array((p, p)))
     if raw.model.prior.is_quadratic:
         P = flat.edges
         for terms in raw.functions.prior:

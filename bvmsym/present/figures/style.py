@@ -12,7 +12,6 @@ from bvmsym.present.formulas import math_latex
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 SCALE_COLOURS = ("#0072B2", "#009E73", "#D55E00", "#CC79A7")
 """For σ, γ, σ² and γ², in the order of the blocks."""
-SCALE_LABELS = (r"$\sigma$", r"$\gamma$", r"$\sigma^2$", r"$\gamma^2$")
 INK, GREY, FAINT, PAPER = "#1a1a1a", "#707070", "#dcdcdc", "#E69F00"
 """The last is for the paper's law."""
 
