@@ -11,7 +11,7 @@ from bvmsym.numeric import draws, vector_laws
 
 RESULTS = (limit.Limit, kkt.KKT, paper.Paper, paper.PaperLaw, functional.Functional, vector_laws.LimitLaw)
 RESULTS += (draws.Draws, atlas.Case, teaching.Sheet)
-SHARED = ("document", "to_text", "to_markdown", "to_latex")
+SHARED = ("arguments", "document", "to_text", "to_markdown", "to_latex")
 
 
 def signature(value: Any) -> str:

@@ -1,17 +1,20 @@
 import json
 import pickle
 import random
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
 import pytest
 import scipy.io
 import sympy
+from flint import fmpq
 from problems import CASES, derived
 from scipy import sparse, stats
 
 import bvmsym as bvm
 from bvmsym.cli.main import main
+from bvmsym.model.parser import parse
 
 EXPECTED = sympy.Matrix([[sympy.Rational(1, 2), 1200, 0], [3, sympy.Rational(5, 4), 2]])
 PROBLEM = 'A = [[1, 1]]\nnoise = "gaussian"\nx_true = [0.8, 0.2]\n[prior]\nx0 = [3, 2]\n'
@@ -44,6 +47,7 @@ def matrix(path, **options):
         ",0,1,2\n0,0.5,1200,0\n1,3,1.25,2",
         '"a" "b" "c"\n"1" 0.5 1200 0\n"2" 3 1.25 2',
         "ray,a,b,c,\nleft one,0.5,1200,0,\nright,3,1.25,2,",
+        "a,name,b,c,note\n0.5,one,1200,0,checked\n3,two,1.25,2,new",
         "id,a,b,c\n1,0.5,1200,0\n2,3,1.25,2",
     ],
 )
@@ -201,3 +205,25 @@ def test_fuzzed_tables_never_give_a_traceback(write):
             assert bvm.read_array(write("A.csv", "".join(rng.choices(pieces, k=rng.randrange(14))))).ndim == 2
         except bvm.BvmError as error:
             assert "cannot be read" not in str(error)
+
+
+def test_fuzzed_expressions_parse_or_are_refused():
+    rng = random.Random(0)
+    pieces = [
+        *"0129+-*/^^(()). ,x_e",
+        "x1",
+        "**",
+        "99",
+        "pi",
+        "sqrt(",
+        "exp(",
+        "log(",
+        "cosh(",
+        "tan(",
+        "1e9",
+        "__",
+        "'",
+    ]
+    for _ in range(4000):
+        with suppress(bvm.BvmError):
+            assert isinstance(parse("".join(rng.choices(pieces, k=rng.randrange(1, 12)))), fmpq | sympy.Expr)

@@ -66,6 +66,8 @@ def test_regions_cover_the_truth(scan):
     for name in scan.masks:
         law = table[name].law
         assert abs(law.mean() - scan.x_true[scan.masks[name]].mean()) < 4 * law.std()
+    truth = scan.plot_region("tissue", limit=True).axes[0].lines[-1]
+    assert truth.get_xdata()[0] == pytest.approx(40)
     assert table["hot spot − tissue"].law.sf(0) == 1 and not table["hot spot"].decided_by_prior
 
 

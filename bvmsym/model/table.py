@@ -119,6 +119,8 @@ class Table:
 
 def scalar(value: Any, label: str) -> int | float | np.floating | fmpq | sympy.Expr:
     """One entry, checked. Floats stay floats, so that their precision is known when they are read."""
+    if type(value) is fmpq:
+        return _bounded(value, label)
     if isinstance(value, str | Decimal):
         try:
             return parse(str(value))

@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from bvmsym.errors import InputError
 from bvmsym.numeric.diagnostics import effective_size
+from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.posterior import RawPosterior
-from bvmsym.numeric.sparse.law import DrawnLaw, gaussian_law
+from bvmsym.numeric.sparse.chains import Chains, converged_run
+from bvmsym.numeric.sparse.law import DrawnLaw
 from bvmsym.numeric.sparse.posterior import SparsePosterior
 from bvmsym.numeric.sparse.target import Target
 from bvmsym.theory.analysis import Analysis
 
 KINDS = ("Gaussian", "half-Gaussian", "exponential", "set by the prior")
-FAR = 1e5  # conditional standard deviations, at which a wall stands for none
+DRAWS = 1000
 LEVELS = np.linspace(0.025, 0.975, 39)
 
 
@@ -34,14 +36,35 @@ def limit_law(analysis: Analysis, raw: RawPosterior, seed: int) -> DrawnLaw:
             "Use the finite-noise approximation, or more angles."
         )
     x, mean, seen = analysis.solution.x_star.floats[:, 0], problem.predictor.floats[:, 0], ~problem.Z
-    A = sparse.csc_array(sparse.csr_array(raw.functions.A)[seen].multiply(kinds != 2))
-    A.eliminate_zeros()
-    slope = (problem.grad_f.floats[:, 0] + A.T @ (1 - data.y[seen] / mean[seen])) / data.sigma**2
-    slope += (kinds != 2) * analysis.solution.grad_g.floats[:, 0] / data.gamma**2
-    weights, zero = problem.H.floats[seen, 0] / data.sigma**2, 0 * x
-    far = -FAR / np.sqrt(np.maximum(A.power(2).T @ weights, 1e-300)) * (x > 0)
-    target = Target(A, 0 * weights, weights, slope, zero, far, sparse.csr_array((len(x),) * 2), gaussian=True)
-    return gaussian_law(target, x, zero, np.where(x > 0, -np.inf, 0), tuple(map(str, raw.model.x)), seed)
+    free, cut, flat = (np.flatnonzero(kinds == k) for k in range(3))
+    A, rates = sparse.csr_array(raw.functions.A)[seen], problem.grad_f.floats[flat, 0] / data.sigma**2
+    slope = (
+        A.T @ (1 - data.y[seen] / mean[seen]) / data.sigma**2 + analysis.solution.grad_g.floats[:, 0] / data.gamma**2
+    )
+    moving = A[:, np.concatenate([free, cut])].toarray() * np.sqrt(problem.H.floats[seen]) / data.sigma
+    # With the Gaussian pixels integrated out, only the cut-off ones need a chain. The rest are drawn exactly.
+    R, n = np.asarray(np.linalg.qr(moving, mode="r")), len(free)
+    pull = linalg.solve_triangular(R[:n, :n].T, slope[free], lower=True)
+
+    def run() -> Draws:
+        rng, names = np.random.default_rng(seed), tuple(map(str, raw.model.x))
+        steps, thin = np.zeros((2, DRAWS, len(x))), 1
+        if len(cut):
+            rows, zero = sparse.csc_array(R[n:, n:]), np.zeros(len(cut))
+            weights, linear = np.ones(rows.shape[0]), slope[cut] - pull @ R[:n, n:]
+            target = Target(
+                rows, 0 * weights, weights, linear, zero, zero, sparse.csr_array((len(cut),) * 2), gaussian=True
+            )
+            found = converged_run(Chains(target, zero, False, 2, rng), DRAWS, tuple(names[i] for i in cut))
+            if not found.converged:
+                return found
+            steps[..., cut], thin = found.x, found.thin
+        noise = rng.standard_normal((2 * DRAWS, n)) - pull - steps[..., cut].reshape(2 * DRAWS, -1) @ R[:n, n:].T
+        steps[..., free] = linalg.solve_triangular(R[:n, :n], noise.T).T.reshape(2, DRAWS, n)
+        steps[..., flat] = rng.standard_exponential((2, DRAWS, len(flat))) / rates
+        return Draws(x + steps, names, thin, converged=True)
+
+    return DrawnLaw(run, None, np.where(x > 0, -np.inf, 0))
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,8 @@ def _columns(names: list[str] | None, rows: list[Row], column: Any) -> list[int]
 
 
 def _decimal_mark(cells: list[tuple[int, str]], delimiter: str) -> str:
+    if delimiter != ";" and not any("," in cell for _, cell in cells):
+        return "."
     marked = {mark: [(line, cell) for line, cell in cells if mark in cell and NUMBER.fullmatch(cell)] for mark in ".,"}
     last = [max(".,", key=cell.rfind) for mark in ".," for _, cell in marked[mark] if not GROUPED[mark].fullmatch(cell)]
     clear = sorted(set(last))
@@ -136,7 +138,7 @@ def _value(line: int, cell: str, mark: str) -> Any:
     if other in cell and GROUPED[other].fullmatch(whole) and other not in places:
         text = cell.replace(other, "")
     try:
-        if (mark == "," and "." in text) or re.fullmatch(r"0\d+", text):
+        if (mark == "," and "." in text) or (text.isdigit() and text[0] == "0" and len(text) > 1):
             raise InputError("")
         value = _parsed(text.replace(mark, "."))
         if not getattr(value, "free_symbols", None):

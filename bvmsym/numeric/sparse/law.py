@@ -1,7 +1,6 @@
 """A law of many unknowns, known from converged draws."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,15 +13,14 @@ from bvmsym.numeric.diagnostics import Diagnostics, diagnose
 from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import Array, batch_error, batches, estimated
 from bvmsym.numeric.scalar.sampled import Sampled
-from bvmsym.numeric.sparse.chains import Chains, converged_run, kept_length
 from bvmsym.numeric.vector_laws import VectorLaw
 
 
 class DrawnLaw(VectorLaw):
     method = "sampling"
 
-    def __init__(self, run: Callable[[], Draws], mode: Array, low: Array) -> None:
-        self._run, self._mode, self._low, self.size = run, mode, low, len(mode)
+    def __init__(self, run: Callable[[], Draws], mode: Array | None, low: Array) -> None:
+        self._run, self._mode, self._low, self.size = run, mode, low, len(low)
 
     @cached_property
     def draws(self) -> Array:
@@ -58,6 +56,8 @@ class DrawnLaw(VectorLaw):
         return Sampled(self.draws[..., i], (self._low[i], np.inf))
 
     def mode(self) -> Array:
+        if self._mode is None:
+            raise InputError("This law is known only from its draws, and its mode is not computed.")
         return self._mode
 
     def constraints(self) -> tuple[Array, Array]:
@@ -85,15 +85,3 @@ class DrawnLaw(VectorLaw):
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         """Taken at random from the stored draws."""
         return np.asarray(rng.choice(self.draws.reshape(-1, self.size), count))
-
-
-def gaussian_law(target: Any, centre: Array, start: Array, low: Array, names: tuple[str, ...], seed: int) -> DrawnLaw:
-    """The law of centre + step, where the step has a Gaussian `Target`."""
-
-    def run() -> Draws:
-        found = converged_run(
-            Chains(target, start, False, 2, np.random.default_rng(seed)), kept_length(1, 2, len(names)), names
-        )
-        return replace(found, x=np.maximum(found.x + centre, low))
-
-    return DrawnLaw(run, centre + start, low)

@@ -1,5 +1,6 @@
 """A sparse Poisson posterior's mode, draws and finite-noise approximation."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.posterior import RawPosterior
 from bvmsym.numeric.sparse.chains import Chains, check_room, converged_run, kept_length
-from bvmsym.numeric.sparse.law import DrawnLaw, gaussian_law
+from bvmsym.numeric.sparse.law import DrawnLaw
 from bvmsym.numeric.sparse.mode import Mode, quasi_newton
 from bvmsym.numeric.sparse.target import NEEDS, is_sparse_poisson, poisson_target
 
@@ -40,7 +41,13 @@ class SparsePosterior:
     @cached_property
     def approximation(self) -> DrawnLaw:
         x = self.mode.x
-        return gaussian_law(self.target.second_order(x), x, 0 * x, self.target.low, self.names, self.seed + 1)
+
+        def run() -> Draws:
+            chains = Chains(self.target.second_order(x), 0 * x, False, 2, np.random.default_rng(self.seed + 1))
+            found = converged_run(chains, kept_length(1, 2, len(x)), self.names)
+            return replace(found, x=np.maximum(found.x + x, 0))
+
+        return DrawnLaw(run, x, self.target.low)
 
     def walk_acceptance(self, sweeps: int = 300) -> Array:
         """Each unknown's, with one step for all of them, as in the paper."""
