@@ -15,8 +15,9 @@ from bvmsym.numeric.posterior import RawPosterior
 
 @dataclass(frozen=True, eq=False)
 class Draws:
+    """`x` holds the draws, with the shape (chains, draws, p). `converged` says whether the run met the criteria."""
+
     x: Array
-    """Of shape (chains, draws, p), after warm-up."""
     names: tuple[str, ...]
     thin: int
     """The sweeps made for each draw that was kept."""

@@ -140,7 +140,7 @@ def domain_rows(functions: ModelFunctions) -> tuple[Any, Array]:
     """C and d, sparse, with the family's bounds that the signs of the coordinate bounds do not imply."""
     tables = functions.model.tables
     C, d, A = sparse.csr_array(tables["C"].floats), tables["d"].floats, sparse.csr_array(functions.A)
-    low, high = coordinate_bounds(C, d)
+    low, high = np.clip(coordinate_bounds(C, d), -1e290, 1e290)  # a stored zero times infinity would give NaN
     for bound in functions.model.noise.bounds:
         rows, levels = bound.side * A, bound.side * (float(bound.level) - functions.offset)
         needed = rows.maximum(0) @ low + rows.minimum(0) @ high < levels
