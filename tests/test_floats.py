@@ -45,3 +45,13 @@ def test_a_close_call_is_reported():
     model = bvm.Model([[1, 1], [1, 1 + 1e-8]], "gaussian", bvm.GaussianPrior([0, 0]))
     d = bvm.derive(model, [1, 1e-4], arithmetic="float")
     assert d.margins.rank_is_ambiguous and "ambiguous" in d.to_text() and d.margins.nearest_tie == pytest.approx(1e-4)
+
+
+def test_a_tiny_truth_and_a_slight_curvature():
+    model = bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([1, 1]))
+    assert np.allclose(np.array(bvm.derive(model, [1e-10, 0], arithmetic="float").x_star, float), 5e-11, 1e-4, 0)
+    with pytest.raises(bvm.PrecisionError):
+        bvm.derive(model, [1e-20, 0], arithmetic="float")
+    prior = bvm.GaussianPrior([1, 2, 3], [[1, 0, 0], [0, 1, 1], [0, 1, 1.000001]])
+    d = bvm.derive(bvm.Model([[1, 0, 0]], "gaussian", prior), [1, 1, 1], arithmetic="float")
+    assert np.allclose(np.array(d.x_star, float)[:, 0], [1, 2, 3], rtol=1e-7)

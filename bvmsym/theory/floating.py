@@ -9,7 +9,7 @@ from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.field import Entries
 from bvmsym.algebra.float_programmes import best_step, steady_kernel
 from bvmsym.algebra.floats import Floats, balanced
-from bvmsym.errors import NoSolutionError
+from bvmsym.errors import NoSolutionError, PrecisionError
 from bvmsym.model.convexity import not_convex
 from bvmsym.model.phrases import float_direction
 from bvmsym.model.terms import gradient, numeric_derivative
@@ -66,7 +66,7 @@ def _search(problem: Problem, span: Entries, C: Entries, d: Entries) -> tuple[En
     curvature = g(2, x if setting.P is not None else 0 * x).diagonal()
     units = curvature**-0.5 if ((curvature > 0) & (curvature < np.inf)).all() else balanced(setting.A.floats)[2]
     N = span @ np.linalg.inv(np.linalg.qr(span / units[:, None], mode="r"))
-    walls, damping, direction = C @ N, 1e-3, 0 * x
+    start, walls, damping, direction = x, C @ N, 1e-3, 0 * x
     for count in range(STEPS):
         slope, B = g(1, x), N.T @ g(2, x) @ N
         bent, steep = np.abs(B).max(), np.abs(slope * units).max()
@@ -82,10 +82,15 @@ def _search(problem: Problem, span: Entries, C: Entries, d: Entries) -> tuple[En
             damping *= 8
             continue
         x = x + direction
-        if length <= tolerance / 10 or (count > 25 and length * damping <= tolerance / 10):
-            x[np.abs(x / units) <= tolerance * size] = 0
+        # Where x is far smaller than the prior's reach, it is judged on its own scale.
+        reach = max(np.abs(x / units).max(), np.abs(start / units).max(), 1e-5 * size)
+        if length * size <= tolerance * reach / 10 or (count > 25 and length * damping <= tolerance / 10):
+            x[np.abs(x / units) <= tolerance * reach] = 0
+            if start.any() and np.abs(start / units).max() <= tolerance * reach:
+                raise PrecisionError("x_true is too small beside the prior's centre for floats.\nUse exact arithmetic.")
             return x, zeta * (zeta * np.linalg.norm(walls, axis=1) > tolerance * scale * size)
-        damping = max(damping / 6, LEAST_DAMPING)
+        # A quadratic prior that is still moving has a direction of slight curvature, which damping would hold back.
+        damping = max(damping / 6, tolerance if setting.P is not None and count > 8 else LEAST_DAMPING)
     raise NoSolutionError(
         "x* was not found: g still falls along a direction that A does not see.\n"
         "Use a prior that has a strict minimum on the solution set, or add a row to A.",
