@@ -54,8 +54,10 @@ def in_floats(problem: Problem) -> Analysis:
         moving = (C @ span).nonzero_rows()
         point, multipliers = _search(problem, span.floats, C.floats[moving], d.floats[moving, 0])
         x, zeta = x.like(point), x.like(multipliers).scattered(moving, C.height)
-    slope, B = (x.like(numeric_derivative(setting.g, order, x.floats[:, 0])) for order in (1, 2))
-    slope = slope if setting.P is None else gradient(setting.g, x)
+    if setting.P is None:
+        slope, B = (x.like(numeric_derivative(setting.g, order, x.floats[:, 0])) for order in (1, 2))
+    else:
+        slope, B = gradient(setting.g, x), setting.P
     return analyse(problem, Solution(x, slope, B, zeta, ~(C @ x - d).nonzero_rows()))
 
 

@@ -44,9 +44,7 @@ def _exact(text: str) -> str | float:
 
 
 def _resolved(key: str, value: Any, folder: Path) -> Any:
-    if isinstance(value, str) and (
-        value.lower().endswith(SUFFIXES) or value.lower().endswith((".xlsx", ".xls", ".npz"))
-    ):
+    if isinstance(value, str) and value.lower().endswith((*SUFFIXES, ".xlsx", ".xls", ".npz")):
         value = {"file": value}
     if isinstance(value, dict) and "file" in value:
         check_keys(value, ["file", "column", "variable", "header", "skip", "decimal"], f"the file for {key}")

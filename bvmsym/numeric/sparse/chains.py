@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bvmsym.errors import ConvergenceError, TooLargeError
-from bvmsym.numeric.diagnostics import ESS, R_HAT, diagnose
+from bvmsym.numeric.diagnostics import ESS, Diagnostics, diagnose
 from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import STANDARD_ERRORS, Array, Estimates, estimated
 from bvmsym.numeric.sparse.kernel import Tuning, sweeper
@@ -93,7 +93,6 @@ def check_room(chains: int, draws: int, p: int) -> None:
 
 def kept_length(draws: int, chains: int, p: int) -> int:
     """Convergence is judged on a run of this length, which may be longer than what is asked for."""
-    check_room(chains, draws, p)
     length = max(draws, min(2000, MOST_VALUES // p) // chains, 100)
     check_room(chains, length, p)
     return length
@@ -142,7 +141,7 @@ class RunningSummary:
 
     @property
     def converged(self) -> bool:
-        return bool(self.ess.min() >= ESS and self.r_hat.max() <= R_HAT)
+        return Diagnostics(self.ess, self.r_hat).converged
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "NOT CONVERGED"
