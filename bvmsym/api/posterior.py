@@ -35,14 +35,19 @@ def _choice(method: str, *known: str) -> str:
 class Posterior(Frozen):
     """The true posterior. Summaries use quadrature up to three unknowns, and converged draws beyond."""
 
-    def __init__(self, raw: "RawPosterior", seed: Any, draws: int) -> None:
-        self._raw, self._seed, self._draws = raw, seed, draws
+    def __init__(self, raw: "RawPosterior") -> None:
+        self._raw, self._seed = raw, raw.effort.seed
         self.model, self.y, self.sigma, self.gamma = raw.model, raw.data.y, raw.data.sigma, raw.data.gamma
 
     @property
     def method(self) -> str:
         """How summaries are computed: "quadrature" or "sampling"."""
         return self._law.method
+
+    @property
+    def caveat(self) -> str:
+        """What the summaries rest on that was not proved. It is empty where there is nothing to say."""
+        return self._law.caveat
 
     def log_density(self, x: Any) -> Any:
         """-f_y(x)/σ² - g(x)/γ² on the domain, unnormalised, at points along the last axis."""
@@ -95,7 +100,6 @@ class Posterior(Frozen):
             "single-site" for such a model past 200 unknowns. Interrupting those two returns the draws so far.
         sweeps : for those two, a fixed length. The result then says whether it converged.
         """
-        from bvmsym.numeric.density import Density
         from bvmsym.numeric.draws import converged_draws
 
         sizes = count("draws", draws), count("chains", chains, most=1000)
@@ -103,9 +107,7 @@ class Posterior(Frozen):
         if method == "general" or (method == "auto" and not (self._is_large or sweeps)):
             if sweeps is not None:
                 raise InputError("The general sampler chooses its own length. Leave sweeps out.")
-            return converged_draws(
-                self._raw, Density(self._raw.frame, self._seed, self._draws), *sizes, generator(seed)
-            )
+            return converged_draws(self._raw, self._raw.density, *sizes, generator(seed))
         length = None if sweeps is None else count("sweeps", sweeps, least=sizes[0])
         return self._sparse.sample(*sizes, method == "metropolis", length, generator(seed))
 
@@ -129,8 +131,8 @@ class Posterior(Frozen):
             return self._sparse.approximation
         mode = self.map()
         energy = self._raw.second_order(mode)
-        start = self._raw.frame.origin - mode
-        return DensityLaw(Density.of(energy, start, seed=self._seed, draws=self._draws), energy, mode)
+        start = self._raw.density.frame.origin - mode
+        return DensityLaw(Density.of(energy, start, self._raw.effort), energy, mode)
 
     def summary(self, level: float = 0.95) -> "Summary":
         """A table of the MAP, mean, standard deviation and equal-tailed interval of each unknown."""
@@ -150,13 +152,11 @@ class Posterior(Frozen):
 
     @cached_property
     def _law(self) -> "DensityLaw | DrawnLaw":
-        from bvmsym.numeric.density import Density
         from bvmsym.numeric.vector_laws import DensityLaw
 
         if self._is_large:
             return self._sparse.law
-        density = Density(self._raw.frame, self._seed, self._draws)
-        return DensityLaw(density, self._raw.domain, np.zeros(self.model.p))
+        return DensityLaw(self._raw.density, self._raw.domain, np.zeros(self.model.p))
 
     def __repr__(self) -> str:
         return f"<Posterior of {self.model.p} unknowns, with sigma = {self.sigma:g} and gamma = {self.gamma:g}>"
@@ -169,7 +169,7 @@ class Summary(Shown):
         self.names, self.level, self.method = [str(x) for x in post.model.x], level, post.method
         self.map, self.mean, self.sd = post.map(), post.mean(), post.std()
         self.intervals = post._law.intervals(level)
-        self.diagnostics = post._law.diagnostics
+        self.diagnostics, self.caveat = post._law.diagnostics, post.caveat
 
     def to_json(self) -> dict[str, Any]:
         return summary_json(self)
@@ -201,10 +201,12 @@ def posterior(
     seed, draws : for the draws behind the summaries, where they need sampling.
     """
     from bvmsym.numeric.data import observe
+    from bvmsym.numeric.density import Effort
     from bvmsym.numeric.posterior import RawPosterior
 
     data = observe(require_model(model), y, counts, sigma, exposure, gamma)
-    return Posterior(RawPosterior(model, data), int(generator(seed).integers(2**62)), count("draws", draws, least=100))
+    effort = Effort(int(generator(seed).integers(2**62)), count("draws", draws, least=100))
+    return Posterior(RawPosterior(model, data, effort))
 
 
 def simulate(

@@ -3,6 +3,7 @@
 Symbols are renamed before any code is written, so no user's text reaches it.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any, Literal
@@ -13,11 +14,11 @@ import sympy
 from flint import fmpq
 
 from bvmsym.errors import InputError
+from bvmsym.model.special import IN_MPMATH, LOG_2, in_floats
 from bvmsym.model.stable import guarded, stable
 
 Backend = Literal["numpy", "mpmath"]
 Function = Callable[..., Any]
-LOG_2 = float(np.log(2))
 
 
 def check_backend(backend: str) -> None:
@@ -52,7 +53,7 @@ def vectorised(
     if backend == "mpmath":
         # mpmath raises on 1/0, which would come before a zero factor could switch it off.
         safe = safe.replace(lambda e: e.is_Pow and e.exp.is_negative, lambda e: sympy.Function("Over")(1 / e))
-        each = sympy.lambdify(renamed, safe, [_MPMATH, "mpmath"], docstring_limit=0)
+        each = sympy.lambdify(renamed, safe, [IN_MPMATH, "mpmath"], docstring_limit=0)
         return np.frompyfunc(lambda *values: _real(each(*values)), len(arguments), 1)
     modules = [_NUMPY, "scipy", "numpy"] if safe.has(sympy.erf, sympy.erfc, sympy.gamma) else [_NUMPY, "numpy"]
     whole = sympy.lambdify(renamed, safe.xreplace(_long_numbers(safe)), modules, cse=True, docstring_limit=0)
@@ -85,39 +86,20 @@ def _real(value: Any) -> Any:
     return mpmath.nan if isinstance(value, mpmath.mpc) else mpmath.mpf(value)
 
 
-def _log_cosh(z: Any) -> Any:
-    size = np.abs(z)
-    return np.where(size < 1, np.log1p(2 * np.sinh(size / 2) ** 2), size + np.log1p(np.exp(-2 * size)) - LOG_2)
+def _erfc(z: Any) -> Any:
+    from scipy.special import erfc
+
+    return erfc(z)
 
 
-_NUMPY = {
-    "LogCosh": _log_cosh,
-    "Tanh": np.tanh,
-    "Softplus": lambda z: np.logaddexp(0, z),
-    "Expit": lambda z: 1 / (1 + np.exp(-z)),
-    "Times": lambda switch, value: np.where(switch == 0, 0.0, switch * value),
-    "DiracDelta": lambda z, *order: np.zeros_like(z),
-}
-_MPMATH = {
-    "LogCosh": lambda z: mpmath.log1p(2 * mpmath.sinh(z / 2) ** 2),
-    "Tanh": mpmath.tanh,
-    "Softplus": lambda z: mpmath.log1p(mpmath.exp(z)),
-    "Expit": lambda z: 1 / (1 + mpmath.exp(-z)),
-    "Times": lambda switch, value: switch * value if switch else switch,
-    "Over": lambda value: 1 / value if value else mpmath.inf,
-    "DiracDelta": lambda z, *order: 0,
-}
+_NUMPY = in_floats(lambda function: function, np.where, _erfc)
 
 
 @cache
 def _numba_functions() -> dict[str, Function]:
     import numba
 
-    functions = {
-        **{name: _NUMPY[name] for name in ("Softplus", "Expit")},
-        "LogCosh": lambda z: abs(z) + np.log1p(np.exp(-2 * abs(z))) - LOG_2,
-        "Tanh": lambda z: np.tanh(z),
-        "Times": lambda switch, value: 0.0 if switch == 0 else switch * value,
-        "DiracDelta": lambda z: 0.0,
-    }
-    return {name: numba.njit(function, error_model="numpy") for name, function in functions.items()}
+    compiled = numba.njit(error_model="numpy")
+    functions = in_floats(compiled, compiled(lambda test, yes, no: yes if test else no), math.erfc)
+    # Samplers need a logarithm's absolute accuracy alone, and spend much of their time on this one.
+    return functions | {"LogCosh": compiled(lambda z: abs(z) + np.log1p(np.exp(-2 * abs(z))) - LOG_2)}

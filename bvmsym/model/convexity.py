@@ -1,6 +1,6 @@
 """Whether a prior given as a formula is convex on the domain: proved, refuted with a point, or undecided."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
@@ -15,6 +15,8 @@ from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.errors import NotConvexError
 from bvmsym.model.compiled import numbers
 from bvmsym.model.phrases import float_direction, vector_text
+from bvmsym.model.special import LogExponentialCdf, Special
+from bvmsym.model.stable import stable
 from bvmsym.model.terms import Terms, derivative, hessian, numeric_derivative
 
 SMALL = 120  # operations in a formula, up to which SymPy is asked for its sign
@@ -55,7 +57,31 @@ def _has_constant_hessian(terms: Terms) -> bool:
 def _proved(formula: sympy.Expr, variables: tuple[sympy.Symbol, ...], nonnegative: tuple[bool, ...]) -> bool:
     signed = {v: sympy.Dummy(positive=True) for v, is_bounded in zip(variables, nonnegative, strict=True) if is_bounded}
     formula, variables = formula.xreplace(signed), tuple(signed.get(v, v) for v in variables)
-    return _by_rules(formula, variables) or _by_minors(formula, variables)
+    # 1/x² and -log x² curve upwards wherever they are defined, and still have a well on each side.
+    for argument, is_pole in singularities(formula):
+        if is_pole or not _is_affine(argument, variables):
+            return False
+    return _by_rules(formula, variables) or _by_rules(stable(formula), variables) or _by_minors(formula, variables)
+
+
+def singularities(formula: sympy.Expr) -> Iterator[tuple[sympy.Expr, bool]]:
+    """Each part at whose zero the formula is not smooth, and whether the formula goes on past that zero."""
+    for part in sympy.preorder_traversal(formula):
+        if part.is_Pow and not (part.exp.is_Integer and part.exp > 0):
+            argument, goes_on = part.base, bool(part.exp.is_Integer)
+        elif isinstance(part, sympy.log | LogExponentialCdf):
+            argument, goes_on = part.args[0], False
+        elif isinstance(part, sympy.tan | sympy.atanh):
+            argument, goes_on = sympy.cos(part.args[0]) if part.func == sympy.tan else 1 - part.args[0] ** 2, True
+        else:
+            continue
+        if not (argument.is_number or argument.is_positive or argument.is_negative):
+            yield argument, goes_on
+
+
+def is_convex_in(formula: sympy.Expr, variable: sympy.Symbol) -> bool:
+    """Whether the rules show it, whatever the other symbols are within their assumptions."""
+    return _by_rules(stable(formula), (variable,))
 
 
 def _by_rules(f: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> bool:
@@ -63,8 +89,12 @@ def _by_rules(f: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> bool:
     if _is_affine(f, variables):
         return True
     factor, rest = f.as_independent(*variables, as_Add=False)
-    if factor != 1 and factor.is_nonnegative:
+    if factor != 1 and sympy.factor(factor).is_nonnegative:
         return _by_rules(rest, variables)
+    if isinstance(rest, Special) and sympy.factor(factor * rest.bend).is_positive:
+        return all(_is_affine(argument, variables) for argument in rest.args)
+    if isinstance(f, sympy.Abs):
+        return _is_affine(f.args[0], variables)
     if f.is_Add and all(_by_rules(term, variables) for term in f.args):
         return True
     if isinstance(f, sympy.exp) and _by_rules(f.exp, variables):
@@ -106,7 +136,12 @@ def _never_negative(value: sympy.Expr) -> bool:
         abs(power.exp) > 12 for power in value.atoms(sympy.Pow) if power.exp.is_number
     ):
         return False
-    return bool(sympy.factor(value).is_nonnegative or sympy.simplify(value).is_nonnegative)
+    # SymPy takes exp(kx) and cos(kx) for polynomials of degree k, so with a large k they must stay whole.
+    calls = value.atoms(sympy.Function)
+    if all(max(abs(number.p), number.q) <= 4 for call in calls for number in call.atoms(sympy.Rational)):
+        return bool(sympy.factor(value).is_nonnegative or sympy.simplify(value).is_nonnegative)
+    whole = {call: sympy.Dummy(real=True, positive=call.is_positive or None) for call in calls}
+    return bool(sympy.factor(value.xreplace(whole)).is_nonnegative)
 
 
 def _search(g: Sequence[Terms], C: np.ndarray, d: np.ndarray) -> None:

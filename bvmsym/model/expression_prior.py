@@ -8,17 +8,14 @@ import numpy as np
 import sympy
 
 from bvmsym.errors import InputError, ShapeError
+from bvmsym.model.links import smooth
 from bvmsym.model.priors import Prior
 from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.table import Table, exact_scalar
 from bvmsym.model.terms import Terms
 from bvmsym.symbols import OwnSymbol
 
-ROUGH = (sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise, sympy.sign, sympy.floor, sympy.ceiling, sympy.Heaviside)
-SMOOTH = (
-    sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sympy.atan, sympy.erf, sympy.erfc, sympy.sinh, sympy.cosh,
-    sympy.tanh, sympy.asinh, sympy.atanh,
-)  # fmt: skip
+STAND_IN = "\nFor an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth stand-in."
 
 
 class ExpressionPrior(Prior):
@@ -49,10 +46,12 @@ class ExpressionPrior(Prior):
             own = sorted({unknowns[symbol] for symbol in term.free_symbols & unknowns.keys()})
             renamed = {symbol: variable(own.index(i)) for symbol, i in unknowns.items() if i in own}
             if own:
-                self._sums[
-                    _smooth(term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True))))
-                ].append(own)
-        self.is_quadratic = all(_is_quadratic(formula, len(index[0])) for formula, index in self._sums.items())
+                formula = term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True)))
+                self._sums[smooth(formula, "The prior", STAND_IN)].append(own)
+        self.is_quadratic = all(
+            Terms(formula, tuple(map(variable, range(len(index[0])))), np.array(index), {}).is_quadratic
+            for formula, index in self._sums.items()
+        )
 
     def with_values(self, values: Any) -> "ExpressionPrior":
         return ExpressionPrior(self.given.xreplace(values), self._x)
@@ -88,29 +87,3 @@ def _terms(g: sympy.Expr) -> list[sympy.Expr]:
         factor, rest = term.as_coeff_Mul()
         terms += [factor * part for part in _terms(rest)] if rest.is_Add else [term]
     return terms
-
-
-def _smooth(formula: sympy.Expr) -> sympy.Expr:
-    for part in formula.atoms(sympy.Function, sympy.Derivative, sympy.Integral, sympy.Sum, *ROUGH):
-        if not isinstance(part, SMOOTH):
-            raise InputError(
-                f"The prior holds {type(part).__name__}, and must be a smooth formula in "
-                f"{', '.join(function.__name__ for function in SMOOTH)} and powers.\n"
-                "For an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth stand-in."
-            )
-    return formula
-
-
-def _is_quadratic(formula: sympy.Expr, size: int) -> bool:
-    variables = set(map(variable, range(size)))
-
-    def degree(part: sympy.Expr) -> float:
-        if not part.free_symbols & variables:
-            return 0
-        if part.is_Add or part.is_Mul:
-            return (max if part.is_Add else sum)(map(degree, part.args))
-        if part.is_Pow and part.exp.is_Integer and part.exp > 0:
-            return degree(part.base) * int(part.exp)
-        return 1 if part.is_Symbol else np.inf
-
-    return degree(formula) <= 2

@@ -1,16 +1,15 @@
-"""The noise families. Each takes a `link`: "identity", "log", "logit", a link in mu, or an inverse link in eta."""
+"""The noise families. Each takes a `link`: a name, a link in mu, or an inverse link in eta."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy
-from sympy.calculus.util import continuous_domain
 
 from bvmsym.algebra.field import Entries
 from bvmsym.errors import InputError
-from bvmsym.model.links import eta, formula_in, mu, slope_sign
-from bvmsym.model.noise import REAL_LINE, Noise, dispersion, y
+from bvmsym.model.links import defined_on, eta, formula_in, mu, slope_sign, smooth
+from bvmsym.model.noise import REAL_LINE, Noise, dispersion, softness, y
 from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.table import Table, exact_scalar, positive_entries, symmetric
 
@@ -89,7 +88,8 @@ class PoissonNoise(Noise):
 class BinomialNoise(Noise):
     """Y is the share of successes in trials/σ² trials, with f̃ = -y log μ - (1 - y) log(1 - μ).
 
-    `trials` has an entry for each row, and is 1 by default. A mean may lie at 0 or at 1.
+    `trials` has an entry for each row, and is 1 by default. A mean may lie at 0 or at 1. Besides "identity", "log" and
+    "logit", the link may be named "probit", "cloglog", "loglog" or "cauchit".
     """
 
     def __init__(self, trials: Any = None, link: Any = "identity") -> None:
@@ -132,7 +132,7 @@ class ExponentialFamily(Noise):
     is_distribution = False
 
     def __init__(self, b: Any, c: Any, means: tuple[Any, Any] | None = None, link: Any = "identity") -> None:
-        b, c = formula_in(b, "b", mu), formula_in(c, "c", mu)
+        b, c = (smooth(formula_in(value, name, mu), name) for name, value in (("b", b), ("c", c)))
         if sympy.simplify(c.diff(mu) - mu * b.diff(mu)) != 0:
             raise InputError(
                 f"The mean c'/b' must be mu, but is {sympy.simplify(c.diff(mu) / b.diff(mu))}. Check b and c."
@@ -164,10 +164,10 @@ class SubbotinNoise(Noise):
                 f"Subbotin noise with beta = {self.beta} has no limit of this kind: the data fix Ax to within "
                 f"sigma^({2 / self.beta}), which is none of the four scales.\nUse bvm.posterior, or beta = 2."
             )
+            self.smoothed = ((y - self.mean) ** 2 + softness**2) ** (self.beta / 2)
 
-    def smoothed(self, width: float) -> sympy.Expr | None:
-        softness = sympy.Float(width ** float(4 / self.beta))
-        return None if self.beta == 2 else ((y - self.mean) ** 2 + softness) ** (self.beta / 2)
+    def width(self, sigma: float) -> float:
+        return sigma ** float(2 / self.beta)
 
     def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
         size = (sigma**2 * rng.gamma(float(1 / self.beta), size=mean.shape)) ** float(1 / self.beta)
@@ -193,5 +193,5 @@ def _end(value: Any, side: int) -> sympy.Expr:
 
 def _natural_range(b: sympy.Expr, c: sympy.Expr) -> sympy.Set:
     """Where b and c are defined. Of several intervals, the positive one."""
-    defined = continuous_domain(c, mu, continuous_domain(b, mu, REAL_LINE)).interior
+    defined = defined_on(c, mu, defined_on(b, mu, REAL_LINE)).interior
     return defined if isinstance(defined, sympy.Interval) else defined & sympy.Interval.open(0, sympy.oo)

@@ -11,6 +11,7 @@ import sympy
 
 from bvmsym.algebra.field import Entries
 from bvmsym.errors import InputError
+from bvmsym.model.convexity import is_convex_in
 from bvmsym.model.frozen import Frozen
 from bvmsym.model.links import Bound, eta, inside, mu, read_link
 from bvmsym.model.reading import Reading
@@ -20,6 +21,8 @@ from bvmsym.symbols import OwnSymbol
 y = OwnSymbol("y", real=True)
 dispersion = OwnSymbol("v", positive=True)
 """A row's own multiple of σ²."""
+softness = OwnSymbol("softness", positive=True)
+
 REAL_LINE = sympy.Interval(-sympy.oo, sympy.oo)
 
 
@@ -39,6 +42,8 @@ class Noise(Frozen):
     """Whether the loss is known to come from a probability law."""
     no_limit: str | None = None
     """Why the posterior has no limit on the four scales, where that is so."""
+    smoothed: sympy.Expr | None = None
+    """Where the loss has a kink or a flat bottom, a loss to search on that has neither within `softness` of it."""
     tables: tuple[Table, ...] = ()
     positive: tuple[Table, ...] = ()
     """The tables whose entries must be positive."""
@@ -74,9 +79,13 @@ class Noise(Frozen):
         span = self.data_range
         return [end for end, is_open in ((span.start, span.left_open), (span.end, span.right_open)) if not is_open]
 
-    def smoothed(self, width: float) -> sympy.Expr | None:
-        """Where the loss has a kink or a flat bottom, a loss with neither to search on. `width` is σ or less."""
-        return None
+    @property
+    def has_kink(self) -> bool:
+        return bool(self.loss.has(sympy.Abs))
+
+    def width(self, sigma: float) -> float:
+        """How far a mean must move to change the likelihood by a factor of about e."""
+        return sigma
 
     def constants(self, read: Reading, n: int) -> dict[sympy.Symbol, Entries]:
         """The value, for each row, of any further symbol in the formulas."""
@@ -114,6 +123,8 @@ def at_mean(formula: sympy.Expr, mean: sympy.Expr) -> sympy.Expr:
 
 @lru_cache(maxsize=256)
 def _is_convex(loss: sympy.Expr, predictors: sympy.Interval, data: sympy.Interval) -> bool:
+    if is_convex_in(loss.xreplace({y: inside(data)}), eta):
+        return True
     curvature = loss.diff(eta, 2).subs({eta: inside(predictors), y: inside(data)})
     return bool(curvature.is_nonnegative or sympy.factor(curvature).is_nonnegative)
 

@@ -132,7 +132,7 @@ class _Parser:
             if token not in FUNCTIONS:
                 raise self.error(f"{token} is not one of the functions {', '.join(FUNCTIONS)}")
             argument = self.bracket()
-            self.weigh(_size(argument) / math.log(10) if token in EXPLOSIVE else 0)
+            self.weigh(_exp_digits(argument) if token in EXPLOSIVE else 0)
             if token in EXPLOSIVE:  # exp(n log b) is worked out as a power
                 self.weigh(_size(argument) * sum(_digits(log.args[0]) for log in argument.atoms(sympy.log)) / 10)
             return self.checked(FUNCTIONS[token](argument))
@@ -169,9 +169,14 @@ def _digits(value: sympy.Expr) -> float:
     if value.is_Pow and value.exp.is_number:
         return _digits(value.base) * _size(value.exp)
     if isinstance(value, sympy.exp):
-        return _size(value.exp) / math.log(10)
+        return _exp_digits(value.exp)
     parts = [_digits(part) for part in value.args] or [0.5 if value.is_number else 0]
     return sum(parts) if value.is_Mul else max(parts) + math.log10(len(parts))
+
+
+def _exp_digits(argument: sympy.Expr) -> float:
+    """A large multiple of a symbol is a choice of units, and its exponential is never worked out."""
+    return _size(argument) / math.log(10) if argument.is_number else math.log10(1 + _size(argument))
 
 
 def _size(value: sympy.Expr) -> float:

@@ -10,7 +10,7 @@ import sympy
 
 from bvmsym.algebra.field import OutsideFieldError
 from bvmsym.algebra.floats import Floats
-from bvmsym.errors import InputError, ShapeError
+from bvmsym.errors import InputError, NotConvexError, ShapeError
 from bvmsym.model.compiled import Backend
 from bvmsym.model.domains import Domain, Orthant
 from bvmsym.model.expression_prior import ExpressionPrior
@@ -65,7 +65,7 @@ class Model(Frozen):
         tables = self.tables.values()
         small = sum(np.prod(table.shape) for table in tables) <= CHECK_AT_ONCE
         if small and not any(table.expressions or table.noisy for table in tables):
-            with suppress(OutsideFieldError):
+            with suppress(OutsideFieldError, *self._allowed):
                 _ = self.rational
 
     @property
@@ -106,10 +106,19 @@ class Model(Frozen):
         )
         return Model(A, noise, prior, offset, domain, [symbol.name for symbol in self.x])
 
-    def checked(self) -> None:
-        """Refuse a prior that is not convex, or a domain with no interior, where construction has not done so."""
-        if "rational" not in self.__dict__:
-            self.read(NumericReading(Floats()))
+    def prior_is_convex(self) -> bool:
+        """Whether that is proved on the domain. It refuses a domain with no interior, where construction did not."""
+        if "_is_convex" not in self.__dict__:
+            proved = False
+            with suppress(*self._allowed):
+                proved = (self.__dict__.get("rational") or self.read(NumericReading(Floats()))).g_is_convex
+            self._is_convex = proved
+        return self._is_convex
+
+    @property
+    def _allowed(self) -> tuple[type[Exception], ...]:
+        """A formula that is not convex has a posterior, though no limit. A matrix that is not is a slip."""
+        return (NotConvexError,) if isinstance(self.prior, ExpressionPrior) else ()
 
     def lambdify(self, backend: Backend = "numpy") -> ModelFunctions:
         """f, g and their derivatives, for "numpy" or "mpmath"."""

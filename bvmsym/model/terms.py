@@ -41,6 +41,11 @@ class Terms:
             if formula != 0:
                 yield tuple(self.index[:, k] for k in which), formula
 
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether the formula is written as a polynomial of degree at most 2."""
+        return _degree(self.formula, frozenset(self.variables)) <= 2
+
     def stabilised(self) -> Terms:
         return replace(self, formula=stable(self.formula))
 
@@ -72,6 +77,17 @@ class Terms:
 @lru_cache(maxsize=4096)
 def derivative(formula: sympy.Expr, *variables: sympy.Symbol) -> sympy.Expr:
     return derivative(formula, *variables[:-1]).diff(variables[-1]) if variables else formula
+
+
+@lru_cache(maxsize=4096)
+def _degree(part: sympy.Expr, variables: frozenset[sympy.Symbol]) -> float:
+    if not part.free_symbols & variables:
+        return 0
+    if part.is_Add or part.is_Mul:
+        return (max if part.is_Add else sum)(_degree(inner, variables) for inner in part.args)
+    if part.is_Pow and part.exp.is_Integer and part.exp > 0:
+        return _degree(part.base, variables) * int(part.exp)
+    return 1 if part.is_Symbol else np.inf
 
 
 def gradient(sums: Iterable[Terms], x: Matrix) -> Matrix:

@@ -1,4 +1,4 @@
-"""The mode of a density on a polyhedron, and a frame in which the density is round.
+"""A frame in which a density on a polyhedron is round, and the path from there to its mode.
 
 Both lie on the path of the barrier problem E(w) - μ Σ log slack. At μ = 1 its minimiser and inverse Hessian are the
 mean and variance of a Gaussian far from the walls, and of an exponential against one. As μ → 0 it is the mode.
@@ -42,9 +42,9 @@ class Frame:
         return Frame(self.origin, self.axes @ rotation, self.energy.reframed(np.zeros(len(rotation)), rotation))
 
 
-def round_frame(expand: Expand, start: Array, true: Expand | None = None) -> Frame:
+def round_frame(expand: Expand, start: Array, true: Expand | None = None, barrier: float = 1.0) -> Frame:
     """`true` is the energy to be framed, where `expand` is a smooth stand-in for it."""
-    origin, axes = _follow(expand, start, 1.0, 0.1)
+    origin, axes = follow(expand, start, barrier, 0.1)
     frame = Frame(origin, axes, (true or expand)(origin).reframed(np.zeros(len(origin)), axes))
     if not any(part.remainders for part in frame.energy.parts):
         return frame
@@ -58,20 +58,18 @@ def round_frame(expand: Expand, start: Array, true: Expand | None = None) -> Fra
     return frame.turned(np.diag(widths))
 
 
-def mode(expand: Expand, start: Array) -> tuple[Array, Array]:
-    """The mode in a round frame, and the walls that it lies on. Where several points tie, the central one."""
-    point, _ = _follow(expand, start, 1e-13, 1e-3, first=1.0)
-    energy = expand(np.zeros(len(start)))
-    lengths, room = np.linalg.norm(energy.walls, axis=1), energy.slack + energy.walls @ point
-    touching = room < 1e-6 * lengths
-    if touching.any():
-        point = (
-            point
-            - np.linalg.lstsq(
-                (energy.walls[touching].T / lengths[touching]).T, (room[touching] / lengths[touching]), rcond=1e-10
-            )[0]
+def rounding(energy: Energy, frame: Frame) -> float:
+    """How far double precision can misplace a density, in its own widths. The energy is about the frame's origin."""
+    # Each part's slope is huge where they balance one another.
+    noise = sum(np.abs(part.slope) @ np.abs(part.maps) for part in energy.parts) @ np.abs(frame.axes)
+    blur = np.abs(np.linalg.inv(frame.axes)) @ np.abs(frame.origin)
+    found = float(np.finfo(float).eps * max(noise.max(), blur.max()))
+    if not found < 0.02:
+        raise PrecisionError(
+            "The posterior is narrower than double precision can place.\n"
+            "Use a larger sigma, or work in the limit's coordinates with d.posterior."
         )
-    return point, touching
+    return found
 
 
 def inner_point(walls: Array, slack: Array, unit: float = 1.0) -> Array:
@@ -97,7 +95,8 @@ def inner_point(walls: Array, slack: Array, unit: float = 1.0) -> Array:
     return point
 
 
-def _follow(
+@np.errstate(all="ignore")
+def follow(
     expand: Expand, point: Array, target: float, accuracy: float, first: float | None = None
 ) -> tuple[Array, Array]:
     """A primal-dual Newton method, which lowers μ to the target whenever the point is near the path."""
@@ -126,13 +125,18 @@ def _follow(
         polished += mu < ROUNDING
         if polished > 40 or (mu == target and centred and decrement < accuracy**2 * mu):
             return point, axes
+        if not centred and decrement < ROUNDING * mu:  # the point is on the path already, and only the duals lag
+            dual = mu / energy.slack
+            continue
         length = _line_search(energy.reframed(np.zeros(len(step)), (axes @ step)[:, None]), mu, decrement)
         moved = point + length * (axes @ step)
         if np.abs(moved).max() > FAR:
             raise improper(moved)
         after = expand(moved)
         if not length or (after.slack <= 0).any() or np.array_equal(moved, point):
-            if mu < 1 or (mu == target and decrement < 1):  # rounding has the last word, within the law's own width
+            if (
+                mu < 1e-2 or (mu == target and decrement < 1) or first
+            ):  # rounding has the last word, within the law's own width
                 return point, axes
             raise PrecisionError(
                 "The posterior is narrower than double precision can place at this point.\n"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.numeric.density import DRAWS, Density
+from bvmsym.numeric.density import DRAWS, Density, Effort
 from bvmsym.numeric.distance import by_quadrature, by_sampling, on_the_line
 from bvmsym.numeric.energy import Energy
 from bvmsym.numeric.estimate import Array, Estimate
@@ -57,13 +57,11 @@ class Rescaled:
 
     @cached_property
     def density(self) -> Density:
-        return Density.of(
-            self.energy,
-            np.ones(self.energy.size),
-            seed=self.seed,
-            draws=self.draws,
-            quadrature_up_to=self.quadrature_up_to,
+        scales, effort = (
+            self.coordinates.scales(self.sigma, self.gamma),
+            Effort(self.seed, self.draws, self.quadrature_up_to),
         )
+        return self.coordinates.density(self.energy, scales, self.gamma, effort, (self.sigma, self.xi))
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
         """The law of wᵀ(x - x*) on its scale in the limit."""
@@ -100,7 +98,7 @@ def between(energy: Energy, density: Density, other: Energy, law: NumericLaw | D
     if density.method == "quadrature" and law.method != "sampling":
         found = by_quadrature(energy, density.log_mass, other, law.log_mass, density.frame.origin)
         return Distance(found.value, found.error, "quadrature")
-    draws = density.placed(density.draws).reshape(-1, density.size)
-    others = law.draw(len(draws), np.random.default_rng(density.seed).spawn(9)[-1])
+    draws = density.draws.reshape(-1, density.size)
+    others = law.draw(len(draws), np.random.default_rng(density.effort.seed).spawn(9)[-1])
     found = by_sampling(energy, draws, other, others)
     return Distance(found.value, found.error, "sampling")

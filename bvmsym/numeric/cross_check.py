@@ -8,7 +8,7 @@ import sympy
 from bvmsym.model.functions import dense
 from bvmsym.numeric.comparison import Rescaled
 from bvmsym.numeric.data import Observation
-from bvmsym.numeric.density import Density
+from bvmsym.numeric.density import Effort
 from bvmsym.numeric.diagnostics import effective_size
 from bvmsym.numeric.estimate import CONFIDENCE, Array
 from bvmsym.numeric.posterior import RawPosterior
@@ -48,8 +48,8 @@ def cross_check(
     coordinates = Coordinates(derived, derived.analysis.limit)
     mixing = dense(derived.model.noise.whitened(coordinates.functions.read, np.eye(len(xi))))
     data = Observation(np.linalg.solve(mixing, coordinates.data(sigma, xi)), sigma, gamma)
-    density = Density(RawPosterior(derived.model, data).frame)
-    x = density.placed(density.run(-(-draws // 4), 4, rng).draws)
+    density = RawPosterior(derived.model, data, Effort()).density
+    x = density.run(-(-draws // 4), 4, rng).draws
     u = (x - coordinates.x_star) @ coordinates.inverse.T / coordinates.scales(sigma, gamma)
     limit = Rescaled(coordinates, sigma, gamma, xi).limit(sympy.Float(sigma / gamma**2)).draw(draws, rng)
 

@@ -20,15 +20,16 @@ AT_ONCE = 2_000_000
 class Diagnostics:
     ess: Array
     r_hat: Array
+    is_finished: bool = True
 
     @property
     def converged(self) -> bool:
-        return bool(self.ess.min() >= ESS and self.r_hat.max() <= R_HAT)
+        return bool(self.is_finished and self.ess.min() >= ESS and self.r_hat.max() <= R_HAT)
 
 
 def diagnose(draws: Array) -> Diagnostics:
     if draws.shape[1] < 8:
-        return Diagnostics(*np.full((2, draws.shape[2]), np.nan))
+        return Diagnostics(np.full(draws.shape[2], np.nan), np.full(draws.shape[2], np.nan))
     width = max(1, AT_ONCE // (draws.shape[0] * draws.shape[1]))
     parts = []
     for first in range(0, draws.shape[2], width):
@@ -36,7 +37,8 @@ def diagnose(draws: Array) -> Diagnostics:
         scores = _normal_scores(halves)
         folded = _normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
         parts.append((_ess(scores), np.maximum(_r_hat(scores), _r_hat(folded))))
-    return Diagnostics(*np.concatenate(parts, axis=1))
+    ess, r_hat = np.concatenate(parts, axis=1)
+    return Diagnostics(ess, r_hat)
 
 
 def effective_size(draws: Array) -> Array:

@@ -33,12 +33,12 @@ def by_sampling(first: Energy, first_draws: Array, second: Energy, second_draws:
 
 
 def on_the_line(first: ScalarLaw, second: ScalarLaw) -> Estimate:
-    if not float(first.var()) or not float(second.var()):
+    if not first.spread() or not second.spread():
         return Estimate(1.0)
     if "sampling" in (first.method, second.method):
         return _binned(first, second)
-    narrow = min(first, second, key=lambda law: float(law.var()))
-    centre, unit = float(narrow.mean()), float(narrow.std())
+    narrow = min(first, second, key=lambda law: law.spread())
+    centre, unit = float(narrow.median()), narrow.spread()
     ranges = np.array([standard_range(law, centre, unit) for law in (first, second)])
     low, high = ranges[:, :1].max(axis=0), ranges[:, 1:].min(axis=0)
     error = 10 * LOST + sum(float(error_of(law.cdf(centre))) for law in (first, second))

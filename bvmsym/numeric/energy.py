@@ -62,14 +62,19 @@ class Part:
         """Rows whose squares sum to the Hessian at w = 0, with any negative curvature made positive."""
         if not self.remainders:
             return self.maps
-        size, entries = len(self.shift), [entry for r in self.remainders for entry in r.curvatures(self.shift)]
         if all(len(remainder.points) == 1 for remainder in self.remainders):
+            size, entries = len(self.shift), [entry for r in self.remainders for entry in r.curvatures(self.shift)]
             diagonal = sum((np.bincount(places[0], values, size) for places, values in entries), np.zeros(size))
             return np.sqrt(np.abs(np.nan_to_num(diagonal, posinf=0, neginf=0)))[:, None] * self.maps
-        hessian = np.zeros((size, size))
-        for places, values in entries:
+        return square_root(self.hessian) @ self.maps
+
+    @property
+    def hessian(self) -> Array:
+        """In h."""
+        hessian = np.zeros((len(self.shift),) * 2) if self.remainders else np.eye(len(self.shift))
+        for places, values in (entry for r in self.remainders for entry in r.curvatures(self.shift)):
             np.add.at(hessian, places, np.nan_to_num(values, posinf=0, neginf=0))
-        return square_root(hessian) @ self.maps
+        return hessian
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +100,7 @@ class Energy:
         """E at points along the last axis, with no regard to the walls."""
         with np.errstate(all="ignore"):
             total = sum((part.curved(w) for part in self.parts), w @ self.tilt + self.constant)
-        return np.where(np.isnan(total), np.inf, total)
+        return np.where(np.isfinite(total), total, np.inf)
 
     def inside(self, w: Array) -> Array:
         return within(w, self.walls, self.slack)
@@ -120,6 +125,10 @@ class Energy:
         parts = tuple(replace(p, maps=turned(p.maps), shift=p.shift + p.maps @ origin) for p in self.parts)
         slack = self.slack + self.walls @ origin
         return Energy(turned(self.linear), parts, turned(self.walls), slack, self.constant + float(self.tilt @ origin))
+
+    def hessian(self) -> Array:
+        """At w = 0, with any negative curvature as it is."""
+        return sum(part.maps.T @ part.hessian @ part.maps for part in self.parts)
 
     def gradient(self, axes: Array) -> Array:
         """At w = 0, along each of the axes."""

@@ -40,6 +40,7 @@ def estimate(law: VectorLaw, loss: Any, seed: Any = 0) -> Any:
         if (slack + walls @ np.array(each) >= 0).all():
             return estimated(each, list(map(error_of, each)))
     draws = np.reshape(law.rvs(DRAWS, seed), (DRAWS, -1))
+    _check_growth(loss, np.subtract(*np.quantile(draws, [0.75, 0.25], axis=0)), law.order / 2)
     _check_loss(loss, draws - draws.mean(axis=0))
     best = _least_risk(loss, draws, walls, slack, draws.mean(axis=0))
     return estimated(
@@ -63,17 +64,36 @@ def estimate_scalar(law: ScalarLaw, loss: Any) -> Any:
         return estimated(
             ends[0] if ends else sum(narrow) / 2, abs(sum(wide) - sum(narrow)) + max(map(error_of, narrow))
         )
-    centre, unit, found = float(law.mean()), float(law.std()), []
-    for panels in (150, 400):  # a fixed rule in the normal score; the two resolutions give the error
-        half = 7 / panels
-        scores = (np.linspace(-7 + half, 7 - half, panels)[:, None] + half * NODES).ravel()
+    centre, unit, found = float(law.median()), law.spread(), []
+    _check_growth(loss, np.array([unit]), law.order / (1 + (law.method == "sampling")))
+    for panels, reach in ((150, 6), (400, 7)):  # a fixed rule in the normal score; the two of them give the error
+        half = reach / panels
+        scores = (np.linspace(half - reach, reach - half, panels)[:, None] + half * NODES).ravel()
         weights = np.tile(WEIGHTS, panels) * np.exp(-(scores**2) / 2)
         values = law._quantiles(special.ndtr(scores))[:, None]
         _check_loss(loss, values[:: len(values) // 200] - centre)
         risk = minimize_scalar(lambda t, v=values, w=weights: w @ loss(centre + unit * t - v), (-1, 1), tol=1e-9)
         found.append(np.clip(centre + unit * risk.x, *law.support))
-    error = abs(found[1] - found[0]) + 1e-7 * unit + error_of(law.ppf(np.clip(float(law.cdf(found[1])), 0.01, 0.99)))
+    error = (
+        4 * abs(found[1] - found[0])
+        + 1e-7 * max(unit, abs(found[1] - centre))
+        + error_of(law.ppf(np.clip(float(law.cdf(found[1])), 0.01, 0.99)))
+    )
     return estimated(found[1], error)
+
+
+def _check_growth(loss: Function, widths: Array, order: float) -> None:
+    """The estimator sets the mean of the loss's slope to zero, so that slope must grow as a power below `order`."""
+    if np.isinf(order):
+        return
+    far = 1e6 * np.vstack([np.diag(widths), -np.diag(widths)])
+    with np.errstate(all="ignore"):
+        degree = np.log2(np.asarray(loss(2 * far)) / loss(far)).max() - 1
+    if not degree < order - 0.3 * bool(degree > 0.01):
+        raise InputError(
+            "The law's tails are too heavy for this loss: its expected value is infinite, or cannot be found.\n"
+            'Use a loss that grows more slowly, such as "median".'
+        )
 
 
 def _check_loss(loss: Function, errors: Array) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bvmsym.errors import InputError
 from bvmsym.numeric.comparison import Distance, Rescaled, between
-from bvmsym.numeric.density import DRAWS, Density
+from bvmsym.numeric.density import DRAWS, Density, Effort
 from bvmsym.numeric.energy import Energy
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.rescaled import Coordinates
@@ -40,7 +41,9 @@ class FixedPrior:
     @cached_property
     def density(self) -> Density | None:
         """None where the solution set is one point."""
-        return Density.of(self.restricted) if self.along.any() else None
+        if not self.along.any():
+            return None
+        return self.coordinates.density(self.restricted, self.gamma * self.along, self.gamma, Effort())
 
     @property
     def axes(self) -> Array:
@@ -54,5 +57,7 @@ class FixedPrior:
         across = across.reframed(np.zeros(len(scales)), np.diag(1.0 * ~self.along))
         binding = across.walls.any(axis=1)
         limit = self.energy + replace(across, walls=across.walls[binding], slack=across.slack[binding])
-        other = Density.of(limit)
-        return between(true, Density.of(true, other.frame.origin, seed=seed, draws=draws), limit, other)
+        if not self.coordinates.law.problem.setting.g_is_convex and self.along.any():
+            raise InputError("This distance needs a prior that is proved convex. Compare functionals' laws instead.")
+        posterior = self.coordinates.density(true, scales, self.gamma, Effort(seed, draws), (sigma, xi))
+        return between(true, posterior, limit, Density.of(limit))

@@ -151,13 +151,18 @@ class GeneralPiece(PieceLaw):
 
     @cached_property
     def moments(self) -> tuple[Any, Any]:
-        return self.density.moments if self.method == "quadrature" else sample_moments(self.draws)
+        unit = np.eye(self.piece.size)
+        return (
+            (self.density.mean(unit), self.density.cov(unit))
+            if self.method == "quadrature"
+            else sample_moments(self.draws)
+        )
 
     @cached_property
     def draws(self) -> Array:
         """Behind the summaries, with shape (chains, draws, size)."""
         if self.tilting is None:
-            return self.density.placed(self.density.draws)
+            return self.density.draws
         count = max(DRAWS, min(10 * DRAWS, int(4e6 * self.tilting[1] / self.piece.size)))
         return self.draw(count, np.random.default_rng(2))[None]
 

@@ -1,22 +1,31 @@
 """The posterior for observed data, in the unknowns themselves."""
 
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from bvmsym.errors import PrecisionError, TooLargeError
+from bvmsym.algebra.floats import balanced
+from bvmsym.errors import InputError, PrecisionError, TooLargeError
+from bvmsym.model.convexity import singularities
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.links import eta
+from bvmsym.model.noise import softness
 from bvmsym.model.specification import Model
-from bvmsym.model.terms import derivative, numeric_derivative
-from bvmsym.numeric.centre import Frame, inner_point, mode, round_frame
+from bvmsym.model.terms import Terms, derivative, numeric_derivative
+from bvmsym.numeric.centre import inner_point, round_frame
 from bvmsym.numeric.data import Observation, check_possible
+from bvmsym.numeric.density import Density, Effort
 from bvmsym.numeric.energy import Energy, Part, square_root, within
 from bvmsym.numeric.estimate import Array
+from bvmsym.numeric.mode import Expansions
 from bvmsym.numeric.propriety import check_proper
+from bvmsym.numeric.rough.density import rough_density
+from bvmsym.numeric.rough.ridges import Formulas, Ridges, prior_ridges
+from bvmsym.numeric.rough.tails import tails
 
 DENSE_UP_TO = 1000
 
@@ -24,14 +33,15 @@ DENSE_UP_TO = 1000
 class RawPosterior:
     """exp(-f_y(x)/σ² - g(x)/γ²) on the domain. It uses nothing of the theory."""
 
-    def __init__(self, model: Model, data: Observation) -> None:
-        self.model, self.data, self.functions = model, data, ModelFunctions(model)
+    def __init__(self, model: Model, data: Observation, effort: Effort) -> None:
+        self.model, self.data, self.effort, self.functions = model, data, effort, ModelFunctions(model)
         self.likelihood = self.functions.likelihood(data.y)
         self.C, self.d = domain_rows(self.functions)
         check_possible(self.functions, data.y)
-        if model.p <= DENSE_UP_TO:
-            model.checked()
-        check_proper(self.functions, data.y, self.C)
+        self.is_concave = model.noise.is_convex and (model.p > DENSE_UP_TO or model.prior_is_convex())
+        """Whether the density is proved log-concave. No other is given to the methods that rely on that."""
+        if not (self.is_concave and check_proper(self.functions, data.y, self.C)) and model.p <= DENSE_UP_TO:
+            tails(self.formulas, self._start).require_proper(np.eye(model.p), decided=not self.is_concave)
 
     def log_density(self, x: Any) -> Any:
         """Unnormalised."""
@@ -40,44 +50,45 @@ class RawPosterior:
             value = -self.functions.f(x, self.data.y) / self.data.sigma**2 - self.functions.g(x) / self.data.gamma**2
         return np.where(within(x, self.C, -self.d) & ~np.isnan(value), value, -np.inf)[()]
 
-    def expand(self, x: Array, width: float | None = None) -> Energy:
-        """With a `width`, a loss that has a kink or a flat bottom is smoothed on that scale."""
-        smoothed = width and self.model.noise.smoothed(width)
-        likelihood = replace(self.likelihood, formula=smoothed) if smoothed else self.likelihood
-        A, C = self._dense
-        predictor, sigma, gamma = A @ x + self.functions.design[1], self.data.sigma, self.data.gamma
-        if (
-            not smoothed
-            and derivative(self.likelihood.formula, eta, eta, eta) == 0
-            and self.model.noise.data_range.is_open
-        ):
-            slope, curvature = (
-                self.likelihood.numeric(derivative(self.likelihood.formula, *[eta] * k), [predictor]) for k in (1, 2)
-            )
-            parts = [Part.square(np.sqrt(curvature)[:, None] * A / sigma, slope / np.sqrt(curvature) / sigma)]
-        else:
-            parts = [Part.beyond_linear([likelihood], predictor, A, sigma**-2).with_slope()]
-        linear = np.zeros(len(x))
-        if self.model.prior.is_quadratic:
-            linear = (self._quadratic[0] @ x + self._quadratic[1]) / gamma**2
-            parts.append(Part.square(self._quadratic[2] / gamma))
-        else:
-            parts.append(Part.beyond_linear(self.functions.prior, x, np.eye(len(x)), gamma**-2).with_slope())
-        return Energy(linear, tuple(parts), C, C @ x - self.d)
+    @cached_property
+    def density(self) -> Density:
+        noise = self.model.noise
+        expansions = Expansions(self._expand, None if noise.smoothed is None else self._expand, self._likelihood)
+        is_smooth = not (noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.prior))
+        if self.is_concave and (is_smooth or self.model.p > self.effort.quadrature_up_to):
+            return Density(expansions, round_frame(expansions.smooth, self._start, self._expand), self.effort)
+        return rough_density(self.formulas, expansions, self._start, self.effort, np.eye(self.model.p), self.is_concave)
 
     @cached_property
-    def frame(self) -> Frame:
-        frame = round_frame(partial(self.expand, width=self.data.sigma), self._start(), self.expand)
-        # Each part's slope is huge where they balance one another. Rounding in them must not tilt the law.
-        energy = self.expand(frame.origin, self.data.sigma)
-        noise = sum(np.abs(part.slope) @ np.abs(part.maps) for part in energy.parts) @ np.abs(frame.axes)
-        blur = np.abs(np.linalg.inv(frame.axes)) @ np.abs(frame.origin)
-        if np.finfo(float).eps * max(noise.max(), blur.max()) > 0.02:
-            raise PrecisionError(
-                f"At sigma = {self.data.sigma:g} the posterior is narrower than double precision can place.\n"
-                "Use a larger sigma, or work in the limit's coordinates with d.posterior."
+    def formulas(self) -> Formulas:
+        constraints = np.column_stack([-self.d, self._dense[1]])
+        return posterior_formulas(self.functions, self.likelihood, self.data.sigma, self.data.gamma, constraints)
+
+    def _expand(self, x: Array, share: float = 0.0) -> Energy:
+        """With a `share`, a loss that has a kink or a flat bottom is smoothed over that share of its width."""
+        C, gamma, linear = self._dense[1], self.data.gamma, np.zeros(len(x))
+        if self.model.prior.is_quadratic and self._quadratic is not None:
+            P, q, root = self._quadratic
+            linear, part = (P @ x + q) / gamma**2, Part.square(root / gamma)
+        else:
+            part = Part.beyond_linear(self.functions.prior, x, np.eye(len(x)), gamma**-2).with_slope()
+        return self._likelihood(x, share) + Energy(linear, (part,), C, C @ x - self.d)
+
+    def _likelihood(self, x: Array, share: float = 0.0) -> Energy:
+        A, sigma, terms = self._dense[0], self.data.sigma, self.likelihood
+        predictor = A @ x + self.functions.design[1]
+        if share:
+            terms = replace(
+                terms,
+                formula=self.model.noise.smoothed,
+                constants={**terms.constants, softness: np.full(len(A), self.model.noise.width(sigma) * share)},
             )
-        return frame
+        if terms.is_quadratic and self.model.noise.data_range.is_open:
+            slope, curvature = (terms.numeric(derivative(terms.formula, *[eta] * k), [predictor]) for k in (1, 2))
+            part = Part.square(np.sqrt(curvature)[:, None] * A / sigma, slope / np.sqrt(curvature) / sigma)
+        else:
+            part = Part.beyond_linear([terms], predictor, A, sigma**-2).with_slope()
+        return Energy(np.zeros(len(x)), (part,), np.zeros((0, len(x))), np.zeros(0))
 
     @cached_property
     def domain(self) -> Energy:
@@ -85,15 +96,7 @@ class RawPosterior:
         return Energy(np.zeros(self.model.p), (), self._dense[1], -self.d)
 
     def mode(self) -> Array:
-        frame = self.frame
-        if self.model.noise.smoothed(1) is None:
-            point, touching = mode(frame.energy.reframed, np.zeros(self.model.p))
-        else:
-            point, power = np.zeros(self.model.p), float(getattr(self.model.noise, "beta", 2)) / 2
-            for shrink in (1e-1, 1e-3, 1e-5, 1e-7):
-                energy = self.expand(frame.origin, self.data.sigma * shrink**power).reframed(0 * point, frame.axes)
-                point, touching = mode(energy.reframed, 0.999 * point)
-        return self.domain.snapped(frame.origin + frame.axes @ point, touching)
+        return self.domain.snapped(*self.density.mode)
 
     def clipped(self, x: Array) -> Array:
         """Draws, with any that rounding has put past a bound moved onto it."""
@@ -101,9 +104,20 @@ class RawPosterior:
 
     def second_order(self, x: Array) -> Energy:
         """The expansion about x, with its linear term kept, on the same domain. It is a function of the step from x."""
-        energy = self.expand(x)
-        squares = tuple(Part.square(part.root) for part in energy.parts)
-        return Energy(energy.gradient(np.eye(len(x))), squares, energy.walls, energy.slack)
+        energy = self._expand(x)
+        slope, squares = energy.gradient(np.eye(len(x))), tuple(Part.square(part.root) for part in energy.parts)
+        if self.model.noise.has_kink or not np.isfinite(slope).all():
+            raise InputError("The posterior is not smooth at its mode, so it has no second-order expansion there.")
+        if not self.is_concave:
+            axes = self.density.frame.axes
+            hessian = energy.reframed(0 * x, axes).hessian()
+            if np.linalg.eigvalsh(hessian)[0] < -1e-9:
+                raise InputError(
+                    "At its mode, on the boundary, -log posterior curves downwards, so its second-order expansion "
+                    "is no density.\nUse the posterior itself."
+                )
+            squares = (Part.square(square_root(hessian) @ np.linalg.inv(axes)),)
+        return Energy(slope, squares, energy.walls, energy.slack)
 
     @cached_property
     def _dense(self) -> tuple[Array, Array]:
@@ -115,25 +129,38 @@ class RawPosterior:
         return dense(self.functions.design[0]), self.C.toarray()
 
     @cached_property
-    def _quadratic(self) -> tuple[Array, Array, Array]:
+    def _quadratic(self) -> tuple[Array, Array, Array] | None:
+        """P, q and a square root of P, unless g curves downwards."""
         P, q = (numeric_derivative(self.functions.prior, order, np.zeros(self.model.p)) for order in (2, 1))
-        return P, q, square_root(P)
+        return (P, q, square_root(P)) if self.is_concave or self.model.prior_is_convex() else None
 
+    @cached_property
     def _start(self) -> Array:
         """The likeliest of some inner points at very different scales, as the units are not known."""
-        C = self._dense[1]
+        A, C = self._dense
         simple = (np.count_nonzero(C, axis=1) == 1).all()
-        units = 10.0 ** np.arange(-30, 31) if simple else 10.0 ** np.arange(-9, 10, 3)
-        points = []
-        for unit in units:
-            try:
-                points.append(inner_point(C, -self.d, unit))
-            except PrecisionError:
-                if unit == units[-1] and not points:
-                    raise
-        with np.errstate(divide="ignore"):
-            room = np.log(np.array(points) @ C.T - self.d).sum(axis=1)
-        return points[int((self.log_density(np.array(points)) + room).argmax())]
+        # The columns' own units, as the constraints show them, and the data where those do not.
+        columns = balanced(np.vstack([np.column_stack([self.d, C]), np.column_stack([self.data.y, A])]))[2]
+        own, points = columns[1:] / columns[0], []
+        for unit in 10.0 ** np.arange(-60, 61) if simple else 10.0 ** np.arange(-9, 10, 3):
+            with suppress(PrecisionError):
+                points.append(own * inner_point(C * own, -self.d, unit))
+        if not points:
+            inner_point(C * own, -self.d)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            room = np.log(np.array(points) @ C.T - self.d).sum(axis=1) * (
+                1 if self.is_concave else min(1, self.model.p / (len(C) + 1))
+            )
+            scores = self.log_density(np.array(points)) + room
+        return points[int(np.where(np.isfinite(scores), scores, -np.inf).argmax())]
+
+
+def posterior_formulas(
+    functions: ModelFunctions, likelihood: Terms | None, sigma: float, gamma: float, constraints: Array
+) -> Formulas:
+    predictors = np.column_stack([functions.design[1], dense(functions.design[0])])
+    rows = Ridges.of(likelihood, predictors, sigma**-2) if likelihood else ()
+    return Formulas((rows,) if rows else (), prior_ridges(functions.prior, functions.model.p, gamma**-2), constraints)
 
 
 def domain_rows(functions: ModelFunctions) -> tuple[Any, Array]:

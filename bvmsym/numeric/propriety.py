@@ -18,17 +18,19 @@ from bvmsym.numeric.estimate import Array
 DENSE_UP_TO = 3000  # unknowns that signs alone leave in doubt
 
 
-def check_proper(functions: ModelFunctions, y: Array, walls: Any) -> None:
-    """A prior whose growth is not known in advance is left to the search for the centre, which then runs away."""
+def check_proper(functions: ModelFunctions, y: Array, walls: Any) -> bool:
+    """For a log-concave posterior of any size. Returns whether it was shown to be proper."""
     held = functions.model.prior.growth(functions.read, functions.model.p)
     if held is None:
-        return
+        return False
     A, (down, up) = sparse.csr_array(functions.design[0]), _grows(functions, y)
     cuts = sparse.vstack([A[up & down], held[0]], format="csr")
     rows = sparse.vstack([walls, -A[up & ~down], A[down & ~up], -sparse.csr_array(held[1][None])], format="csr")
     free = _not_forced(rows, cuts)
+    # Where g falls linearly, only its size against that of f can tell.
+    is_sure = not held[1].any()
     if not free.any():
-        return
+        return is_sure
     rows, cuts = rows[:, free], cuts[:, free]
     unseen = np.flatnonzero(free)[(abs(cuts).sum(axis=0) == 0) & (rows.min(axis=0).toarray().ravel() >= 0)]
     if len(unseen):
@@ -44,6 +46,7 @@ def check_proper(functions: ModelFunctions, y: Array, walls: Any) -> None:
         ray = Cone(rows, cuts).ray()
         if ray is not None:
             raise improper(ray.scattered(free, len(free)).floats[:, 0])
+    return is_sure
 
 
 def _not_forced(rows: Any, cuts: Any) -> Any:

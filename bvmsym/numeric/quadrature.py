@@ -1,13 +1,14 @@
 """Nested adaptive Gauss-Legendre quadrature over a polytope, vectorised at every depth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.region import Region
+from bvmsym.numeric.scalar.panels import LINEAR, Panels
 
 Integrand = Callable[[Array], Array]
 """From points of shape (..., size) to values of shape (outputs, ...)."""
@@ -24,6 +25,8 @@ GRID = np.linspace(-1, 1, 33)
 ON_GRID = legendre.legvander(GRID, ORDER).T
 
 HALVINGS = 24
+WIDENINGS = 4
+LEAK = 1e-11
 LINES = 1500  # handled at once, which bounds the memory
 TOLERANCE = {1: 1e-12, 2: 1e-8, 3: 3e-6}
 
@@ -34,17 +37,21 @@ class Integral:
 
     total: Array
     error: Array
-    starts: Array
-    stops: Array
-    series: Array
+    panels: Panels
 
 
 def integrate(integrand: Integrand, region: Region, tolerance: float | None = None, least: bool = False) -> Integral:
     """With `least`, the integral of the lesser of two outputs, whose crossings are found along each line."""
-    rule = _Rule(integrand, region, tolerance or TOLERANCE[region.size], least)
-    _, starts, stops, series, totals, errors = rule.panels(np.zeros((1, 0)))
-    order = np.argsort(starts)
-    return Integral(totals.sum(axis=1), errors.sum(axis=1), starts[order], stops[order], series[0, order])
+    for _ in range(WIDENINGS):
+        rule = _Rule(integrand, region, tolerance or TOLERANCE[region.size], least)
+        _, starts, stops, series, totals, errors = rule.panels(np.zeros((1, 0)))
+        leak = max(rule.on_faces, default=0.0) * float(np.prod(region.high - region.low))
+        if leak <= max(rule.tolerance, LEAK * totals[0].sum()):
+            break
+        region = region.widened()
+    count, heights = len(starts), series[0] * (stops - starts)[:, None] / 2
+    panels = Panels(np.full(count, LINEAR), starts, stops, np.zeros(count), np.ones(count), heights, errors[0])
+    return Integral(totals.sum(axis=1), errors.sum(axis=1) + leak, panels[np.argsort(starts)])
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class _Rule:
     region: Region
     tolerance: float
     least: bool
+    on_faces: list[float] = field(default_factory=list)
+    """The integrand's greatest values where the region cuts through it."""
 
     def panels(self, prefix: Array) -> tuple[Array, ...]:
         """The accepted panels along the next coordinate: owner, start, stop, series, integral and error."""
@@ -69,6 +78,8 @@ class _Rule:
             points = np.empty((len(owner), ORDER, prefix.shape[1] + 1))
             points[..., :-1], points[..., -1] = prefix[owner, None], (start + half)[:, None] + half[:, None] * NODES
             values, inherited = (self.integrand(points), None) if innermost else self._slices(points)
+            if self.region.is_cut and not halvings:
+                self._note_faces(values.min(axis=0) if self.least else values[0], start, stop, prefix.shape[1])
             series = values @ TO_SERIES
             total, error = 2 * half * series[..., 0], 2 * half * np.abs(series[..., -2:]).sum(axis=-1)
             if innermost and self.least:
@@ -87,6 +98,11 @@ class _Rule:
             cuts = np.linspace(start[~good], stop[~good], parts + 1)
             owner, start, stop = np.tile(owner[~good], parts), cuts[:-1].ravel(), cuts[1:].ravel()
         return tuple(np.concatenate(part, axis=int(part[0].ndim > 1)) for part in zip(*accepted, strict=True))
+
+    def _note_faces(self, values: Array, start: Array, stop: Array, depth: int) -> None:
+        first, last = start <= self.region.low[depth] + 1e-9, stop >= self.region.high[depth] - 1e-9
+        across = np.prod((self.region.high - self.region.low)[depth + 1 :])
+        self.on_faces.append(max(values[first, 0].max(initial=0), values[last, -1].max(initial=0)) / across)
 
     def _slices(self, points: Array) -> tuple[Array, Array]:
         """The integral over the remaining coordinates, and its error, at each point."""

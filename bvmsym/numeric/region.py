@@ -1,7 +1,7 @@
-"""A bounded polytope in a few dimensions that holds all but a negligible part of a density."""
+"""A bounded polytope in a few dimensions that holds all but a negligible part of a log-concave density."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations, product
 
@@ -28,6 +28,11 @@ class Region:
     slack: Array
     low: Array
     high: Array
+    is_cut: bool = False
+    """Whether the box cuts through a tail. A corner can poke out between the rays that set it."""
+
+    def widened(self) -> "Region":
+        return replace(self, low=1.6 * self.low, high=1.6 * self.high)
 
     @property
     def size(self) -> int:
@@ -35,8 +40,15 @@ class Region:
 
     @cached_property
     def _faces(self) -> tuple[Array, Array]:
-        unit = np.eye(self.size)
-        return np.vstack([self.walls, unit, -unit]), np.concatenate([self.slack, -self.low, self.high])
+        unit, cutting = np.eye(self.size), self.cutting
+        return np.vstack([self.walls[cutting], unit, -unit]), np.concatenate(
+            [self.slack[cutting], -self.low, self.high]
+        )
+
+    @property
+    def cutting(self) -> Array:
+        """The walls that pass through the box."""
+        return self.slack + np.minimum(self.walls * self.low, self.walls * self.high).sum(axis=1) < 0
 
     @cached_property
     def _corners(self) -> list[tuple[Array, Array]]:
@@ -76,26 +88,24 @@ def enclosing(energy: Callable[[Array], Array], walls: Array, slack: Array) -> R
     rates = -(rays @ walls.T)
     reach = np.divide(slack, rates, out=np.full(rates.shape, np.inf), where=rates > 1e-200).min(axis=1, initial=np.inf)
     ends, level = np.full(len(rays), np.nan), np.inf
-    for stage in range(14):
+    for stage in range(5):
         open_rays = np.flatnonzero(np.isnan(ends))
         if not len(open_rays):
             break
         radii = np.minimum(RADII * 1.3 ** (len(RADII) * stage), reach[open_rays, None] * (1 - 1e-9))
         values = energy(radii[:, :, None] * rays[open_rays, None, :])
         level = min(level, values.min() + DEPTH)
-        # A heavy tail holds its mass far out, so the volume at each radius counts too.
-        beyond = values - stage * len(rays[0]) * np.log(np.maximum(radii, 1)) / max(stage, 1) >= level
+        beyond = values >= level
         done = beyond[:, -1] | (radii[:, -1] >= reach[open_rays] * (1 - 2e-9))
         last = np.minimum((~beyond * np.arange(1, len(RADII) + 1)).max(axis=1), len(RADII) - 1)
         ends[open_rays[done]] = radii[done, last[done]]
     if np.isnan(ends).any():
         raise ImproperPosteriorError(
-            "The posterior's tail is too heavy to integrate. Use a prior, or bound the domain."
+            "The posterior is improper: its density does not fall off. Use a prior, or bound the domain."
         )
     tips = ends[:, None] * rays
     low, high = 1.15 * tips.min(axis=0) - 0.1, 1.15 * tips.max(axis=0) + 0.1
-    cutting = slack + np.minimum(walls * low, walls * high).sum(axis=1) < 0
-    return Region(walls[cutting], slack[cutting], low, high)
+    return Region(walls, slack, low, high, is_cut=True)
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from bvmsym.model.compiled import vectorised
-from bvmsym.model.stable import LogCosh
+from bvmsym.model.special import LogCosh
 from bvmsym.model.terms import Terms, derivative
 from bvmsym.numeric.estimate import Array
 

@@ -3,7 +3,7 @@
 The linear terms, which cancel between huge parts, come from the exact derivation. Only the remainders are floats.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import mpmath
@@ -16,9 +16,15 @@ from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.links import eta
 from bvmsym.model.noise import y
 from bvmsym.model.terms import Terms, derivative
+from bvmsym.numeric.centre import inner_point
 from bvmsym.numeric.data import check_range
+from bvmsym.numeric.density import Density, Effort
 from bvmsym.numeric.energy import Energy, Part, square_root
 from bvmsym.numeric.estimate import Array
+from bvmsym.numeric.mode import Expansions
+from bvmsym.numeric.posterior import posterior_formulas
+from bvmsym.numeric.rough.density import rough_density
+from bvmsym.numeric.rough.tails import tails
 from bvmsym.theory.derive import Derived
 from bvmsym.theory.law import ConeLaw
 
@@ -80,11 +86,36 @@ class Coordinates:
         AW, grad_f, _ = self._products
         terms, predictor, change = self.likelihood(sigma, xi)
         part = Part.beyond_linear([terms], predictor, AW * scales, sigma**-2)
-        if terms.formula.is_polynomial(eta) and derivative(terms.formula, eta, eta, eta) == 0:
+        if terms.is_quadratic:
             part = Part.square(part.root)
         walls, slack = self.walls
         likelihood = Energy((grad_f[0] + change @ AW) * scales / sigma**2, (part,), walls * scales, slack)
         return likelihood + self.prior(gamma, scales)
+
+    def density(
+        self, energy: Energy, scales: Array, gamma: float, effort: Effort, data: tuple[float, Array] | None = None
+    ) -> Density:
+        """Of the posterior for σ and ξ, or without them of the prior, in the coordinates that have a scale."""
+        model, setting, axes = self.derived.model, self.law.problem.setting, (self.W * scales)[:, scales > 0]
+        terms = self.likelihood(*data)[0] if data else None
+        # Under a link, a datum at the end of its range can leave the likelihood level far out.
+        at_end = (
+            terms
+            and model.noise.mean != eta
+            and np.isin(terms.constants[y], numbers(model.noise.closed_ends, "numpy")).any()
+        )
+        is_concave = setting.g_is_convex and (not data or model.noise.is_convex)
+        if is_concave and not at_end:
+            return Density.of(energy, np.ones(energy.size), effort)
+        whole = posterior_formulas(self.functions, terms, data[0] if data else 1.0, gamma, np.zeros((0, model.p + 1)))
+        formulas = replace(
+            whole.substituted(self.x_star, axes), constraints=np.column_stack([energy.slack, energy.walls])
+        )
+        start = inner_point(energy.walls, energy.slack)
+        if is_concave:
+            tails(formulas, start).require_proper(axes, decided=False)
+            return Density.of(energy, start, effort)
+        return rough_density(formulas, Expansions(energy.reframed), start, effort, axes)
 
     def standardised(self, data: Array, sigma: float) -> Array:
         """ξ for observed data."""

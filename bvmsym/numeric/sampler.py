@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -17,21 +18,23 @@ NEAR = 2.5  # standard deviations, within which a wall shapes the directions
 WORK = 4e10
 """Entries of the state updated, past which a run that has not converged gives up: about a minute."""
 CHUNK = 2e7
+APART = 1.5  # an R-hat that, as the run doubles again and again, shows chains that will not meet
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Draws of shape (chains, draws, size) in the frame's coordinates, and the check of the whole run."""
+    """Draws of shape (chains, draws, size), and their check."""
 
     draws: Array
     diagnostics: Diagnostics
     thin: int
+    caveat: str = ""
 
 
 class Chains:
     """Some chains on one energy, whose origin must lie inside its walls."""
 
-    def __init__(self, energy: Energy, rngs: list[np.random.Generator]) -> None:
+    def __init__(self, energy: Energy, rngs: list[np.random.Generator], starts: Sequence[Array]) -> None:
         from bvmsym.numeric.slice_kernel import packed
 
         self.energy, self.rngs = energy, rngs
@@ -40,11 +43,11 @@ class Chains:
         self.maps = np.vstack([np.eye(energy.size), energy.walls, *(part.maps for part in squares + curved)])
         self.shift = np.concatenate([np.zeros(energy.size), energy.slack, *(part.shift for part in squares + curved)])
         self.ends = np.cumsum([energy.size, len(energy.slack), sum(len(part.shift) for part in squares)])
-        starts = np.cumsum([0] + [len(part.shift) for part in curved])
+        firsts = np.cumsum([0] + [len(part.shift) for part in curved])
         self.compiled = packed(
-            [(r, start) for part, start in zip(curved, starts, strict=False) for r in part.remainders]
+            [(r, first) for part, first in zip(curved, firsts, strict=False) for r in part.remainders]
         )
-        self.points = np.array([self._scattered(rng) for rng in rngs])
+        self.points = np.array([*(self._scattered(rng) for rng in rngs[len(starts) :]), *starts])
         self.aim(np.eye(energy.size))
 
     def aim(self, axes: Array) -> None:
@@ -53,11 +56,16 @@ class Chains:
         self.moves, self.slopes = np.ascontiguousarray(directions @ self.maps.T), directions @ self.energy.tilt
         self.curvatures = (self.moves[:, self.ends[1] : self.ends[2]] ** 2).sum(axis=1)
 
+    @property
+    def cost(self) -> int:
+        """Of a sweep, in entries of the state. Each move tries a few points, and a curved term is dearer at each."""
+        return len(self.moves) * (60 + int(self.ends[2]) + 40 * (self.moves.shape[1] - int(self.ends[2])))
+
     def advance(self, draws: int, thin: int, label: str, chains: int | None = None) -> Array:
         from bvmsym.numeric.slice_kernel import run
 
         out = np.empty((chains or len(self.rngs), draws, self.energy.size))
-        step = max(1, int(CHUNK / (self.moves.size * thin)))
+        step = max(1, int(CHUNK / (self.cost * thin)))
 
         def extend(chain: int, first: int) -> None:
             state, part = self.shift + self.maps @ self.points[chain], out[chain, first : first + step]
@@ -78,35 +86,55 @@ class Chains:
         return point
 
 
-def sample(energy: Energy, draws: int, chains: int, rng: np.random.Generator, independent: bool = False) -> Run:
+def judged_length(chains: int, size: int) -> int:
+    """The fewest draws in each chain that can be judged. Among many unknowns, a short run fails by chance."""
+    return max(100, math.ceil((2.5 if size <= 100 else 4) * ESS / chains))
+
+
+def sample(
+    energy: Energy, draws: int, chains: int, rng: np.random.Generator, independent: bool, starts: Sequence[Array]
+) -> Run:
     """Warm up, thin until the draws are nearly independent, and run on until converged or out of work.
 
-    A request too short to be judged is run for longer, and its last draws are for the caller to keep.
+    The run may have more chains than were asked for, so that one starts at each of `starts`, and may be longer.
     """
-    team = Chains(energy, rng.spawn(max(chains, 4)))
-    thin, work = _warm_up(team)
+    chains = max(chains, len(starts) + 1)
+    team = Chains(energy, rng.spawn(max(chains, 4)), starts)
+    team.points = np.roll(team.points, len(starts), axis=0)
+    thin, work = _warm_up(team, WORK / (200 if starts else 8))
     thin *= 5 if independent else 1
-    length = max(draws, math.ceil(4 * ESS / chains))
+    length, apart = max(draws, judged_length(chains, energy.size)), 0
     while True:
         out = team.advance(length, thin, "sampling", chains)
-        work += chains * length * thin * team.moves.size
+        work += chains * length * thin * team.cost
         diagnostics = diagnose(out)
-        if diagnostics.converged or work + 2 * chains * length * thin * team.moves.size > WORK:
+        apart += diagnostics.r_hat.max() > APART
+        if diagnostics.converged or apart > 3 or work + 2 * chains * length * thin * team.cost > WORK:
             return Run(out, diagnostics, thin)
         thin *= 2
 
 
-def _warm_up(team: Chains) -> tuple[int, float]:
+def independent_run(draw: Callable[[int], Array], draws: int, chains: int) -> Run:
+    """From a source of independent draws. Those fail the check only by chance, and are then drawn again."""
+    length = max(draws, judged_length(chains, 1))
+    for _ in range(5):
+        out = draw(chains * length).reshape(chains, length, -1)
+        if (diagnostics := diagnose(out)).converged:
+            break
+    return Run(out, diagnostics, 1)
+
+
+def _warm_up(team: Chains, budget: float) -> tuple[int, float]:
     """The sweeps to make between draws, and the work that it took to learn that."""
     size, chains = team.energy.size, len(team.rngs)
     length, thin, work = 100, 1, 0.0
     while True:
         out = team.advance(length, thin, "warming up")[:, length // 4 :]
-        work += chains * length * thin * team.moves.size
+        work += chains * length * thin * team.cost
         ess = np.quantile(effective_size(out), 0.02)
         sweeps = out.shape[1] * chains * thin / ess
-        if ess > 12 * chains or work > WORK / 8:
-            return min(math.ceil(sweeps / 4), math.ceil(WORK / (20 * ESS * team.moves.size))), work
+        if ess > 12 * chains or work > budget:
+            return min(math.ceil(sweeps / 4), math.ceil(budget / (2.5 * ESS * team.cost))), work
         flat = out.reshape(-1, size)
         weight = ess / (ess + size)  # shrinks the correlations while they are poorly known
         covariance = np.atleast_2d(np.cov(flat.T))

@@ -130,7 +130,7 @@ class Scene:
             from scipy.ndimage import gaussian_filter
 
             density = self.posterior.density
-            draws = density.placed(density.draws).reshape(-1, p) @ steps[[i, j]].T
+            draws = density.draws.reshape(-1, p) @ steps[[i, j]].T
             centred, edges = draws - draws.mean(axis=0), np.linspace(-6, 6, 50)
             root = np.transpose(np.linalg.qr(centred, mode="r")) / np.sqrt(len(draws))
             across, up = np.linalg.solve(root, centred.T)

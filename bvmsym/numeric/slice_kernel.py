@@ -22,6 +22,18 @@ Shape = tuple[sympy.Expr, tuple[sympy.Symbol, ...], tuple[sympy.Symbol, ...]]
 WINDOW = 9.0  # standard deviations
 
 
+def _can_cache() -> bool:
+    """numba refuses to cache where it finds no folder that it may write to."""
+    try:
+        numba.njit(cache=True)(_can_cache)
+    except RuntimeError:
+        return False
+    return True
+
+
+CAN_CACHE = _can_cache()
+
+
 def packed(remainders: list[tuple[Remainder, int]]) -> tuple[Any, Any, Array]:
     """The compiled sum of remainders, each with the place in h at which its own vector starts, and its two tables."""
     header: list[int] = []
@@ -41,7 +53,7 @@ def _compiled(shapes: tuple[Shape, ...]) -> Any:
     total = _nothing
     for number, shape in enumerate(shapes):
         total = _with_sum(total, number, *shape)
-    return numba.cfunc(SIGNATURE, error_model="numpy", cache=not shapes)(total.py_func)
+    return numba.cfunc(SIGNATURE, error_model="numpy", cache=not shapes and CAN_CACHE)(total.py_func)
 
 
 @numba.njit(inline="always")
@@ -85,7 +97,7 @@ MATRIX = types.float64[:, ::1]
         types.FunctionType(SIGNATURE), INDICES, VECTOR, MATRIX, VECTOR, VECTOR, types.int64[::1], VECTOR,
         types.int64, MATRIX, numba.typeof(np.random.default_rng(0)),
     ),
-    cache=True, nogil=True, error_model="numpy",
+    cache=CAN_CACHE, nogil=True, error_model="numpy",
 )  # fmt: skip
 def run(
     remainders: Any, indices: Any, values: Array, moves: Array, slopes: Array, curvatures: Array, ends: Any,
@@ -120,7 +132,7 @@ def run(
                 for _ in range(100):
                     t = low + (high - low) * rng.random()
                     curved = remainders(h, along, t, indices, values)
-                    if curved + t * (slope + curvatures[k] * t / 2) <= level:
+                    if -np.inf < curved + t * (slope + curvatures[k] * t / 2) <= level:
                         current = curved
                         for i in range(len(state)):
                             state[i] += t * move[i]

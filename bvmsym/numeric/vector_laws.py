@@ -10,7 +10,7 @@ from bvmsym.errors import InputError, ShapeError
 from bvmsym.model.arguments import count, generator
 from bvmsym.model.table import Table
 from bvmsym.numeric.density import MOST_VALUES, Density
-from bvmsym.numeric.diagnostics import Diagnostics, diagnose
+from bvmsym.numeric.diagnostics import Diagnostics
 from bvmsym.numeric.energy import Energy
 from bvmsym.numeric.estimate import Array, Estimate, error_of, estimated
 from bvmsym.numeric.estimators import estimate
@@ -26,13 +26,25 @@ class VectorLaw(ABC):
     size: int
 
     @property
+    def order(self) -> float:
+        """The moments of any lower order are finite."""
+        return np.inf
+
+    @property
+    def caveat(self) -> str:
+        """What the numbers rest on that was not proved."""
+        return ""
+
+    @property
     @abstractmethod
     def method(self) -> str:
         """One of "closed form", "quadrature" and "sampling"."""
 
-    @property
     @abstractmethod
-    def _moments(self) -> tuple[Any, Any]: ...
+    def mean(self) -> Any: ...
+
+    @abstractmethod
+    def cov(self) -> Any: ...
 
     @abstractmethod
     def _logpdf(self, points: Array) -> tuple[Array, float]: ...
@@ -51,12 +63,6 @@ class VectorLaw(ABC):
     @abstractmethod
     def constraints(self) -> tuple[Array, Array]:
         """Walls and slacks: the support is {slack + walls @ point ≥ 0}."""
-
-    def mean(self) -> Any:
-        return self._moments[0]
-
-    def cov(self) -> Any:
-        return self._moments[1]
 
     def var(self) -> Any:
         return estimated(np.diagonal(np.asarray(self.cov())), np.diagonal(error_of(self.cov())))
@@ -95,7 +101,8 @@ class VectorLaw(ABC):
         return estimate(self, loss, seed)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self.size} coordinate{'s' * (self.size > 1)}, by {self.method}>"
+        coordinates = f"{self.size} coordinate{'s' * (self.size > 1)}"
+        return f"<{type(self).__name__} of {coordinates}, by {self.method}{self.caveat and '. '}{self.caveat}>"
 
 
 class LimitLaw(VectorLaw):
@@ -121,9 +128,11 @@ class LimitLaw(VectorLaw):
         with np.errstate(over="ignore"):
             return Estimate(np.exp(log), np.exp(log) * np.expm1(log.error) if log.error else 0)
 
-    @property
-    def _moments(self) -> tuple[Any, Any]:
-        return self._law.moments
+    def mean(self) -> Any:
+        return self._law.moments[0]
+
+    def cov(self) -> Any:
+        return self._law.moments[1]
 
     def _logpdf(self, points: Array) -> tuple[Array, float]:
         constant = self.log_normalising_constant
@@ -162,19 +171,29 @@ class DensityLaw(VectorLaw):
     @property
     def diagnostics(self) -> Diagnostics | None:
         """Of the draws behind the summaries, where there are any."""
-        return diagnose(self.density.placed(self.density.draws)) if self.density and self.method == "sampling" else None
+        return self.density.summary_run.diagnostics if self.density and self.method == "sampling" else None
+
+    @property
+    def caveat(self) -> str:
+        return self.density.caveat if self.density and self.method == "sampling" else ""
+
+    @property
+    def order(self) -> float:
+        return np.inf if self.density is None else self.density.order
 
     @cached_property
     def _map(self) -> Array:
         return np.eye(self.size) if self._axes is None else self._axes
 
-    @cached_property
-    def _moments(self) -> tuple[Any, Any]:
-        if self.density is None:
-            return estimated(self._origin, 0), estimated(np.zeros((self.size, self.size)), 0)
-        (mean, covariance), M = self.density.moments, self._map
-        spread = estimated(M @ np.asarray(covariance) @ M.T, np.abs(M) @ covariance.error @ np.abs(M).T)
-        return estimated(self._origin + M @ np.asarray(mean), np.abs(M) @ mean.error), spread
+    def mean(self) -> Any:
+        steps = estimated(0 * self._origin, 0) if self.density is None else self.density.mean(self._map)
+        return estimated(self._origin + steps, steps.error)
+
+    def cov(self) -> Any:
+        return estimated(np.zeros((self.size, self.size)), 0) if self.density is None else self.density.cov(self._map)
+
+    def var(self) -> Any:
+        return super().var() if self.density is None else self.density.var(self._map)
 
     def _logpdf(self, points: Array) -> tuple[Array, float]:
         if self.density is None or self._axes is not None:

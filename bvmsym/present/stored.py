@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from bvmsym.errors import InputError
 from bvmsym.model.description import describe, plain
 from bvmsym.symbols import SCALES
@@ -49,7 +51,10 @@ def summary_json(summary: Any) -> dict[str, Any]:
         "format": FORMAT,
         "kind": "posterior",
         "exact": False,
-        **{name: getattr(summary, name) for name in ("method", "level", "names")},
-        **{name: value.tolist() for name, value in values.items()},
+        **{name: getattr(summary, name) for name in ("method", "level", "names", "caveat")},
+        **{
+            name: np.where(np.isfinite(value), value.astype(object), value.astype(str)).tolist()
+            for name, value in values.items()
+        },
         "errors": {name: value.error.tolist() for name, value in values.items() if name != "map"},
     }

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import linalg, sparse
 
 from bvmsym.errors import InputError
-from bvmsym.numeric.diagnostics import effective_size
+from bvmsym.numeric.diagnostics import diagnose, effective_size
 from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.posterior import RawPosterior
+from bvmsym.numeric.sampler import Run
 from bvmsym.numeric.sparse.chains import Chains, converged_run
 from bvmsym.numeric.sparse.law import DrawnLaw
 from bvmsym.numeric.sparse.posterior import SparsePosterior
@@ -58,11 +59,11 @@ def limit_law(analysis: Analysis, raw: RawPosterior, seed: int) -> DrawnLaw:
             found = converged_run(Chains(target, zero, False, 2, rng), DRAWS, tuple(names[i] for i in cut))
             if not found.converged:
                 return found
-            steps[..., cut], thin = found.x, found.thin
+            steps[..., cut], thin = found.x[:, -DRAWS:], found.thin
         noise = rng.standard_normal((2 * DRAWS, n)) - pull - steps[..., cut].reshape(2 * DRAWS, -1) @ R[:n, n:].T
         steps[..., free] = linalg.solve_triangular(R[:n, :n], noise.T).T.reshape(2, DRAWS, n)
         steps[..., flat] = rng.standard_exponential((2, DRAWS, len(flat))) / rates
-        return Draws(x + steps, names, thin, converged=True)
+        return Draws.of(Run(x + steps, diagnose(steps), thin), names)
 
     return DrawnLaw(run, None, np.where(x > 0, -np.inf, 0))
 

@@ -21,6 +21,10 @@ class ScalarLaw(ABC):
     method: str
     """One of "closed form", "quadrature" and "sampling"."""
     support: tuple[float, float] = (-np.inf, np.inf)
+    order = np.inf
+    """The moments of any lower order are finite."""
+    caveat = ""
+    """What the numbers rest on that was not proved."""
 
     @abstractmethod
     def _pdf(self, t: Array) -> Array: ...
@@ -60,8 +64,9 @@ class ScalarLaw(ABC):
         error = self._cdf_error(t)
         if error is None:
             return None
-        lower, upper = (self._quantiles(np.clip(q + side * error, EDGE, 1 - EDGE)) for side in (-1, 1))
-        return np.where((q == 0) | (q == 1), 0, np.maximum(np.abs(upper - t), np.abs(t - lower)))
+        lower, upper = (self._quantiles(np.clip(q + side * error, 0, 1)) for side in (-1, 1))
+        with np.errstate(invalid="ignore"):
+            return np.where((q == 0) | (q == 1), 0, np.maximum(np.abs(upper - t), np.abs(t - lower)) + _rounding(t))
 
     def _quantiles(self, q: Array) -> Array:
         inner = (q > 0) & (q < 1)
@@ -102,27 +107,44 @@ class ScalarLaw(ABC):
         level = probability("level", level)
         return self.ppf((1 - level) / 2), self.ppf((1 + level) / 2)
 
+    def spread(self) -> float:
+        """A width that every law has: the standard deviation of a normal law with the same quartiles."""
+        return float(np.diff(self._quantiles(np.array([0.25, 0.75])))[0] / 1.349)
+
     def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
-        """For a law with one mode, as every log-concave one has. It may end on a boundary."""
+        """It may end on a boundary. Where the law has several modes, it may hold the valleys between them."""
+        level = probability("level", level)
+        ends = 1e-10 * (1 - level), (1 - 1e-10) * (1 - level)
+        tail = self._shortest_tail(level, *ends)
+        if tail == ends[0] and np.isfinite(self.support[0]):
+            return self.ppf(0.0), self.ppf(level)
+        if tail == ends[1] and np.isfinite(self.support[1]):
+            return self.ppf(1 - level), self.ppf(1.0)
+        low, high = self.ppf(tail), self.ppf(tail + level)
+        if not hasattr(low, "error"):
+            return low, high
+        # The length is flat about its least value, so the ends are less sure than quantiles are.
+        doubt = self._tail_doubt(tail, level, low.error + high.error)
+        moved = np.abs(self._quantiles(np.clip(doubt[:, None] + [0, level], *ends[:1], 1 - ends[0])) - [low, high])
+        return estimated(low, low.error + moved[:, 0].max()), estimated(high, high.error + moved[:, 1].max())
+
+    def _shortest_tail(self, level: float, low: float, high: float) -> float:
+        """The mass below the shortest interval, for a law with one mode: the density is the same at both ends."""
         from scipy.optimize import brentq
 
-        level = probability("level", level)
-
         def imbalance(tail: float) -> float:
-            low, high = self._pdf(self._quantiles(np.array([tail, tail + level])))
-            return float(low - high)
+            return float(-np.diff(self._pdf(self._quantiles(np.array([tail, tail + level]))))[0])
 
-        ends = 1e-10 * (1 - level), (1 - 1e-10) * (1 - level)
-        tail = (
-            0.0
-            if imbalance(ends[0]) >= 0
-            else 1 - level
-            if imbalance(ends[1]) <= 0
-            else brentq(imbalance, *ends, xtol=1e-14)
+        return (
+            low if imbalance(low) >= 0 else high if imbalance(high) <= 0 else brentq(imbalance, low, high, xtol=1e-14)
         )
-        if not np.isfinite(self._quantiles(np.array([tail, min(tail + level, 1)]))).all():
-            tail = float(np.clip(tail, *ends))
-        return self.ppf(tail), self.ppf(1.0 if tail == 1 - level else tail + level)
+
+    def _tail_doubt(self, tail: float, level: float, error: float) -> Array:
+        """The nearby tails whose intervals are as short, to within an error."""
+        steps = np.geomspace(1e-12, 0.01, 21) * (1 - level)
+        tails = np.clip(tail + np.concatenate([[0], steps, -steps]), EDGE, 1 - level - EDGE)
+        lengths = np.diff(self._quantiles(np.array([tails, tails + level])), axis=0)[0]
+        return tails[lengths <= lengths[0] + error]
 
     def rvs(self, size: Any = None, random_state: Any = 0) -> Any:
         return self._quantiles(np.asarray(generator(random_state).random(size)))[()]
@@ -132,7 +154,9 @@ class ScalarLaw(ABC):
         return estimate_scalar(self, loss)
 
     def __repr__(self) -> str:
-        return f"<law by {self.method}: mean {self.mean()}, standard deviation {self.std()}>"
+        heavy = self.order <= 4
+        figures = f"median {self.median()}" if heavy else f"mean {self.mean()}, standard deviation {self.std()}"
+        return f"<law by {self.method}: {figures}{self.caveat and '. '}{self.caveat}>"
 
 
 class Affine(ScalarLaw):
@@ -140,15 +164,15 @@ class Affine(ScalarLaw):
 
     def __init__(self, law: ScalarLaw, shift: float, scale: float) -> None:
         self.law, self.shift, self.scale, self.method = law, shift, scale, law.method
+        self.order, self.caveat = law.order, law.caveat
         self.support = (shift + scale * law.support[0], shift + scale * law.support[1])
 
     def _back(self, t: Array) -> Array:
         return (t - self.shift) / self.scale
 
     def _moved(self, value: Any, shift: float, scale: float) -> Any:
-        return _with(
-            shift + scale * np.asarray(value, dtype=float), scale * value.error if hasattr(value, "error") else None
-        )
+        moved = shift + scale * float(value)
+        return _with(moved, scale * value.error + _rounding(moved) if hasattr(value, "error") else None)
 
     def _pdf(self, t: Array) -> Array:
         return self.law._pdf(self._back(t)) / self.scale
@@ -174,6 +198,10 @@ class Affine(ScalarLaw):
     def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
         low, high = (self._moved(end, self.shift, self.scale) for end in self.law.shortest_interval(level))
         return low, high
+
+
+def _rounding(value: Any) -> Any:
+    return 4e-16 * np.abs(np.nan_to_num(value, posinf=0, neginf=0))
 
 
 def _with(value: Any, error: Any) -> Any:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bvmsym.errors import ConvergenceError, TooLargeError
 from bvmsym.numeric.diagnostics import ESS, Diagnostics, diagnose
 from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import STANDARD_ERRORS, Array, Estimates, estimated
+from bvmsym.numeric.sampler import Run
 from bvmsym.numeric.sparse.kernel import Tuning, sweeper
 from bvmsym.numeric.sparse.target import Target
 from bvmsym.progress import bar
@@ -101,7 +102,7 @@ def kept_length(draws: int, chains: int, p: int) -> int:
 def converged_run(chains: Chains, draws: int, names: tuple[str, ...], sweeps: int | None = None) -> Draws:
     """The run doubles, keeping every second draw, until it converges. With `sweeps` it has that length.
 
-    An interruption returns the draws so far.
+    It may be longer than was asked. An interruption returns the draws so far.
     """
     length = draws if sweeps else kept_length(draws, len(chains.each), len(names))
     kept, filled = np.empty((len(chains.each), length, len(names))), 0
@@ -113,9 +114,9 @@ def converged_run(chains: Chains, draws: int, names: tuple[str, ...], sweeps: in
                 filled += block.shape[1]
             state = diagnose(kept)
             if state.converged or sweeps:
-                return Draws(kept[:, -draws:], names, thin, state.converged)
+                return Draws.of(Run(kept, state, thin), names)
             if thin >= MOST_THIN:
-                found = Draws(kept, names, thin, converged=False)
+                found = Draws.of(Run(kept, state, thin), names)
                 error = ConvergenceError(
                     f"The sampler did not converge: {found}.\nUse a stronger prior, or fewer pixels."
                 )
@@ -126,7 +127,7 @@ def converged_run(chains: Chains, draws: int, names: tuple[str, ...], sweeps: in
             if state.ess.min() < ESS / 8:  # the warm-up was too short for so slow a chain
                 chains.tune((length * thin // 8,))
                 filled = 0
-    return Draws(kept[:, :filled], names, thin, converged=False)
+    return Draws.of(Run(kept[:, :filled], replace(diagnose(kept[:, :filled]), is_finished=False), thin), names)
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,11 +65,10 @@ class DrawnLaw(VectorLaw):
         bounded = np.isfinite(self._low)
         return np.eye(self.size)[bounded], -self._low[bounded]
 
-    @cached_property
-    def _moments(self) -> tuple[Any, Any]:
+    def cov(self) -> Any:
         self._require_dense()
         centre = self.draws.mean(axis=(0, 1))
-        return self.mean(), self._statistic(lambda x: (x - centre).T @ (x - centre) / len(x))
+        return self._statistic(lambda x: (x - centre).T @ (x - centre) / len(x))
 
     def _require_dense(self) -> None:
         if 4 * self.size**2 > limits.FLOAT_ENTRIES:

@@ -31,7 +31,9 @@ class SparsePosterior:
 
     def sample(self, draws: int, chains: int, walk: bool, sweeps: int | None, rng: np.random.Generator) -> Draws:
         check_room(chains, draws, len(self.names))
-        return converged_run(self.chains(chains, walk, rng), draws, self.names, sweeps)
+        joined = 2 if chains == 1 and not sweeps else 1
+        whole = converged_run(self.chains(chains * joined, walk, rng), -(-draws // joined), self.names, sweeps)
+        return whole.last(draws, chains)
 
     @cached_property
     def law(self) -> DrawnLaw:

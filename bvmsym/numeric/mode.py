@@ -1,0 +1,111 @@
+"""The mode of a density on a polyhedron: along the barrier's path, and then by Newton's method on its own face."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from bvmsym.numeric.centre import Expand, Frame, follow
+from bvmsym.numeric.energy import Energy
+from bvmsym.numeric.estimate import Array
+
+EPSILON = float(np.finfo(float).eps)
+TOUCHING = 1e-6
+FLAT = 1e-7
+"""Both in the density's own widths."""
+
+
+@dataclass(frozen=True, eq=False)
+class Expansions:
+    """An energy about any point. `smoothed` rounds its kinks off, over a given share of their own width."""
+
+    true: Expand
+    smoothed: Callable[[Array, float], Energy] | None = None
+    likelihood: Expand | None = None
+    """The likelihood's part alone, where that can be had."""
+
+    def smooth(self, point: Array, share: float = 1.0) -> Energy:
+        return self.true(point) if self.smoothed is None else self.smoothed(point, share)
+
+    def restricted(self, origin: Array, columns: Array) -> Expansions:
+        """As a function of some coordinates, with the others held at the origin's."""
+        axes = np.eye(len(origin))[:, columns]
+
+        def held(expand: Callable[..., Energy]) -> Callable[..., Energy]:
+            def within(point: Array, *share: float) -> Energy:
+                whole = origin.copy()
+                whole[columns] = point
+                return expand(whole, *share).reframed(0 * origin, axes)
+
+            return within
+
+        return Expansions(
+            held(self.true), self.smoothed and held(self.smoothed), self.likelihood and held(self.likelihood)
+        )
+
+
+def mode(expansions: Expansions, frame: Frame, margin: float = 0.0, barrier: float = 1.0) -> tuple[Array, Array]:
+    """The mode near a frame, and the walls that it lies on. Where several points tie, the central one.
+
+    A margin keeps it so many widths inside the walls, where the density may be infinite.
+    """
+    lengths, v = np.linalg.norm(frame.energy.walls, axis=1), np.zeros(len(frame.origin))
+
+    def inside(energy: Energy) -> Energy:
+        return replace(energy, slack=energy.slack - margin * lengths)
+
+    for share in (1.0,) if expansions.smoothed is None else (1e-1, 1e-3, 1e-5, 1e-7):
+        energy = inside(expansions.smooth(frame.origin, share)).reframed(0 * v, frame.axes)
+        v = follow(energy.reframed, 0.999 * v, 1e-13, 1e-3, first=barrier)[0]
+    point, touching = frame.origin + frame.axes @ v, energy.slack + energy.walls @ v < TOUCHING * lengths
+    if expansions.smoothed is not None:
+        return point, touching
+    return _on_face(lambda x: inside(expansions.true(x)), point, frame.axes, touching)
+
+
+def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Array, Array]:
+    """An active-set method. The barrier leaves a mode uncertain by a millionth of a width, which may be all of it."""
+    point, active, released = start, near.copy(), np.zeros(len(near), dtype=bool)
+    for _ in range(30 + 2 * int(near.sum())):
+        energy = expand(point)
+        slope, root = energy.gradient(axes), np.vstack([part.root for part in energy.parts])
+        if not (np.isfinite(slope).all() and np.isfinite(root).all()):
+            return start, np.zeros_like(near)
+        lengths = np.maximum(np.linalg.norm(energy.walls @ axes, axis=1), 1e-300)
+        walls, slack, R = energy.walls @ axes / lengths[:, None], energy.slack / lengths, root @ axes
+        step = _newton_step(R, slope, walls[active], slack[active])
+        if np.linalg.norm(step) > 1e3 * TOUCHING:
+            break
+        rates = walls @ step
+        room = np.divide(np.maximum(slack, 0), -rates, out=np.full(len(slack), np.inf), where=~active & (rates < 0))
+        length = room.min(initial=1.0)
+        active |= room <= length
+        move = length * axes @ step
+        point, settled = (
+            point + move,
+            (np.abs(move) <= 1e-13 * np.abs(point) + 1e-12 * np.abs(axes) @ np.abs(step)).all(),
+        )
+        alone = active & (np.count_nonzero(energy.walls, axis=1) == 1)
+        rows, columns = np.nonzero(energy.walls[alone])
+        point[columns] += -(energy.slack + energy.walls @ move)[alone][rows] / energy.walls[alone][rows, columns]
+        sizes = sum(np.abs(part.slope) @ np.abs(part.maps) for part in energy.parts) + np.abs(energy.linear)
+        noise = 8 * EPSILON * np.linalg.norm(sizes @ np.abs(axes) + np.abs(R).T @ (np.abs(root) @ np.abs(point)))
+        if length == 1 and (settled or np.linalg.norm(R @ step) <= noise):
+            multipliers = np.zeros(len(slack))
+            multipliers[active] = np.linalg.lstsq(walls[active].T, slope + R.T @ (R @ step))[0]
+            if (multipliers := np.where(released, 0, multipliers)).min(initial=0) >= -noise:
+                break
+            active[multipliers.argmin()], released[multipliers.argmin()] = False, True
+    return point, active
+
+
+def _newton_step(root: Array, slope: Array, walls: Array, slack: Array) -> Array:
+    """To the least point of a quadratic on some walls. It does not move along a flat direction."""
+    onto = -np.linalg.lstsq(walls, slack, rcond=1e-10)[0]
+    along = linalg.null_space(walls, rcond=1e-10) if len(walls) else np.eye(len(slope))
+    values, vectors = np.linalg.svd(root @ along, full_matrices=False)[1:]
+    curved = along @ vectors[values > FLAT].T / values[values > FLAT]
+    return onto - curved @ (curved.T @ (slope + root.T @ (root @ onto)))
