@@ -10,7 +10,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from bvmsym.present.notation import GREEK, SIGNS, SUBSCRIPT, SUPERSCRIPT
+from bvmsym.present.notation import GREEK, LOWERED, PRIME, RAISED, SIGNS, SUBSCRIPT, SUPERSCRIPT, notation_to_latex
 from bvmsym.symbols import OwnSymbol
 
 LONGEST = 10**14
@@ -18,6 +18,8 @@ LONGEST = 10**14
 
 LETTERS = {name: letter for letter, name in GREEK.items()}
 INDEXED = re.compile(r"([A-Za-z]+)(?:_?([0-9]+(?:_[0-9]+)?))?")
+NUMERAL = re.compile(r"[-+]?[0-9.]+(?:[-/e][0-9.]+)*")
+"""A name such as 2020 is shown in brackets, so that it is not read as a number."""
 SPECIAL = {
     **{mark: f"\\{mark}" for mark in "_%&#{}$"},
     **{mark: f"{{{mark}}}" for mark in "<>[]()"},
@@ -54,14 +56,25 @@ def signed(term: sympy.Expr) -> tuple[str, sympy.Expr]:
 
 def typeable(character: str) -> str:
     """A character that pdflatex can set as text, or else its code point."""
-    latin = character.isascii() or (character.isalpha() and unicodedata.normalize("NFD", character)[0].isascii())
-    return character if (latin and ord(character) < 0x180) or character in "ßæÆøØłŁ" else f"U+{ord(character):04X}"
+    accented = character.isalpha() and unicodedata.normalize("NFD", character)[0].isascii() and ord(character) < 0x180
+    is_latin = character.isascii() or 0xA0 < ord(character) < 0x100 or accented or character in "łŁœŒ"
+    return character if is_latin else f"U+{ord(character):04X}"
+
+
+def is_letter(name: str) -> bool:
+    """Whether a name prints as one letter with any subscript, as x1 and alpha do."""
+    return _indexed(name) is not None
 
 
 def _symbol_key(symbol: sympy.Symbol) -> tuple[int, str, tuple[int, ...]]:
     stem = symbol.name.rstrip("0123456789_")
     numbers = tuple(int(part[:9]) for part in re.findall("[0-9]+", symbol.name))
     return RANK.get(stem, 0) if isinstance(symbol, OwnSymbol) else 0, stem, numbers
+
+
+def _unprimed(name: str) -> tuple[str, int]:
+    stem = name.rstrip(PRIME) or name
+    return stem, len(name) - len(stem)
 
 
 def _indexed(name: str) -> tuple[str, str] | None:
@@ -94,6 +107,8 @@ class _Shared:
 
     def _print_Mul(self, product: sympy.Expr) -> str:
         number, rest = product.as_coeff_Mul()
+        if number.is_Float and f"{abs(float(number)):.6g}" == "1":
+            return self._print(rest if number > 0 else -rest)  # type: ignore[attr-defined]
         if number.is_Rational and _decimal(number):
             return self.scaled(number, rest)  # type: ignore[attr-defined]
         return super()._print_Mul(product)  # type: ignore[misc]
@@ -118,8 +133,10 @@ class _Text(_Shared, StrPrinter):
         return self.scientific(*decimal) if decimal else f"{value.p}/{value.q}" if value.q > 1 else str(value.p)
 
     def _print_Symbol(self, symbol: sympy.Symbol) -> str:
-        indexed = _indexed(symbol.name)
-        return str(symbol.name.translate(SHIELD)) if indexed is None else indexed[0] + indexed[1].translate(SUBSCRIPT)
+        name, primes = _unprimed(symbol.name)
+        if indexed := _indexed(name):
+            return indexed[0] + indexed[1].translate(SUBSCRIPT) + PRIME * primes
+        return (f"⟨{name}⟩" if NUMERAL.fullmatch(name) else name).translate(SHIELD) + PRIME * primes
 
     def _print_Pow(self, power: sympy.Pow, rational: bool = False) -> str:
         base = self.parenthesize(power.base, PRECEDENCE["Pow"])
@@ -152,13 +169,24 @@ class _Latex(_Shared, LatexPrinter):
         return self.scientific(*decimal) if decimal else str(LatexPrinter._print_Rational(self, value))
 
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
-        if indexed := _indexed(symbol.name):
-            return SIGNS.get(indexed[0], indexed[0]).strip() + (f"_{{{indexed[1]}}}" if indexed[1] else "")
-        parts = [
-            SPECIAL.get(mark) or (SIGNS[mark] if mark in GREEK else f"\\text{{{typeable(mark)}}}")
-            for mark in symbol.name
-        ]
-        return "{" + re.sub(r"(\\text\{[^{}]*)\}((?:\\text\{[^{}]*\})+)", _merged, "".join(parts)) + "}"
+        name, primes = _unprimed(symbol.name)
+        return "{" + _name_latex(name) + "^{" + "\\prime " * primes + "}}" if primes else _name_latex(name)
+
+
+def _name_latex(name: str) -> str:
+    if indexed := _indexed(name):
+        return SIGNS.get(indexed[0], indexed[0]).strip() + (f"_{{{indexed[1]}}}" if indexed[1] else "")
+    marks = "".join(map(_mark_latex, unicodedata.normalize("NFC", name)))
+    text = re.sub(r"(\\text\{[^{}]*)\}((?:\\text\{[^{}]*\})+)", _merged, marks)
+    return f"{{\\langle {text}\\rangle}}" if NUMERAL.fullmatch(name) else f"{{{text}}}"
+
+
+def _mark_latex(mark: str) -> str:
+    if mark in SPECIAL:
+        return SPECIAL[mark]
+    if not mark.isascii() and (mark in SIGNS or mark in LOWERED or mark in RAISED):
+        return "{" + notation_to_latex(mark) + "}"
+    return f"\\text{{{typeable(mark)}}}"
 
 
 def _merged(run: re.Match[str]) -> str:

@@ -31,6 +31,7 @@ SIGNS = {
     "−": "-", "½": "\\tfrac12 ", "ℝ": "\\mathbb{R}", "φ": "\\varphi ", "Σ": "\\Sigma ", "′": "'",
     "{": "\\{", "}": "\\}", "<": "{}<{}", ">": "{}>{}", "|": "\\vert ", "%": "\\%",
 }  # fmt: skip
+PRIME = "′"
 LOWERED = dict(zip("₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₛₜₚ₊", "0123456789ijkstp+", strict=True))
 RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀᵖᶜ", [*"0123456789-", "\\top ", "p", "c"], strict=True))
 SUBSCRIPT = str.maketrans({plain: low for low, plain in LOWERED.items()})
@@ -52,6 +53,18 @@ def notation_to_text(notation: str) -> str:
 
 def notation_to_latex(notation: str) -> str:
     return _TOKEN.sub(_translate, notation)
+
+
+def letters(notation: str) -> set[str]:
+    """The symbols in some notation, each with its subscript. Words hold none."""
+    found, last = set(), ""
+    for token in _TOKEN.finditer(notation):
+        if last and (token["low"] or token["named"]):
+            last += token[0]
+        else:
+            found |= {last} | letters(token["braced"] or "")
+            last = token[0] if (token["letter"] or "").isalpha() else ""
+    return (found | {last}) - {""}
 
 
 def _translate(token: re.Match[str]) -> str:
