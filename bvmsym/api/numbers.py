@@ -16,6 +16,7 @@ from bvmsym.errors import InputError
 from bvmsym.model.arguments import count, generator, positive, probability, read_c, read_xi
 from bvmsym.model.compiled import Backend
 from bvmsym.model.table import Table
+from bvmsym.present.laws import paper_name
 from bvmsym.progress import bar
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Numbers(View):
         """Total variation between the true posterior and the limit, or with law="paper" the paper's μ*.
 
         c is sigma/gamma**2 by default. Up to three unknowns it is found by quadrature, and beyond that from draws.
+        Here and in every figure, μ* has the sign of a₀ mended.
         """
         from bvmsym.numeric.rescaled import Coordinates
 
@@ -94,7 +96,8 @@ class Numbers(View):
         from bvmsym.numeric.study import read_path, study
 
         options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
-        return Convergence(study(self._derived, sigmas, read_path(c, gamma), *options, executor))
+        found = study(self._derived, sigmas, read_path(c, gamma), *options, executor)
+        return Convergence(found, paper_name(self._analysis.construction))
 
     def bound(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0) -> Proposition3:
         """Proposition 3's side conditions and its bound on `distance`, under a repaired reading, with the best δ's."""
@@ -122,9 +125,13 @@ class Numbers(View):
         """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
         from bvmsym.present.figures.geometry import geometry_figure
 
-        chosen = self._positions("plane", plane)
-        if len(chosen) != 2 or self._derived.model.p > 12:
-            raise InputError("The picture needs a plane of two different unknowns, and at most 12 unknowns in all.")
+        if not 2 <= self._derived.model.p <= 12:
+            raise InputError(
+                f"The picture needs 2 to 12 unknowns, and this problem has {self._derived.model.p}. "
+                "Use plot_comparison."
+            )
+        if len(chosen := self._positions("plane", plane)) != 2:
+            raise InputError(f"plane is {plane}, but must hold two different positions, as (0, 1) does.")
         return geometry_figure(replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal))
 
     def plot_comparison(self, sigma: Any = 0.1, gamma: Any = 0.45, xi: Any = 0, coordinates: Any = None) -> "Figure":

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class Convergence(Shown):
     """Distances along a path. `rate` is r in distance ∝ σ^r, or None where too few stand clear of their errors."""
 
-    def __init__(self, study: "Study") -> None:
-        self._study = study
+    def __init__(self, study: "Study", paper_name: str) -> None:
+        self._study, self._paper_name = study, paper_name
         self.path, self.c, self.sigmas = study.path.gamma, study.path.c, study.sigmas
         self.distances, self.rate = study.distances, study.rate
         self.paper_distances, self.paper_rate = study.paper, study.paper_rate
@@ -26,12 +26,12 @@ class Convergence(Shown):
     def plot(self) -> "Figure":
         from bvmsym.present.figures.studies import convergence_figure
 
-        return convergence_figure(self._study)
+        return convergence_figure(self._study, self._paper_name)
 
     def document(self) -> Document:
         from bvmsym.present.studies import convergence_document
 
-        return convergence_document(self._study)
+        return convergence_document(self._study, self._paper_name)
 
 
 class RepeatedSampling(Shown):

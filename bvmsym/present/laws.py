@@ -6,8 +6,9 @@ import sympy
 
 from bvmsym.present.document import Block, Display, Math, Paragraph, joined, row
 from bvmsym.present.values import cut, nonnegative
+from bvmsym.theory.construction import Construction
 from bvmsym.theory.factors import Factor, factorise
-from bvmsym.theory.forms import Gammas, Normal, TruncatedNormal
+from bvmsym.theory.forms import Normal, TruncatedNormal
 from bvmsym.theory.law import ConeLaw
 
 WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
@@ -22,12 +23,21 @@ def law_blocks(law: ConeLaw) -> Iterator[Block]:
         yield from (Paragraph("For $c = 0$:"), _product(at_zero), Paragraph("For $c > 0$:"), _product(general))
 
 
+def is_mended(construction: Construction) -> bool:
+    """Whether μ* differs from the printed law, as it does wherever it has an a₀."""
+    return not construction.obstacle and construction.dims[0] > 0
+
+
+def paper_name(construction: Construction) -> str:
+    return "paper's law" + " (sign mended)" * is_mended(construction)
+
+
 def factor_law(factor: Factor) -> Math:
     """The right-hand side of u ∼ …"""
     if factor.kind == "point":
         return Math("δ₀")
     if factor.kind == "Exp":
-        return Math(*Gammas.gamma(1, factor.side * factor.rate).notation)
+        return Math("Exp(" if factor.side > 0 else "−Exp(", factor.rate, ")")
     if len(factor.u) > WRITTEN_OUT:
         return Math(factor.kind)
     if factor.kind == "Normal" and len(factor.u) > 1:

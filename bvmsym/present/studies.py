@@ -13,7 +13,8 @@ from bvmsym.present.document import Block, Document, Grid, Math, Paragraph, Sect
 from bvmsym.present.numbers import number, rounded
 
 
-def convergence_document(study: Study) -> Document:
+def convergence_document(study: Study, paper: str) -> Document:
+    """`paper` is the name of the paper's law."""
     path = study.path
     target = "the prior restricted to the solution set" if path.c is None else "the true limit"
     lead = Paragraph(f"Total variation from the true posterior to {target}, along ", Math("γ = ", path.gamma))
@@ -31,23 +32,27 @@ def convergence_document(study: Study) -> Document:
             for name, v in compared(study).items()
         ]
     elif study.paper is not None:
-        columns.append(("Paper's law", _values(study.paper)))
+        columns.append((paper.capitalize(), _values(study.paper)))
     blocks.append(Grid([name for name, _ in columns], list(zip(*(values for _, values in columns), strict=True))))
     if study.rate is None:
         blocks.append(Paragraph("Too few distances stand clear of their errors to fit a rate."))
     else:
-        blocks.append(Paragraph("On this path the distance falls as $σ$ to the power ", number(study.rate), "."))
+        fit = "At the smallest $σ$ at which it stands clear of its error, the distance goes as $σ$ to the power "
+        blocks.append(Paragraph(fit, number(study.rate), "."))
     if singular:
-        blocks.append(
-            Paragraph(
-                "The paper's law is singular, so its distance is 1 at every $σ$. The table compares its coordinates "
-                "one at a time, leaving out those that it fixes at zero."
-            )
-        )
+        blocks.append(Paragraph(f"The {paper} is singular, so its distance is 1 at every $σ$.", _left_out(study)))
     return Document("Convergence study", [Section("", blocks)])
 
 
-def compared(study: Study, most: int = 3) -> dict[str, Any]:
+def _left_out(study: Study) -> str:
+    shown, total = len(compared(study)), len(compared(study, most=None))
+    if not total:
+        return " It fixes every coordinate at zero."
+    farthest = f", and shows the farthest {shown} of {total}" * (shown < total)
+    return f" The table compares one at a time the coordinates that it does not fix at zero{farthest}."
+
+
+def compared(study: Study, most: int | None = 3) -> dict[str, Any]:
     """The paper's coordinates that have a density, the farthest from the posterior first, by name."""
     last = {name: value for name, value in study.paper[-1].marginals.items() if value.error} if study.paper else {}
     return {name: sympy.Symbol(name) for name in sorted(last, key=last.__getitem__, reverse=True)[:most]}
@@ -70,20 +75,27 @@ def loss_name(loss: Any) -> str:
     )
 
 
+def percent(level: float) -> str:
+    return f"{100 * level:.12g}%"
+
+
 def sampling_document(replicates: Replicates) -> Document:
     design, total = replicates.design, len(replicates.estimates)
     true, limit = (values.reshape(total, -1) for values in (replicates.estimates, replicates.limit_estimates))
     covers = [replicates.coverage(of_truth) for of_truth in (True, False)]
-    rows = []
+    widths, rows = np.ptp(replicates.intervals, axis=-1).reshape(total, -1).mean(axis=0), []
     for i, name in enumerate(quantities(replicates)):
-        moments = [
-            Math(rounded(values[:, i].mean(), 3), " (", rounded(np.round(values[:, i].std(ddof=1), 10), 3), ")")
-            for values in (true, limit)
-        ]
+        moments = [_mean_and_sd(values[:, i], widths[i]) for values in (true, limit)]
         rows.append([name, *moments, *(number(cover[i] if np.ndim(cover) else cover) for cover in covers)])
     lead = Paragraph(
-        f"The posterior {loss_name(design.loss)} and the equal-tailed {100 * design.level:g}% interval, over {total} "
+        f"The posterior {loss_name(design.loss)} and the equal-tailed {percent(design.level)} interval, over {total} "
         f"simulated data sets, at $σ = {rounded(design.sigma)}$ and $γ = {rounded(design.gamma)}$."
     )
     header = ("Quantity", "Mean (SD)", "In the limit", "Covers $x_true$", "Covers $x*$")
     return Document("Repeated sampling", [Section("", [lead, Grid(header, rows)])])
+
+
+def _mean_and_sd(estimates: np.ndarray, width: float) -> Math:
+    """A spread that is mere rounding, beside the width of an interval, is shown as none."""
+    sd = float(estimates.std(ddof=1))
+    return Math(rounded(estimates.mean(), 3), " (", rounded(sd if sd > 1e-10 * width else 0, 3), ")")

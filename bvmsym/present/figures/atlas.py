@@ -12,14 +12,16 @@ from matplotlib.patches import Patch
 
 from bvmsym.errors import InputError
 from bvmsym.model.table import Table
-from bvmsym.numeric.scene import corners as outline
-from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.numeric.plane import corners as outline
+from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, name_label, new_figure, tidy
 from bvmsym.theory.atlas.chart import Case, Chart
 from bvmsym.theory.parameters import read_point
 
 LABELLED = 40  # cases, past which only those that fill a roomy share of the view are numbered
 ROOMY = 0.006
 SHADE = 0.45
+LISTED = 14  # kinds of case in the legend
+NOTATION = "σ γ q₀ q₁ q₂ q₃"
 
 
 def atlas_figure(chart: Chart, point: Any = None, view: Any = None) -> Figure:
@@ -88,13 +90,14 @@ def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True
         axes.annotate(
             str(text), centre, offset, textcoords="offset points", ha="center", va="center", fontsize=9, bbox=box
         )
-    tidy(axes, xlim=view[0], xlabel=label(parameters[0]))
+    tidy(axes, xlim=view[0], xlabel=name_label(parameters[0], NOTATION))
     if len(parameters) == 1:
         axes.set(ylim=(-1, 1), yticks=[])
         axes.spines["left"].set_visible(False)
     else:
-        axes.set(ylim=view[1], ylabel=label(parameters[1]))
-    return [Patch(color=colour, label=name) for name, colour in sorted(kinds.items())][:14]
+        axes.set(ylim=view[1], ylabel=name_label(parameters[1], NOTATION))
+    entries = [Patch(color=colour, label=name) for name, colour in sorted(kinds.items())]
+    return entries[:LISTED] + [Patch(color="none", label=f"and {len(entries) - LISTED} more")] * (len(entries) > LISTED)
 
 
 def _kind(case: Case, common: Any) -> tuple[str, Any]:

@@ -61,7 +61,7 @@ def envelope_figure(bound: Bound, as_printed: bool = False) -> Figure:
             -lower,
             color=SCALE_COLOURS[block],
             alpha=0.35,
-            label="Lemma 2" + ", as printed" * as_printed,
+            label="Lemma 2, as printed" if as_printed else "Lemma 2, mended",
         )
         axes.plot(v[:, i], -true, color=INK, linewidth=1.2, label="true")
     figure.axes[0].legend(frameon=False, fontsize=9)

@@ -1,6 +1,7 @@
 """The rescaled posterior against the true limit and the paper's law, one coordinate at a time."""
 
 from collections.abc import Sequence
+from decimal import ROUND_UP, Context
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -9,9 +10,14 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Polygon
 
 from bvmsym.numeric.comparison import Distance
+from bvmsym.numeric.estimate import Array
+from bvmsym.numeric.scalar.base import ScalarLaw
 from bvmsym.numeric.scene import Panel, Scene
-from bvmsym.present.figures.geometry import SCALES
-from bvmsym.present.figures.style import INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.present.figures.style import INK, PAPER, SCALE_COLOURS, SCALES, label, new_figure, tidy
+from bvmsym.present.laws import is_mended, paper_name
+
+LEVELS = (1e-6, 2e-3, 1 - 2e-3, 1 - 1e-6)
+"""A curve is drawn between the outer quantiles, and is kept in view between the inner ones."""
 
 
 class _PanelView:
@@ -20,63 +26,102 @@ class _PanelView:
         self.posterior = Polygon(np.zeros((1, 2)), alpha=0.5, linewidth=0, label="posterior")
         axes.add_artist(self.posterior)
         (self.limit,) = axes.plot([], [], color=INK, linewidth=1.3, label="true limit")
-        (self.paper,) = axes.plot([], [], color=PAPER, linewidth=2, linestyle=(0, (3, 2)), label="paper's law")
+        (self.paper,) = axes.plot([], [], color=PAPER, linewidth=2, linestyle=(0, (3, 2)))
         axes.spines["left"].set_visible(False)
 
     def update(self, panel: Panel) -> bool:
-        """The axes hold still until the limit leaves them, or shrinks to a corner of them."""
-        centre, sd = float(panel.limit.mean()), float(panel.limit.std())
-        wanted = np.clip([centre - 3 * sd, centre + 3.5 * sd], *panel.limit.support)
+        """The axes hold still until the curves leave them, or shrink to a corner of them."""
+        laws, quantiles = panel.laws, panel.quantiles(LEVELS)
+        # A law that the paper puts on a scale of another order would dwarf the others.
+        framed = 3 if panel.block == panel.own_block or {panel.block, panel.own_block} == {0, 3} else 2
+        first, last = quantiles[:framed, 1].min(), quantiles[:framed, 2].max()
         low, high = self.axes.get_xlim()
-        key = panel.name, panel.block, panel.limit.support
-        reframed = key != self.key or not (low <= wanted[0] and wanted[1] <= high and high - low < 22 * sd)
+        key = panel.name, panel.block, panel.own_block
+        reframed = key != self.key or not (low <= first and last <= high and high - low < 4 * (last - first))
         if reframed:
-            low, high = np.clip(
-                wanted + np.array([-2, 2]) * sd, panel.limit.support[0] - 0.8 * sd, panel.limit.support[1] + 0.8 * sd
-            )
-        t = np.sort(np.append(np.linspace(low, high, 160), np.clip([-1e-9 * sd, 1e-9 * sd], low, high)))
-        posterior, limit = panel.posterior.pdf(t), panel.limit.pdf(t)
-        paper = np.full(len(t), np.nan) if panel.paper is None else panel.paper.pdf(t)
-        top = float(np.nanmax([limit, paper]))
+            low, high = first - 0.15 * (last - first), last + 0.15 * (last - first)
+        t = np.unique(np.concatenate([[low, high, np.clip(0, low, high)], *map(_abscissae, laws, quantiles)]))
+        heights = [law.pdf(t) for law in laws]
+        top = float(np.max(heights[:framed]))
         if reframed or not top < self.axes.get_ylim()[1] < 3 * top:
             self.key, reframed = key, True  # type: ignore[assignment]
             self.axes.set(xlim=(low, high), ylim=(0, 1.25 * top))
-            self.axes.set_ylabel(f"{label(panel.name)}, scale {SCALES[panel.block]}", color=SCALE_COLOURS[panel.block])
+            self.axes.set_ylabel(_quantity(panel), color=SCALE_COLOURS[panel.block])
         self.posterior.set(
-            xy=np.column_stack([[low, *t, high], [0, *posterior, 0]]), facecolor=SCALE_COLOURS[panel.block]
+            xy=np.column_stack([[t[0], *t, t[-1]], [0, *heights[0], 0]]), facecolor=SCALE_COLOURS[panel.block]
         )
-        self.limit.set_data(t, limit)
-        self.paper.set_data(*(([0, 0], [0, 1.2 * top]) if panel.is_collapsed else (t, paper)))
+        self.limit.set_data(t, heights[1])
+        if panel.is_collapsed:
+            self.paper.set_data([0, 0], [0, 1.2 * top])
+        elif panel.paper is None:
+            self.paper.set_data([], [])
+        else:
+            self.paper.set_data(t, heights[2])
         return reframed
+
+
+def _abscissae(law: ScalarLaw, quantiles: Array) -> Array:
+    """Closest together in the law's bulk, and on both sides of an end at which its density may jump."""
+    start, first, last, stop = quantiles
+    pieces = [np.linspace(start, first, 20), np.linspace(first, last, 120), np.linspace(last, stop, 20)]
+    width = last - first
+    ends = [end + np.array([-1e-9, 1e-9]) * width for end in law.support if start - width < end < stop + width]
+    return np.concatenate([*pieces, *ends, [start - 1e-9 * width, stop + 1e-9 * width]])
+
+
+def _quantity(panel: Panel) -> str:
+    """Where the paper gives a coordinate the wrong scale, what is drawn is a multiple of it."""
+    if panel.block == panel.own_block:
+        return f"{label(panel.name)}, scale {SCALES[panel.block]}"
+    return f"{SCALES[panel.own_block]}{label(panel.name)}/{SCALES[panel.block]}"
 
 
 class ComparisonView:
     """A coordinate that the paper collapses shows its law as a spike at zero."""
 
     def __init__(self, figure: Figure | SubFigure, panels: int = 2) -> None:
-        self.panels = [_PanelView(axes) for axes in figure.subplots(panels, 1, squeeze=False)[:, 0]]
-        first = self.panels[0]
-        self.legend = figure.legend(
-            handles=[first.posterior, first.limit, first.paper], loc="outside lower center", ncols=3, frameon=False,
-            fontsize=8, columnspacing=1,
-        )  # fmt: skip
-        self.legend.get_patches()[0].set_facecolor("#888888")
-        self.title = first.axes.set_title("distance\n", fontsize=9)
+        self.figure, self.panels = (
+            figure,
+            [_PanelView(axes) for axes in figure.subplots(panels, 1, squeeze=False)[:, 0]],
+        )
+        self.title, self.entries = self.panels[0].axes.set_title("distance\n", fontsize=9), [""]
         self.moving: list[Artist] = [self.title, *(a for p in self.panels for a in (p.posterior, p.limit, p.paper))]
 
     def update(self, scene: Scene, coordinates: Sequence[int] | None = None) -> bool:
         chosen = sorted(scene.telling_coordinates[: len(self.panels)]) if coordinates is None else coordinates
-        reframed = [view.update(scene.panel(i)) for view, i in zip(self.panels, chosen, strict=True)]
-        self.title.set_text(
-            f"distance to the true limit: {_shown(scene.distance)}\nto the paper's law: {_shown(scene.paper_distance)}"
-        )
-        return any(reframed)
+        panels, construction = [scene.panel(i) for i in chosen], scene.derived.analysis.construction
+        reframed = [view.update(panel) for view, panel in zip(self.panels, panels, strict=True)]
+        entries = ["posterior" + ", from draws" * (panels[0].posterior.method == "sampling"), "true limit"]
+        paper = "the paper has no law here"
+        if scene.paper_distance is not None:
+            entries.append(paper_name(construction))
+            paper = f"to the paper's{' mended' * is_mended(construction)} law: {_shown(scene.paper_distance)}"
+        self.title.set_text(f"distance to the true limit: {_shown(scene.distance)}\n{paper}")
+        return self._name_curves(entries) or any(reframed)
+
+    def _name_curves(self, entries: list[str]) -> bool:
+        """Returns whether the legend changed."""
+        if entries == self.entries:
+            return False
+        self.entries, first = entries, self.panels[0]
+        for view in self.panels:
+            view.paper.set_label("".join(entries[2:]))
+        self.figure.legends.clear()
+        legend = self.figure.legend(
+            [first.posterior, first.limit, first.paper][: len(entries)], entries, loc="outside lower center",
+            ncols=3 if len("".join(entries)) < 36 else 2, frameon=False, fontsize=8, columnspacing=0.8,
+            handlelength=1.5,
+        )  # fmt: skip
+        legend.get_patches()[0].set_facecolor("#888888")
+        return True
 
 
-def _shown(distance: Distance | None) -> str:
-    if distance is None or distance.method == "singular":
-        return "it has none" if distance is None else "1, as it is singular"
-    return f"{distance.value:.2g} ± {max(distance.error, abs(distance.value - float(f'{distance.value:.2g}'))):.1g}"
+def _shown(distance: Distance) -> str:
+    if distance.method == "singular":
+        return "1 (singular)"
+    value = float(f"{distance.value:.2g}")
+    error = Context(prec=1, rounding=ROUND_UP).create_decimal(distance.error + abs(distance.value - value))
+    return f"{value:g} ± {float(error):g}"
 
 
 def comparison_figure(scene: Scene, coordinates: Sequence[int] | None = None) -> Figure:

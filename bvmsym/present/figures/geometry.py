@@ -12,11 +12,11 @@ from matplotlib.path import Path
 
 from bvmsym.errors import PrecisionError
 from bvmsym.numeric.scene import Scene
-from bvmsym.present.figures.style import GREY, INK, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.present.figures.style import GREY, INK, SCALE_COLOURS, SCALES, name_label, new_figure, tidy
 
 LEVELS = (4.5, 2.0, 0.5)
 """Falls in log density: three, two and one standard deviations of a Gaussian."""
-SCALES = ("σ", "γ", "σ²", "γ²")
+NOTATION = "x₀ x_true σ γ V₀ V₁ V₂ V₃ W₀ W₁ W₂ W₃"
 POINTS = {
     "x0": ("$x_0$", "s", "white", (7, 5)),
     "x_true": (r"$x_\mathrm{true}$", "o", "white", (-8, -13)),
@@ -56,12 +56,15 @@ class GeometryView:
         reframed = key != self.key or not (hold or _frames(self.view, points))
         if reframed:
             self.view, self.key = _fitted(points), key
-            names = (label(scene.derived.model.x[k]) for k in scene.plane)
+            names = (name_label(scene.derived.model.x[k], NOTATION) for k in scene.plane)
             self.axes.set(xlim=self.view[0], ylim=self.view[1], xlabel=next(names), ylabel=next(names))
-        domain = scene.outline(self.view, solutions=False)
+        wider = self.view + 0.05 * np.ptp(self.view[0]) * np.array(
+            [-1, 1]
+        )  # or the view's edge would look like a bound
+        domain = scene.outline(wider, solutions=False)
         changed = not np.array_equal(domain, self.domain.get_xy()[:-1])
         self.domain.set_xy(domain)
-        self.solutions.set_xy(scene.outline(self.view, solutions=True))
+        self.solutions.set_xy(scene.outline(wider, solutions=True))
         for name in POINTS:
             self.marks[name].set_data(*np.reshape(points.get(name, []), (-1, 2)).T)
             self.labels[name].set_visible(name in points)
@@ -72,7 +75,7 @@ class GeometryView:
         return reframed or changed
 
     def _posterior(self, scene: Scene) -> None:
-        note = "" if scene.derived.model.p == 2 else "marginal, from draws" if scene.marginal else "slice through x*"
+        note = "marginal, from draws" if scene.marginal else "slice through x*"
         try:
             grid, heights = scene.surface
             lines = contour_generator(grid[..., 0], grid[..., 1], heights, fill_type="ChunkCombinedCode")
@@ -82,12 +85,13 @@ class GeometryView:
         for patch, ((vertices,), (codes,)) in zip(self.contours, found, strict=True):
             patch.set_path(Path([(0, 0)]) if vertices is None else Path(vertices, codes))
             patch.set_clip_path(self.domain)
-        self.note.set_text(note)
+        self.note.set_text(f"{note}\npoints and arrows are projected" * (scene.derived.model.p > 2))
 
     def _directions(self, scene: Scene, start: np.ndarray) -> None:
-        """The paper's V where it exists, and otherwise W. Each block shows the columns that the plane sees best."""
+        """The paper's V where its scales are right, or else W. A block shows the columns that the plane sees best."""
         analysis, length = scene.derived.analysis, 0.2 * np.ptp(self.view[0])
-        letter, basis = ("W", analysis.basis) if analysis.construction.obstacle else ("V", analysis.transform.V)
+        is_right = analysis.construction.verdict(False) in ("holds", "support too large")
+        letter, basis = ("V", analysis.transform.V) if is_right else ("W", analysis.basis)
         columns = basis.whole.floats[list(scene.plane)] / np.linalg.norm(basis.whole.floats, axis=0)
         blocks, sizes = np.repeat(range(4), basis.dims), np.linalg.norm(columns, axis=0)
         best = [sizes[i] == sizes[blocks == k].max() for i, k in enumerate(blocks)]

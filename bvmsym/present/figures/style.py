@@ -3,10 +3,13 @@
 import io
 from typing import Any
 
+import sympy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bvmsym.present.apart import clashing
 from bvmsym.present.document import Math
+from bvmsym.present.expressions import is_letter
 from bvmsym.present.formulas import math_latex
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -14,6 +17,8 @@ SCALE_COLOURS = ("#0072B2", "#009E73", "#D55E00", "#CC79A7")
 """For σ, γ, σ² and γ², in the order of the blocks."""
 INK, GREY, FAINT, PAPER = "#1a1a1a", "#707070", "#dcdcdc", "#E69F00"
 """The last is for the paper's law."""
+SCALES = ("σ", "γ", "σ²", "γ²")
+LONGEST_NAME = 48  # characters that fit along an axis
 
 
 class Picture(Figure):
@@ -38,3 +43,11 @@ def tidy(axes: Axes, **labels: Any) -> Axes:
 def label(*parts: Any) -> str:
     """Notation and SymPy objects, for matplotlib's own mathematics."""
     return "$" + math_latex(Math(*parts)).replace("\\tfrac12", "\\frac{1}{2}").replace("\\vert ", "|") + "$"
+
+
+def name_label(symbol: sympy.Symbol, beside: str) -> str:
+    """A user's symbol, in a figure that also shows the notation `beside`. Only a letter is set as mathematics."""
+    name = symbol.name if len(symbol.name) <= LONGEST_NAME else symbol.name[: LONGEST_NAME - 1] + "…"
+    if clashing([symbol], beside):
+        return f"“{name}”"
+    return label(symbol) if is_letter(name) else name.replace("$", "\\$")

@@ -56,8 +56,8 @@ def nine_panels(draws: np.ndarray, accepted: np.ndarray, truth: Any, row: int, c
 
 def kinds_figure(kinds: np.ndarray) -> Figure:
     figure = new_figure(6.6, 4.2)
-    figure.add_subplot(title="each pixel's law in the limit").imshow(
-        kinds, ListedColormap(KIND_COLOURS), vmin=0, vmax=3
+    figure.add_subplot(title="each pixel's kind in the limit").imshow(
+        kinds, ListedColormap(KIND_COLOURS), vmin=0, vmax=3, interpolation="nearest"
     )
     counts = np.bincount(kinds.ravel(), minlength=4)
     handles = [Patch(color=KIND_COLOURS[k], label=f"{KINDS[k]}: {n}") for k, n in enumerate(counts) if n]
@@ -67,14 +67,15 @@ def kinds_figure(kinds: np.ndarray) -> Figure:
 
 def draw_laws(axes: Axes, true: Any, predicted: Mapping[str, Any], truth: float | None) -> None:
     axes.clear()
-    low, high = true.sorted[0], true.sorted[-1]
-    t = np.linspace(low - 0.3 * (high - low), high + 0.3 * (high - low), 300)
-    heights = tidy(axes, yticks=[]).hist(true.sorted, 30, density=True, color=FAINT, label="posterior")[0]
+    tidy(axes, yticks=[]).hist(true.sorted, 30, density=True, color=FAINT, label="posterior")
     for (name, law), style in zip(predicted.items(), ("-", ":"), strict=False):
-        axes.plot(t, law.pdf(t), style, color=INK, label=name)
+        t = np.linspace(law.sorted[0], law.sorted[-1], 300)
+        outside = np.mean((law.sorted < true.support[0]) | (law.sorted > true.support[1]))
+        note = f", {outside:.0%} outside the domain" * bool(outside >= 0.01)
+        axes.plot([t[0], *t, t[-1]], [0, *law.pdf(t), 0], style, color=INK, label=name + note)
     if truth is not None:
         axes.axvline(truth, color=TRUTH, label="truth")
-    axes.set_ylim(0, 1.6 * np.max(heights))
+    axes.set_ylim(0, 1.5 * axes.dataLim.ymax)
     axes.legend(frameon=False, fontsize=8)
 
 
@@ -88,7 +89,7 @@ def accuracy_figure(gaps: Sequence[Any]) -> Figure:
             ).T
             axes.loglog(x, y, "o-", color=colours.get(group, INK), label=group)
             axes.fill_between(x, 0, noise, color=GREY, alpha=0.08, linewidth=0)
-        tidy(axes, title=law, xlabel="exposure", ylim=(0.01, 1.1))
+        tidy(axes, title=law, xlabel="exposure", ylim=(min(0.01, 0.8 * min(gap.distance for gap in gaps)), 1.1))
     figure.supylabel("Kolmogorov distance\n(shaded: Monte Carlo noise)", fontsize=10)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
     return figure
