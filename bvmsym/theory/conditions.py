@@ -1,13 +1,16 @@
 """Signs of factors, as a short SymPy condition."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import sympy
 
+from bvmsym.algebra.field import Field
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.optimise import minimise
 from bvmsym.algebra.programme import Programme
 from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.algebra.symbolic import Symbolic
 
 Signs = frozenset[int]
 RELATIONS = {(1,): sympy.Gt, (0, 1): sympy.Ge, (-1,): sympy.Lt, (-1, 0): sympy.Le, (0,): sympy.Eq, (-1, 1): sympy.Ne}
@@ -24,6 +27,34 @@ def condition_from(log: Mapping[sympy.Expr, Signs], replaced: Mapping[sympy.Symb
             del kept[factor]
     equalities = (relation(symbol - value, frozenset({0})) for symbol, value in replaced.items())
     return sympy.And(*equalities, *(relation(factor, signs) for factor, signs in kept.items()))
+
+
+@contextmanager
+def noting(field: Field) -> Iterator[dict[sympy.Expr, Signs]]:
+    """The signs that the work in this block rests on, apart from all earlier ones. Without parameters, none."""
+    if not isinstance(field, Symbolic):
+        yield {}
+        return
+    earlier, field.log = field.log, {}
+    try:
+        yield field.log
+    finally:
+        field.log = earlier
+
+
+def narrowed(condition: sympy.Basic, log: Mapping[sympy.Expr, Signs]) -> sympy.Basic:
+    """The condition, with whatever further signs it does not imply."""
+    kinds = {kind: frozenset(signs) for signs, kind in RELATIONS.items()}
+    known = [(part.lhs - part.rhs, kinds[type(part)]) for part in sympy.And.make_args(condition) if part != sympy.true]
+    further = {}
+    for factor, signs in log.items():
+        ratios = ((sympy.cancel(factor / other), allowed) for other, allowed in known)
+        same = [{sign * sympy.sign(ratio) for sign in allowed} for ratio, allowed in ratios if ratio.is_Rational]
+        symbols = sorted(factor.free_symbols | condition.free_symbols, key=str)
+        facts = [*known, *((symbol, possible_signs(symbol)) for symbol in symbols)]
+        if any(_can_be(factor, sign, facts, symbols) for sign in possible_signs(factor).intersection(*same) - signs):
+            further[factor] = signs
+    return condition_from(dict(known) | further, {}) if further else condition
 
 
 def possible_signs(value: sympy.Expr) -> Signs:

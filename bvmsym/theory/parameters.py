@@ -1,14 +1,14 @@
 """Problems with symbols: the formulas that hold around a point, and the condition under which they hold."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
 
-from bvmsym.algebra.field import OutsideFieldError
+from bvmsym.algebra.field import Mask, OutsideFieldError
 from bvmsym.algebra.matrix import stack
 from bvmsym.algebra.programme import Programme
 from bvmsym.algebra.symbolic import Symbolic
@@ -17,6 +17,7 @@ from bvmsym.model import limits
 from bvmsym.model.table import Table, exact_scalar
 from bvmsym.model.terms import gradient, hessian
 from bvmsym.theory.analysis import Analysis, analyse
+from bvmsym.theory.collisions import check_symbols
 from bvmsym.theory.conditions import condition_from
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution, solve
@@ -36,8 +37,10 @@ class Neighbourhood:
     condition: sympy.Basic
 
 
-def symbols_of(tables: Iterable[Table]) -> tuple[tuple[sympy.Symbol, ...], Values]:
+def symbols_of(tables: Sequence[Table]) -> tuple[tuple[sympy.Symbol, ...], Values]:
     """The parameters, in order of name, and for any that was also typed as text, the symbol that it means."""
+    for table in tables:
+        check_symbols(table)
     found = {symbol for table in tables for value in table.expressions for symbol in value.free_symbols}
     by_name: dict[str, sympy.Symbol] = {}
     for symbol in sorted(found, key=lambda symbol: (symbol.name, symbol == sympy.Symbol(symbol.name))):
@@ -103,26 +106,46 @@ def everywhere(pose: Pose, parameters: tuple[sympy.Symbol, ...], at: Callable[[V
             problem = pose(field, {})
             if problem.setting.P is not None:
                 analyse(problem, solve(problem))
-        _require_settled(condition_from(field.log, {}), parameters)
+        lead = "For some values this problem is refused, by steps that turn on"
+        _require_settled(condition_from(field.log, {}), parameters, lead)
         raise
     found = around(pose, point, at_point)
-    _require_settled(found.condition, parameters)
+    if found.condition != sympy.true:
+        needed = found.condition if found.replaced else _limit_condition(pose, point, at_point)
+        _require_settled(needed, parameters, "The derivation of x* and the true limit turns on")
+        lead = "x* and the true limit have one form for all values. Only ζ or the paper's construction turns on"
+        _require_settled(found.condition, parameters, lead)
     return found
 
 
-def _require_settled(condition: sympy.Basic, parameters: tuple[sympy.Symbol, ...]) -> None:
+def _require_settled(condition: sympy.Basic, parameters: tuple[sympy.Symbol, ...], lead: str) -> None:
     if condition != sympy.true:
         relation = min(sympy.And.make_args(condition), key=sympy.default_sort_key)
         example = ", ".join(f"{symbol}: ..." for symbol in parameters)
         raise UndecidedError(
-            f"The answer depends on the sign of {relation.lhs - relation.rhs}, which the symbols' assumptions do not "
-            f"settle.\nGive a point with at={{{example}}}, or list all the cases with bvm.atlas.",
+            f"{lead} the sign of {relation.lhs - relation.rhs}, which the symbols' assumptions do not settle.\n"
+            f"Give a point with at={{{example}}}.",
             relation.lhs - relation.rhs,
         )
 
 
-def _like(problem: Problem, known: Analysis) -> Solution:
-    """The solution that has the same binding constraints, and the same positive multipliers, as the known one."""
+def _limit_condition(pose: Pose, point: Values, known: Analysis) -> sympy.Basic:
+    """Where x* and the faces keep their formulas, whatever ζ and the paper's construction do.
+
+    A constraint that is tight on the whole solution set acts as an equation, whose multiplier may have either sign.
+    """
+    field, tight = Symbolic(point), known.solution.active.copy()
+    tight[tight] = known.faces.F3.vanishing
+    problem = pose(field, {})
+    analyse(problem, _like(problem, known, tight)).faces.leading_blocks()
+    return condition_from(field.log, {})
+
+
+def _like(problem: Problem, known: Analysis, equations: Mask | None = None) -> Solution:
+    """The solution that has the same binding constraints, and the same positive multipliers, as the known one.
+
+    The constraints that are marked as `equations` need no multiplier.
+    """
     setting, active, pressed = problem.setting, known.solution.active, known.multipliers.zeta.nonzero_rows()
     A, C, d, x = setting.A, setting.C, setting.d, None
     if setting.P is not None:
@@ -139,7 +162,8 @@ def _like(problem: Problem, known: Analysis) -> Solution:
         )
     (C @ x - d).signs()
     slope = gradient(setting.g, x)
-    zeta = stack(A, C[pressed]).T.divide(slope)[A.height :]
+    free, pressed = (A, pressed) if equations is None else (stack(A, C[equations]), pressed & ~equations)
+    zeta = stack(free, C[pressed]).T.divide(slope)[free.height :]
     zeta.signs()
     return Solution(x, slope, hessian(setting.g, x), zeta.scattered(pressed, C.height), active)
 

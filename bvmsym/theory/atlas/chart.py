@@ -16,6 +16,7 @@ from bvmsym.model.table import Table
 from bvmsym.theory.atlas.cells import OUTSIDE, Cell
 from bvmsym.theory.atlas.cover import all_cells, inner_point
 from bvmsym.theory.atlas.family import Family, read_family
+from bvmsym.theory.collisions import with_distinct_unknowns
 from bvmsym.theory.conditions import condition_from
 from bvmsym.theory.derive import Derived, derive
 from bvmsym.theory.faces import Dims, nested_faces
@@ -91,6 +92,7 @@ def chart(model: Model, x_true: Any, bounds: Any) -> Chart:
     truth = require_model(model).per_unknown("x_true", x_true)
     if model.noise.no_limit:
         raise OtherOrderError(model.noise.no_limit)
+    model = with_distinct_unknowns(model, truth)
     family = read_family(model, truth, bounds)
     cells = sorted(all_cells(family), key=_position) + _outside(family)
     if not cells:

@@ -14,7 +14,7 @@ from bvmsym.algebra.hull import Vector, primitive
 from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.algebra.symbolic import Symbolic
-from bvmsym.errors import InputError, TooLargeError
+from bvmsym.errors import BvmError, InputError, TooLargeError
 from bvmsym.model import limits
 from bvmsym.model.reading import Reading
 from bvmsym.model.setting import Setting, family_bounds
@@ -26,7 +26,7 @@ from bvmsym.theory.conditions import possible_signs
 from bvmsym.theory.parameters import symbols_of
 
 MAY_VARY = ("x_true", "x0", "q", "the prior's parameters")
-WAY_OUT = "derive(..., at={...}) takes symbols anywhere."
+WAY_OUT = "derive(..., at={...}) gives the formulas around one point."
 Limits = dict[Vector, bool]
 """Half-spaces, each with whether it is open."""
 
@@ -75,7 +75,13 @@ def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
             f"An atlas is limited to {limits.ATLAS_PARAMETERS} parameters, and this has {len(parameters)}.\n{WAY_OUT}"
         )
     if not model.prior.is_quadratic:
-        raise InputError(f"An atlas needs a quadratic prior.\n{WAY_OUT}")
+        raise InputError("An atlas needs a quadratic prior.\nPut numbers in place of the symbols, and use bvm.derive.")
+    for symbol in parameters:
+        if symbol.is_rational or symbol.is_irrational:
+            raise InputError(
+                f"An atlas ranges over intervals, and the assumptions on {symbol} leave out some numbers in each.\n"
+                "Create it with at most a sign, as in sympy.Symbol(name, positive=True)."
+            )
     for table in tables:
         if table.expressions and table.name not in MAY_VARY:
             raise InputError(
@@ -98,6 +104,14 @@ def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
         ) from None
     setting = model.read(Reading(values=dict.fromkeys((*parameters, *aliases), sympy.S.Zero)))
     return Family(parameters, setting, q, truth, _region(parameters, bounds))
+
+
+def has_atlas(model: Model, x_true: Table) -> bool:
+    try:
+        read_family(model, x_true, None)
+    except BvmError:
+        return False
+    return True
 
 
 def _affine(values: Iterable[sympy.Expr], parameters: tuple[sympy.Symbol, ...]) -> Matrix:
