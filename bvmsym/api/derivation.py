@@ -12,17 +12,18 @@ from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
 from bvmsym.api.sections import Feedback, Presented
-from bvmsym.errors import InputError
+from bvmsym.errors import InputError, UndecidedError
 from bvmsym.model.arguments import read_c
 from bvmsym.model.piecewise import of_parameters
-from bvmsym.model.specification import Model
+from bvmsym.model.specification import Model, require_model
 from bvmsym.present.document import Document
 from bvmsym.present.sections import bias_document
 from bvmsym.present.stored import derivation_json
 from bvmsym.present.teaching import marks_document
-from bvmsym.present.worked import worked_solution
+from bvmsym.present.worked import qualified, worked_solution
 from bvmsym.theory import derive as theory
 from bvmsym.theory.certificate.proof import Certificate
+from bvmsym.theory.collisions import with_distinct_unknowns
 from bvmsym.theory.floating import Margins, margins
 from bvmsym.theory.marking import PARTS, Marker
 from bvmsym.theory.sections.poisson import bias
@@ -95,7 +96,7 @@ class Derivation(Numbers):
     @property
     def bias(self) -> Presented:
         """Section 6.2's split of x* - x_true: `total`, `seen` by the data, `unseen`, and `decided_by_prior`."""
-        return Presented(bias(self._analysis), bias_document)
+        return Presented(bias(self._analysis), lambda found: qualified(self._derived, bias_document(found)))
 
     def check(
         self,
@@ -164,4 +165,12 @@ def derive(
     digits : the precision of an x* that has no exact form.
     tolerance : in floats, the relative size below which a number counts as zero.
     """
-    return Derivation(theory.derive(model, x_true, at, arithmetic, digits, tolerance))
+    truth = require_model(model).per_unknown("x_true", x_true)
+    try:
+        return Derivation(theory.derive(with_distinct_unknowns(model, truth), truth, at, arithmetic, digits, tolerance))
+    except UndecidedError as error:
+        from bvmsym.theory.atlas.family import has_atlas
+
+        if not has_atlas(model, truth):
+            raise
+        raise UndecidedError(f"{error} Or list all the cases with bvm.atlas.", error.expression) from None

@@ -1,5 +1,6 @@
 """`d.functional(w)`."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,8 @@ from bvmsym.api.view import View
 from bvmsym.model.arguments import positive, read_c, read_xi
 from bvmsym.present.document import Document
 from bvmsym.present.functional import functional_document
+from bvmsym.theory.collisions import refuse_scales
+from bvmsym.theory.conditions import narrowed, noting
 from bvmsym.theory.derive import Derived
 from bvmsym.theory.functional import Marginal
 from bvmsym.theory.pieces import Split
@@ -23,11 +26,18 @@ class Functional(View):
     def __init__(self, derived: Derived, w: Any, c: Any, xi: Any) -> None:
         super().__init__(derived)
         self._given = w, c, xi
-        row, self._length = derived.functional_row(w)
-        split = Split(self._analysis.limit, read_c(0 if c is None else c), read_xi(xi, derived.model.n))
-        self._marginal = Marginal(split, row, self._length)
-        self.scale: sympy.Expr = self._marginal.scale
-        """One of sigma**2, sigma, gamma**2 and gamma."""
+        settings = read_c(0 if c is None else c), read_xi(xi, derived.model.n)
+        refuse_scales("w", derived.model.per_unknown("w", w).expressions)
+        refuse_scales("xi", settings[1])
+        # With symbols, the scale and the law may rest on further signs. A fresh copy of the limit decides them afresh.
+        law = replace(self._analysis.limit) if derived.parameters else self._analysis.limit
+        with noting(derived.kind) as decisions:
+            self._marginal = Marginal(Split(law, *settings), *derived.functional_row(w))
+            self.scale: sympy.Expr = self._marginal.scale
+            """One of sigma**2, sigma, gamma**2 and gamma."""
+            _ = derived.parameters and self._marginal.parts
+        self.condition: sympy.Basic = narrowed(derived.condition, decisions)
+        """Where these results hold, for a problem with symbols. It may be narrower than the derivation's."""
 
     @property
     def centre(self) -> sympy.Expr:
@@ -106,14 +116,17 @@ class Functional(View):
         return self._law.estimate(loss)
 
     def at(self, sigma: Any, gamma: Any = None) -> "ScalarLaw":
-        """The same law, as one of wᵀx itself. Where c was not given, it is taken as sigma/gamma**2 here."""
+        """The same law, as one of wᵀx itself. Where c was not given, it is taken as sigma/gamma**2 here.
+
+        It is refused where it would put more than 0.1% of its mass on values that the domain does not allow.
+        """
         from bvmsym.numeric.data import prior_scale
-        from bvmsym.numeric.scalar.base import Affine
+        from bvmsym.numeric.scaled_back import ScaledBack
 
         s, g = positive("sigma", sigma), prior_scale(self._derived.model, gamma)
         w, c, xi = self._given
         law = self._law if c is not None else Functional(self._derived, w, s / g**2, xi)._law
-        return Affine(law, float(self.centre), (s, g, s**2, g**2)[self._marginal.block])
+        return ScaledBack(law, self._marginal, s, g)
 
     @cached_property
     def _law(self) -> "ScalarLaw":
@@ -123,4 +136,7 @@ class Functional(View):
         return NumericLaw(self._marginal.split).marginal(self._marginal)
 
     def document(self) -> Document:
-        return functional_document(self._derived, self._marginal, self.mean(), self.var())
+        split = self._marginal.split
+        has_symbols = self._derived.parameters or sympy.Tuple(split.c, *split.xi).free_symbols
+        moments = None if self.name is None and has_symbols else (self.mean(), self.var())
+        return functional_document(replace(self._derived, condition=self.condition), self._marginal, moments)

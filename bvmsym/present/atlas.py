@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bvmsym.present.apart import apart
 from bvmsym.present.document import Block, Document, Grid, Paragraph, Section, Verbatim, row
+from bvmsym.present.laws import is_mended
 from bvmsym.present.values import condition
+from bvmsym.present.worked.answer import locality
 from bvmsym.theory.atlas.chart import Case
 
 ROWS = 40
@@ -12,7 +15,7 @@ WRITTEN_OUT = 5  # unknowns, up to which the table shows x*
 
 
 def cases_document(cases: Sequence[Case], first: int = 1) -> Document:
-    small, rows = cases[0].model.p <= WRITTEN_OUT, []
+    small, rows, is_any_mended = cases[0].model.p <= WRITTEN_OUT, [], False
     for number, case in enumerate(cases[:ROWS], first):
         cells: list[Any] = [str(number), condition(case.condition)]
         if isinstance(case.outcome, str):
@@ -20,13 +23,16 @@ def cases_document(cases: Sequence[Case], first: int = 1) -> Document:
         else:
             analysis = case.outcome.analysis
             paper = analysis.construction
+            is_any_mended |= is_mended(paper)
             cells += [row(analysis.solution.x_star.to_sympy())] * small
             verdicts = paper.verdict(False), paper.verdict(True)
             verdict = verdicts[0] if len(set(verdicts)) == 1 else f"{verdicts[0]}; for $c > 0$, {verdicts[1]}"
             cells += [row(analysis.faces.dims), row(paper.dims) if paper.applies else "", verdict]
         rows.append(cells)
     header = ("Case", "Condition", *["$x*$"] * small, "True $qₖ$", "Paper's $pₖ$", "Theorem 1")
-    blocks: list[Block] = [Grid(header, rows)]
+    blocks: list[Block] = [*locality(cases[0].family.setting), Grid(header, rows)]
+    if is_any_mended:
+        blocks.append(Paragraph("The verdicts are on Theorem 1 with the sign of $a₀$ mended."))
     if len(cases) > ROWS:
         blocks.append(Paragraph(f"These are the first {ROWS} of {len(cases)} cases."))
-    return Document("Atlas" if len(cases) > 1 else "", [Section("", blocks)])
+    return apart(Document("Atlas" if len(cases) > 1 else "", [Section("", blocks)]), "σ γ")

@@ -1,42 +1,78 @@
 """The limit of one functional, in words."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import sympy
 
 from bvmsym.present.document import Block, Display, Document, Math, Paragraph, Section, joined
 from bvmsym.present.numbers import number
-from bvmsym.present.worked.answer import caveats
+from bvmsym.present.values import vector
+from bvmsym.present.worked import qualified
+from bvmsym.symbols import OwnSymbol
+from bvmsym.symbols import c as own_c
 from bvmsym.theory.derive import Derived
+from bvmsym.theory.forms import Gammas
 from bvmsym.theory.functional import Marginal
 
+TERMS = 6  # of a mixture, up to which its density is written out
 
-def functional_document(derived: Derived, marginal: Marginal, mean: Any, variance: Any) -> Document:
-    x, (named, unnamed) = derived.model.x, marginal.parts
-    written = marginal.length * marginal.w.T.times(x)[0] if marginal.w.pattern.sum() <= 8 else "wᵀx"
-    step = Math(written, *(() if marginal.centre == 0 else (" − ", _bracketed(marginal.centre))))
-    lone = marginal.centre == 0 and not getattr(written, "is_Add", False)
-    quantity = Math("t = ", step if lone else Math("(", step, ")"), "/", marginal.scale)
-    blocks: list[Block] = []
-    if unnamed:
-        blocks.append(Paragraph("The limit of ", quantity, " has no name, so these values are numerical."))
-    else:
-        law = joined((Math(*form.notation) for form in named), " + ")
-        blocks += [
-            Paragraph("As the noise vanishes, with ", Math("c = ", marginal.split.c), ","),
-            Display(quantity, Math("t ∼ ", law)),
-        ]
-        if marginal.form is not None and marginal.form.name == "Gamma mixture" and len(marginal.form.terms) <= 6:  # type: ignore[union-attr]
-            density = marginal.form.density(sympy.Symbol("t", positive=True))
-            blocks.append(Display(Math("density for t > 0: ", sympy.factor_terms(density))))
-    blocks.append(Display(Math("mean ", number(mean)), Math("variance ", number(variance))))
+
+def functional_document(derived: Derived, marginal: Marginal, moments: tuple[Any, Any] | None) -> Document:
+    """`moments` are the mean and the variance, or None where they would need numbers in place of symbols."""
+    blocks = [Paragraph("As the noise vanishes, with ", _settings(marginal), ","), *_law(derived, marginal)]
+    if marginal.parts[1] and moments is None:
+        blocks.append(Paragraph("Its limit has no name, and its moments need numbers in place of the symbols."))
+    elif marginal.parts[1]:
+        blocks.append(Paragraph("Its limit has no name, so these values are numerical."))
+    if moments is not None:
+        blocks.append(Display(Math("mean ", number(moments[0])), Math("variance ", number(moments[1]))))
     if marginal.fixed_by_data:
         blocks.append(Paragraph("The data fix it: it is constant on the solution set, so no prior can bias it."))
     else:
         blocks.append(
             Paragraph("The prior fixes it: it varies over the solution set. Its bias here is ", marginal.bias, ".")
         )
-    return Document("", [Section("", [*caveats(derived), *blocks])])
+    return qualified(derived, Document("", [Section("", blocks)]))
+
+
+def _settings(marginal: Marginal) -> Paragraph:
+    """c, and ξ wherever the law depends on it. A c with symbols stands for a positive one."""
+    split = marginal.split
+    c = Math("c > 0") if split.c == own_c else Math("c = ", split.c, " > 0" * bool(split.c.free_symbols))
+    block_0 = split.law.basis.places(0)
+    if split.xi == split.law.xi or not any(piece.basis[block_0].pattern.any() for piece, _ in marginal.touched):
+        return Paragraph(c)
+    return Paragraph(c, " and ", vector("ξ", split.xi if len(set(split.xi)) > 1 else split.xi[:1]))
+
+
+def _law(derived: Derived, marginal: Marginal) -> Iterator[Block]:
+    taken = {symbol.name for symbol in (*derived.parameters, *derived.model.x)}
+    t = OwnSymbol(next((letter for letter in "trh" if letter not in taken), "t"), real=True)
+    written = marginal.length * marginal.w.T.times(derived.model.x)[0] if marginal.w.pattern.sum() <= 8 else "wᵀx"
+    step = Math(written, *(() if marginal.centre == 0 else (" − ", _bracketed(marginal.centre))))
+    lone = marginal.centre == 0 and not getattr(written, "is_Add", False)
+    quantity = Math(t, " = ", step if lone else Math("(", step, ")"), "/", marginal.scale)
+    named, unnamed = marginal.parts
+    if unnamed:
+        yield Display(quantity, "converges in law")
+        return
+    terms = [Math(*form.notation) for form in named]
+    yield Display(quantity, Math(t, " ∼ ", joined(terms if len(terms) == 1 else map(_term, terms), " + ")))
+    if len(terms) > 1:
+        yield Paragraph("The terms of that sum are independent.")
+    form = marginal.form
+    if isinstance(form, Gammas) and form.name == "Gamma mixture" and len(form.terms) <= TERMS:
+        for side, relation in ((1, " > 0: "), (-1, " < 0: ")):
+            size = sympy.Dummy(positive=True)
+            if (density := form.density(side * size)) != 0:
+                yield Display(Math("density for ", t, relation, sympy.factor_terms(density.xreplace({size: side * t}))))
+
+
+def _term(law: Math) -> Math:
+    """A summand, in brackets where it holds a sign or a range of its own."""
+    text = "".join(part for part in law.parts if isinstance(part, str))
+    return Math("(", law, ")") if "−" in text or " on " in text else law
 
 
 def _bracketed(value: sympy.Expr) -> Math:

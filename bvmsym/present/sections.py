@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
+from bvmsym.present.apart import LIMIT, apart
 from bvmsym.present.document import Block, Display, Document, Grid, Math, Paragraph, Section, joined, row
 from bvmsym.present.numbers import number, rounded
 from bvmsym.present.values import SIDE, cut, matrix, vector
@@ -29,6 +30,8 @@ def gaussian_document(posterior: Gaussian) -> Document:
             title, Paragraph("The rank condition fails: $[B : AᵀA]$ has rank below $p$, so (8) does not exist.")
         )
     blocks: list[Block] = [Paragraph(f"The rank condition holds, and $A$ has rank $q = {posterior.q}$.")]
+    if posterior.model.noise.tables:
+        blocks.append(Paragraph("The rows have their own covariance $Σ$, so $AᵀA$ stands here for $AᵀΣ⁻¹A$."))
     if p <= 3:
         blocks += [
             Paragraph("With $ν = σ²/γ²$, the posterior (8) has"),
@@ -45,7 +48,8 @@ def gaussian_document(posterior: Gaussian) -> Document:
         for scale, values in sides
         if values
     )
-    return _document(title, *blocks, Paragraph("As $ν → 0$ the covariance's eigenvalues approach"), Display(*shown))
+    blocks += [Paragraph("As $ν → 0$ the covariance's eigenvalues approach"), Display(*shown)]
+    return apart(_document(title, *blocks))
 
 
 def conditions_document(conditions: Conditions) -> Document:
@@ -73,7 +77,7 @@ def formulas_document(pairs: Mapping[str, Pair]) -> Document:
                     Math("derived: ", shown(NAMES[key], pair.derived)),
                 )
             )
-    return _document("Section 6.1's formulas", *blocks)
+    return apart(_document("Section 6.1's formulas", *blocks), LIMIT)
 
 
 def bias_document(bias: Bias) -> Document:
@@ -126,7 +130,7 @@ def bound_document(bound: "Bound") -> Document:
         Math("Δ₀ = ", number(bound.Delta0)),
         ", the sum is ",
         number(bound.norm),
-        ". So the total variation is at most ",
+        ". So the bound on the total variation is ",
         Math(rounded(bound.value, 3)),
     )
     return _document("Proposition 3", *blocks, Paragraph(total, "." if bound.value < 1 else ", which says nothing."))

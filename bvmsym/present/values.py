@@ -5,7 +5,9 @@ from typing import Any
 
 import sympy
 
+from bvmsym.algebra.field import Field
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.symbolic import Symbolic
 from bvmsym.present.document import Math, collection, joined, row
 
 SIGNS = {"==": " = ", "!=": " ≠ ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ "}
@@ -49,6 +51,12 @@ def counted(name: str, indices: Iterable[int]) -> Math:
 
 def nonnegative(forms: Iterable[sympy.Expr]) -> list[Math]:
     return [Math(form, " ≥ 0") for form in forms]
+
+
+def witness(field: Field) -> Math:
+    """The values of the parameters at which signs were decided. It is empty where there are none."""
+    point = field.generators.witness if isinstance(field, Symbolic) else {}
+    return joined(Math(symbol, " = ", value) for symbol, value in point.items())
 
 
 def lowered(k: int) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from bvmsym.errors import BvmError
 from bvmsym.model.table import Table
 from bvmsym.present import worked
+from bvmsym.present.apart import LIMIT, apart
 from bvmsym.present.document import Document, Section
 from bvmsym.present.figures.atlas import PlaneAtlasView
 from bvmsym.present.figures.comparison import ComparisonView
@@ -150,7 +151,7 @@ class Solution:
     def show(self, state: State) -> None:
         if self._shown != (shown := (state.derived, self.step.value)):
             section = worked.step(*shown)
-            self.text.value, self._shown = to_html(Document("", [Section("", section.blocks)])), shown
+            self.text.value, self._shown = to_html(apart(Document("", [Section("", section.blocks)]), LIMIT)), shown
 
 
 VIEWS: dict[str, Any] = {"geometry": Geometry, "comparison": Comparison, "atlas": Atlas, "solution": Solution}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from bvmsym.present.apart import LIMIT, apart
 from bvmsym.present.document import Block, Document, Section
 from bvmsym.present.worked import answer, assumptions, construction, limit, problem
 from bvmsym.present.worked.size import is_large
@@ -33,9 +34,14 @@ def step(derived: Derived, number: int) -> Section:
 def worked_solution(derived: Derived) -> Document:
     """A large problem in floats shows its answer and statement alone, as the other steps would not be read."""
     last = 1 if is_large(derived) and derived.options["arithmetic"] == "float" else len(STEPS)
-    return Document("Worked solution", [step(derived, number) for number in range(last + 1)])
+    return apart(Document("Worked solution", [step(derived, number) for number in range(last + 1)]), LIMIT)
 
 
 def excerpt(derived: Derived, *steps: Step) -> Document:
     """Some steps, without headings."""
-    return Document("", [Section("", list(blocks(derived))) for blocks in (answer.caveats, *steps)])
+    return apart(Document("", [Section("", list(blocks(derived))) for blocks in (answer.caveats, *steps)]), LIMIT)
+
+
+def qualified(derived: Derived, document: Document) -> Document:
+    """Another document about a derivation, after what every display of it must say."""
+    return apart(Document(document.title, [Section("", list(answer.caveats(derived))), *document.sections]), LIMIT)

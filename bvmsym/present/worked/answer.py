@@ -6,14 +6,16 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.approximate import Approximate
+from bvmsym.model.setting import Setting
 from bvmsym.present.document import Block, Display, Grid, Math, Paragraph, joined, row
 from bvmsym.present.expressions import ordered_terms, signed
-from bvmsym.present.laws import law_blocks
+from bvmsym.present.laws import is_mended, law_blocks
 from bvmsym.present.values import condition, cut, vector
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import SCALES
 from bvmsym.theory.construction import Construction
 from bvmsym.theory.derive import Derived
+from bvmsym.theory.factors import factorise
 from bvmsym.theory.floating import margins
 
 MEANING = {
@@ -21,7 +23,7 @@ MEANING = {
     "no construction": "has no construction: Definition 1's $Z₂$ does not exist",
     "degenerate": "is degenerate: its support $V*$ collapses, and its law is not the limit",
     "support too large": "has a support too large: the true cone is a proper part of $V*$, so its law is wrong",
-    "holds": "holds, with the sign of $a₀$ mended",
+    "holds": "holds",
 }
 ROLES = {
     1: "the prior's curvature",
@@ -38,7 +40,7 @@ def caveats(derived: Derived) -> Iterator[Block]:
         yield Paragraph("These formulas hold where ", condition(derived.condition), ".")
     if isinstance(kind, Approximate):
         yield Paragraph(
-            f"This result is numerical, not exact: it has no short exact form, and is good to {kind.digits} digits."
+            f"This result is numerical, not exact: no short exact form was found. It is good to {kind.digits} digits."
         )
     elif not kind.exact:
         close = margins(derived.analysis)
@@ -51,10 +53,13 @@ def caveats(derived: Derived) -> Iterator[Block]:
                 f"A rank is numerically ambiguous: a pivot lies within a factor of {close.rank_margin:.2g} of the "
                 "tolerance, so another tolerance may give other dimensions."
             )
-    if derived.analysis.problem.setting.is_local:
-        yield Paragraph(
-            "This result is local: $f$ or $g$ is not known to be convex, so it rests on Assumptions P and L."
-        )
+    yield from locality(derived.analysis.problem.setting)
+
+
+def locality(setting: Setting) -> Iterator[Block]:
+    if setting.is_local:
+        which = "$g$ is" if setting.noise.is_convex else "$f$ is" if setting.g_is_convex else "$f$ and $g$ are"
+        yield Paragraph(f"This result is local: {which} not known to be convex, so it rests on Assumptions P and L.")
 
 
 def answer(derived: Derived) -> Iterator[Block]:
@@ -70,10 +75,9 @@ def answer(derived: Derived) -> Iterator[Block]:
             yield Paragraph("In the coordinates $u$ given by")
             yield Display(*substitution(derived))
         lead = "" if is_small(derived) else "In the coordinates $u$ of step 6, "
-        yield Paragraph(
-            f"{lead}the posterior tends in total variation to this product of independent laws, where $ξ$ is the "
-            "standardised noise in the data:"
-        )
+        law = "this product of independent laws" if len(factorise(analysis.limit)) > 1 else "this law"
+        noise = ", where $ξ$ is the standardised noise in the data" * bool(analysis.faces.dims[0])
+        yield Paragraph(f"{lead}the posterior tends in total variation to {law}{noise}:")
         yield from law_blocks(analysis.limit)
     yield verdict(analysis.construction)
 
@@ -99,16 +103,15 @@ def substitution(derived: Derived) -> list[Math]:
 
 
 def verdict(construction: Construction) -> Paragraph:
-    at_zero, positive = construction.verdict(False), construction.verdict(True)
+    meanings = MEANING | ({"holds": "holds, with the sign of $a₀$ mended"} if is_mended(construction) else {})
+    at_zero, positive = meanings[construction.verdict(False)], meanings[construction.verdict(True)]
     dims = Math("(q₀, q₁, q₂, q₃) = ", row(construction.faces.dims))
     compared = Paragraph(" The true dimensions are ", dims, ".")
     if construction.applies:
         compared = Paragraph(" Its dimensions are ", Math("(p₀, p₁, p₂, p₃) = ", row(construction.dims)), ".", compared)
     if at_zero == positive:
-        return Paragraph(f"The paper's Theorem 1 {MEANING[at_zero]}.", compared)
-    return Paragraph(
-        f"For $c = 0$ the paper's Theorem 1 {MEANING[at_zero]}. For $c > 0$ it {MEANING[positive]}.", compared
-    )
+        return Paragraph(f"The paper's Theorem 1 {at_zero}.", compared)
+    return Paragraph(f"For $c = 0$ the paper's Theorem 1 {at_zero}. For $c > 0$ it {positive}.", compared)
 
 
 def _sum(start: sympy.Expr, step: sympy.Expr) -> tuple[sympy.Expr | str, ...]:

@@ -8,9 +8,12 @@ from bvmsym.present.document import Block, Display, Math, Paragraph, Verbatim, r
 from bvmsym.present.laws import law_blocks
 from bvmsym.present.values import counted, lowered, matrix, nonnegative, vector
 from bvmsym.present.worked.answer import verdict
+from bvmsym.present.worked.problem import has_unit_rows
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import c
 from bvmsym.theory.derive import Derived
+
+ROWS_OF_U = ("U₀ = A_{Z₀}", "U₁ = V₁ᵀ", "U₂ = A_{Z₂}", "U₃ = ζᵀ")
 
 
 def directions(derived: Derived) -> Iterator[Block]:
@@ -29,15 +32,20 @@ def directions(derived: Derived) -> Iterator[Block]:
         yield Paragraph(Verbatim(paper.obstacle))
         return
     yield Paragraph(
-        "It takes independent rows of $A$ by Definition 1, an orthonormal basis $V₁$ of the directions that neither "
-        "$A$ nor $∇g$ sees (18), and $ζ$, as the rows of $U$ (19). Then $V = U⁻¹$.",
+        "The rows of $U$ (19) are independent rows of $A$ by Definition 1, an orthonormal basis $V₁$ of any directions "
+        "that neither $A$ nor $∇g$ sees (18), and $ζ$ if $p₃ = 1$. Then $V = U⁻¹$.",
         general=True,
     )
-    yield Display("U₀ = A_{Z₀}", "U₁ = V₁ᵀ", "U₂ = A_{Z₂}", "U₃ = ζᵀ", counted("Z₀", paper.Z0), counted("Z₂", paper.Z2))
+    problem, present = derived.analysis.problem, [k for k in range(4) if paper.dims[k]]
+    yield Display(*(ROWS_OF_U[k] for k in present), counted("Z₀", paper.Z0), counted("Z₂", paper.Z2))
+    if (problem.slope[paper.Z2].signs() < 0).any():
+        yield Paragraph("A row of $A$ in which $∇f̃ < 0$ is negated first, so that it points into the domain.")
+    if paper.dims[3] and not has_unit_rows(problem.setting):
+        yield Paragraph("Here ", vector("ζ", derived.analysis.orthant_zeta), " is the multiplier of the rows $x ≥ 0$.")
     if not is_small(derived):
-        yield Paragraph("The matrices are large: they are `d.paper.U` and `d.paper.V`.")
+        yield Paragraph("At this size the matrices are not written out: they are `d.paper.U` and `d.paper.V`.")
         return
-    transform, present = derived.analysis.transform, [k for k in range(4) if paper.dims[k]]
+    transform = derived.analysis.transform
     yield Display(*(matrix(f"U{lowered(k)}", transform.U(k)) for k in present))
     yield Display(*(matrix(f"V{lowered(k)}", transform.V.to_sympy(k)) for k in present))
 
@@ -76,18 +84,21 @@ def _parameters(derived: Derived) -> Iterator[Block]:
         "sign, which is mended here.",
         general=True,
     )
-    yield Display("μ* = N(a₀, Ω₀₀⁻¹) × N(0, B₁₁⁻¹) × Exp(a) × Exp(b) on V*", "a₀ = −Ω₀₀⁻¹V₀ᵀ(∇f_Y/σ + c∇g)")
+    # The paper's a and b are among the commonest names for a user's own symbols, and are easily done without.
+    is_free = not {"a", "b"} & {symbol.name for symbol in (*derived.parameters, *derived.model.x)}
+    a, b = ("a", "b") if is_free else ("V₂ᵀ∇f", "V₃ᵀ∇g")
+    yield Display(f"μ* = N(a₀, Ω₀₀⁻¹) × N(0, B₁₁⁻¹) × Exp({a}) × Exp({b}) on V*", "a₀ = −Ω₀₀⁻¹V₀ᵀ(∇f_Y/σ + c∇g)")
     if not is_small(derived):
-        yield Paragraph("Its parameters are large: they are in `d.paper.law`.")
+        yield Paragraph("At this size its parameters are not written out: they are in `d.paper.law`.")
         return
     values = transform.parameters
     shown = [
         (p0, lambda: matrix("Ω₀₀ = V₀ᵀ∇²f V₀", values.Omega00)),
         (p1, lambda: matrix("B₁₁ = V₁ᵀ∇²g V₁", values.B11)),
-        (p2, lambda: vector("a = V₂ᵀ∇f", values.a)),
-        (p3, lambda: vector("b = V₃ᵀ∇g", values.b)),
+        (p2, lambda: vector("a = " * is_free + "V₂ᵀ∇f", values.a)),
+        (p3, lambda: vector("b = " * is_free + "V₃ᵀ∇g", values.b)),
         (p0, lambda: Math("a₀ = ", row(values.a0))),
     ]
     yield Display(*(formula() for width, formula in shown if width))
-    yield Paragraph("So the paper's law is the product of")
+    yield Paragraph("So the paper's law" + ", with that sign mended," * bool(p0) + " is the product of")
     yield from law_blocks(transform.law)

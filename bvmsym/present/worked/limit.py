@@ -8,7 +8,7 @@ from bvmsym.algebra.floats import Floats
 from bvmsym.errors import CertificateError
 from bvmsym.present.document import Block, Bullets, Display, Grid, Math, Paragraph, Verbatim, joined
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.values import cut, lowered, matrix, nonnegative
+from bvmsym.present.values import cut, lowered, matrix, nonnegative, witness
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import SCALES
 from bvmsym.theory.derive import Derived
@@ -37,7 +37,8 @@ def directions(derived: Derived) -> Iterator[Block]:
     yield Display(Math("dim T = ", derived.model.p), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
     yield Paragraph(
         "$W₁$ spans $F₁$, and $W₃$, $W₀$ and $W₂$ extend it in turn to the spans of $F₃$, $F₀$ and $T$. An active "
-        "constraint binds the block at whose cut it first vanishes, or block 1 if it never does.",
+        "constraint belongs to block 2 if it vanishes on all of $F₀$, or else to block 0 if on all of $F₃$, to block 3 "
+        "if on all of $F₁$, and otherwise to block 1.",
         general=True,
     )
     active, rows = np.flatnonzero(analysis.solution.active), []
@@ -46,16 +47,20 @@ def directions(derived: Derived) -> Iterator[Block]:
         rows.append((Math(f"W{lowered(k)}"), SCALES[k], str(faces.dims[k]), joined(bound) if bound else "none"))
     yield Grid(("Block", "Scale", "Width", "Active constraints"), rows)
     if analysis.construction.verdict(False) == "holds":
-        yield Paragraph(
-            "The paper's matrices have these spans, so $W = V$", "." if is_small(derived) else " outside block 1."
-        )
+        but = "" if analysis.basis.normalised or not faces.dims[1] else ", except that $W₁$ is not made orthonormal"
+        yield Paragraph(f"The paper's matrices have these spans, so take $W = V${but}.")
+    elif len(active):
+        yield Paragraph("$W$ is chosen so that, as far as they are independent, the cone's facets are coordinates.")
     else:
-        yield Paragraph("$W$ is chosen so that active constraints are themselves coordinates.")
+        yield Paragraph("No constraint is active, and any such $W$ will do.")
     if is_small(derived):
         yield Display(*(matrix(f"W{lowered(k)}", analysis.basis.to_sympy(k)) for k in range(4) if faces.dims[k]))
+    else:
+        yield Paragraph("At this size it is not written out: it is `d.limit.basis`.")
 
 
 def law(derived: Derived) -> Iterator[Block]:
+    is_correlated = "covariance" in derived.model.tables
     yield Paragraph(
         "Put $x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃$. Each block keeps the leading term of the exponent, so the "
         "density of $u$ tends to one proportional to $exp(−φ(u))$.",
@@ -65,15 +70,17 @@ def law(derived: Derived) -> Iterator[Block]:
         "φ(u) = ½u₀ᵀΩu₀ − sᵀu₀ + c∇gᵀW₀u₀ + ½u₁ᵀW₁ᵀ∇²g W₁u₁ + ∇fᵀW₂u₂ + ∇gᵀW₃u₃",
         "Ω = W₀ᵀ∇²f W₀",
         "s = −W₀ᵀ∇f_Y/σ",
-        "Yⱼ = yⱼ + σξⱼ√varⱼ",
+        "Y = y + σKξ" if is_correlated else "Yⱼ = yⱼ + σξⱼ√varⱼ",
     )
+    if is_correlated:
+        yield Paragraph("Here $K$ is lower triangular, and $KKᵀ$ is the covariance.")
     if is_large(derived):
         yield Paragraph("Here they are `d.limit.exponent` and `d.limit.support`.")
         return
     limit = derived.analysis.limit
     if is_small(derived):
         forms = limit.inequalities()
-        yield Paragraph("Here the exponent and the cone are" if forms else "Here there is no constraint, and")
+        yield Paragraph("Here the exponent and the cone are" if forms else "Here the cone is all of $ℝᵖ$, and")
         yield Display(Math("φ(u) = ", limit.exponent))
         if forms:
             yield Display(*nonnegative(forms))
@@ -92,10 +99,11 @@ def certificate(derived: Derived) -> Iterator[Block]:
             raise
         yield Paragraph("In floats, the limit could not be confirmed. ", Verbatim(str(error)), " Try exact arithmetic.")
         return
+    symbolic = " Their equations were checked as formulas, and their signs at ", witness(derived.kind), "."
     how = "exactly" if derived.kind.exact else "numerically"
-    where = " They hold for all values of the symbols near the point that was given." * bool(derived.parameters)
     yield Paragraph(
-        f"These steps were checked {how}, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.{where}"
+        f"These steps were checked {how}, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.",
+        *(symbolic if witness(derived.kind).parts else ()),
     )
     yield Bullets([Paragraph(PROVED[step]) for step in steps])
     if derived.analysis.problem.setting.is_local:

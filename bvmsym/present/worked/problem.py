@@ -5,87 +5,147 @@ from collections.abc import Iterator
 import sympy
 
 from bvmsym.algebra.floats import Floats
+from bvmsym.model.setting import Setting
 from bvmsym.present.document import Block, Display, Math, Paragraph, row
-from bvmsym.present.values import SIDE, cut, matrix, members, nonnegative, vector
+from bvmsym.present.values import SIDE, condition, cut, matrix, members, nonnegative, vector, witness
 from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.symbols import OwnSymbol
+from bvmsym.theory.conditions import narrowed, noting
 from bvmsym.theory.derive import Derived
+from bvmsym.theory.kkt import boundary_sets
 from bvmsym.theory.multipliers import LEAST_UP_TO
+
+LETTERS = {"x0": "x₀", "delta": "δ", "weights": "w", "the prior's parameters": "parameters"}
+DISPERSIONS = {"variances": "the row's variance", "trials": "one over the row's trials"}
+"""What v stands for in the loss, by the table that gives it."""
 
 
 def statement(derived: Derived) -> Iterator[Block]:
     problem, model = derived.analysis.problem, derived.model
     setting = problem.setting
+    if "covariance" in model.tables:
+        fit, loss = "a quadratic form in", Math("f(x) = ½(y − η)ᵀ covariance⁻¹ (y − η)")
+    else:
+        fit, loss = "which sums one term $f̃$ for each row of", Math("f̃(η) = ", model.noise.loss)
     yield Paragraph(
-        f"The noise is {model.noise.name}. The posterior (7) weighs the fit $f(x)$, which sums one term for each row "
-        "of $η = Ax + offset$, against the prior's penalty $g(x)$."
+        f"The noise is {model.noise.name}. The posterior (7) weighs the fit $f(x)$, {fit} $η = Ax + offset$, against "
+        "the prior's penalty $g(x)$.",
+        *(f" Here $v$ is {meaning}." for name, meaning in DISPERSIONS.items() if name in model.tables),
     )
-    written = Math(model.prior.notation) if model.prior.notation else setting.written_g()
-    yield Display("p(x | y) ∝ exp(−f(x)/σ² − g(x)/γ²)", Math("f̃(η) = ", model.noise.loss), Math("g(x) = ", written))
+    notation = model.prior.notation.replace("∼t} ", "∼t} wₛₜ " if "weights" in model.tables else "∼t} ")
+    yield Display("p(x | y) ∝ exp(−f(x)/σ² − g(x)/γ²)", loss, Math("g(x) = ", notation or setting.written_g()))
     given = [matrix("A", setting.A)] + ([] if setting.offset.is_zero() else [vector("offset", setting.offset)])
     for table in (*model.prior.tables, *model.noise.tables):
-        name = {"x0": "x₀", "delta": "δ", "the prior's parameters": "parameters"}.get(table.name, table.name)
+        name = LETTERS.get(table.name, table.name)
         if len(table.shape) == 1:
-            given.append(vector(name, table.to_sympy()))
+            given.append(vector(name, _as_posed(derived, table.to_sympy())))
+        elif max(table.shape) <= SIDE:
+            given.append(matrix(name, _as_posed(derived, table.to_sympy())))
         else:
-            given.append(
-                matrix(name, table.to_sympy() if max(table.shape) <= SIDE else sympy.SparseMatrix(*table.shape, {}))
-            )
+            given.append(matrix(name, sympy.SparseMatrix(*table.shape, {})))
     yield Display(*given)
     yield Display(vector("x_true", problem.x_true), vector("y_exact", problem.y_exact))
-    if derived.analysis.construction.applies:
+    yield from _domain(derived)
+
+
+def _as_posed(derived: Derived, values: sympy.ImmutableMatrix) -> sympy.ImmutableMatrix:
+    """A name that was typed as text means the parameter of that name, and so must not print apart from it."""
+    return values.xreplace({sympy.Symbol(symbol.name): symbol for symbol in derived.parameters})
+
+
+def has_unit_rows(setting: Setting) -> bool:
+    """Whether the constraints are x ≥ 0 themselves, in that order, so that ζ has an entry for each unknown."""
+    C = setting.C
+    return C.height == C.width and C.is_constant() and (C - C.identity(C.width)).is_zero() and setting.d.is_zero()
+
+
+def _domain(derived: Derived) -> Iterator[Block]:
+    setting = derived.analysis.problem.setting
+    total, own = setting.C.height, len(setting.own_rows)
+    if has_unit_rows(setting):
         yield Paragraph("The domain is the orthant, $x ≥ 0$.")
-    elif not setting.C.height:
+    elif not total:
         yield Paragraph("The domain is all of $ℝᵖ$.")
     else:
-        total, own = setting.C.height, len(setting.own_rows)
-        added = f" Those after the first {own} keep the mean in range." if total > own else ""
-        yield Paragraph(f"The domain is the polyhedron $Cx ≥ d$, with {total} constraint{'s' * (total > 1)}.{added}")
-        if is_small(derived) and setting.C.height <= 3 * SIDE:
-            yield Display(*nonnegative(map(setting.slack, range(setting.C.height))))
+        shape = "the orthant, written as" if derived.analysis.construction.applies else "the polyhedron"
+        count, added = f"{total} constraint{'s' * (total > 1)}", total - own
+        ranged = f" The last {added} keep the mean in range." if added > 1 else " The last keeps the mean in range."
+        if not own:
+            ranged = f" {'They keep' if added > 1 else 'It keeps'} the mean in range."
+        yield Paragraph(f"The domain is {shape} $Cx ≥ d$, with {count}.{ranged * bool(added)}")
+        if is_small(derived) and total <= 3 * SIDE:
+            yield Display(*nonnegative(map(setting.slack, range(total))))
 
 
 def kkt(derived: Derived) -> Iterator[Block]:
     analysis = derived.analysis
-    plain = analysis.construction.applies and analysis.problem.setting.C.height == derived.model.p
-    slack, pull = ("x", "ζ") if plain else ("(Cx − d)", "Cᵀζ")
-    yield Paragraph(
-        "The data cannot tell apart the points that fit them exactly, so the prior chooses: $x*$ minimises $g$ among "
-        "those points. Setting the Lagrangian's gradient to zero gives the KKT system (14).",
-        general=True,
-    )
-    yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
+    setting, multipliers = analysis.problem.setting, analysis.multipliers
+    yield Paragraph(_who_chooses(derived), " Setting the Lagrangian's gradient to zero gives the KKT system (14).")
+    if setting.C.height:
+        slack, pull = ("x", "ζ") if has_unit_rows(setting) else ("(Cx − d)", "Cᵀζ")
+        yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
+    else:
+        yield Display("L = g(x) − λᵀA(x − x_true)", "∇g(x*) = Aᵀλ")
     if is_small(derived):
         system = analysis.system
         yield Paragraph("Here the equations are")
         for group in filter(None, (system.stationarity, system.data, system.complementarity)):
             yield Display(*(Math(equation.lhs, " = ", equation.rhs) for equation in group))
     solved = [vector("x*", analysis.solution.x_star), vector("∇g(x*)", analysis.solution.grad_g)]
-    multipliers = analysis.multipliers
     solved += [vector("λ", multipliers.lam)] + [vector("ζ", multipliers.zeta)] * bool(multipliers.zeta.height)
-    yield Paragraph("and the solution is" if is_small(derived) else "The solution is")
+    article = "the" if multipliers.lam_is_unique and multipliers.zeta_is_unique and not setting.is_local else "one"
+    yield Paragraph(f"and {article} solution is" if is_small(derived) else f"{article.capitalize()} solution is")
     yield Display(*solved)
-    if multipliers.zeta_is_unique:
-        choice = "$ζ$ is unique, and so is $λ$." if multipliers.lam_is_unique else "$ζ$ is unique."
-    elif isinstance(derived.kind, Floats) and derived.model.p > LEAST_UP_TO:
-        choice = "$ζ$ is not unique."
-    else:
-        choice = "$ζ$ is not unique: this one has the least sum, and is the lexicographically least of those."
-    if not multipliers.lam_is_unique:
-        choice += " $λ$ is not unique: this one has the least norm for that $ζ$."
-    yield Paragraph(choice)
+    yield Paragraph(_uniqueness(derived))
+    if not multipliers.zeta_moves.is_constant():
+        yield Paragraph("That choice was made at ", witness(derived.kind), ". Elsewhere it is valid, if not the least.")
     if multipliers.zeta_moves.width == 1 and not is_large(derived):
         step = row(cut(list(multipliers.zeta_moves.to_sympy())))
-        yield Paragraph("Any multiple of ", step, " may be added to $ζ$, so long as it stays non-negative.")
+        matched = "" if multipliers.lam_is_unique else ", and $λ$ is changed to match"
+        yield Paragraph("Any multiple of ", step, f" may be added to $ζ$, so long as it stays non-negative{matched}.")
+
+
+def _who_chooses(derived: Derived) -> str:
+    setting = derived.analysis.problem.setting
+    if not derived.analysis.faces.F3.dimension:
+        return "Only one point of the domain fits the exact data, so $x* = x_true$ whatever the prior."
+    least = "minimises $g$" if setting.g_is_convex else "is a local minimum of $g$"
+    return (
+        f"The data cannot tell apart the points that fit them exactly, so the prior chooses: $x*$ {least} among those "
+        "points."
+    )
+
+
+def _uniqueness(derived: Derived) -> str:
+    multipliers = derived.analysis.multipliers
+    is_least = not (isinstance(derived.kind, Floats) and derived.model.p > LEAST_UP_TO)
+    lam = "$λ$ is unique." if multipliers.lam_is_unique else "$λ$ is not unique"
+    if not multipliers.lam_is_unique:
+        lam += (": this one has the least norm" + " for that $ζ$" * (not multipliers.zeta_is_unique)) * is_least + "."
+    if not multipliers.zeta.height:
+        return lam
+    if multipliers.zeta_is_unique:
+        return "$ζ$ is unique, and so is $λ$." if multipliers.lam_is_unique else f"$ζ$ is unique. {lam}"
+    least = ": this one has the least sum, and is the lexicographically least of those" * is_least
+    return f"$ζ$ is not unique{least}. {lam}"
 
 
 def boundary(derived: Derived) -> Iterator[Block]:
     analysis = derived.analysis
-    problem, sets = analysis.problem, analysis.boundary
+    problem = analysis.problem
+    with noting(derived.kind) as decisions:
+        sets = boundary_sets(problem, analysis.solution.active, analysis.multipliers.zeta)
+        is_bounded = problem.predictor[problem.Z].nonzero_rows().any()
     yield Paragraph(
         "At a boundary a slope need not vanish, and a slope gives an exponential law where curvature gives a Gaussian "
-        "one. $S*$ holds the constraints that $x*$ meets, and $S$ those that the prior presses on ($ζᵢ > 0$). $Z*$ "
-        "holds the rows with no signal, and $Z$ those in which the likelihood has a slope, as in (13).",
+        "one. $S*$ holds the constraints that $x*$ meets, and $S$ those with $ζᵢ > 0$. $Z*$ holds the rows in which "
+        "$Ax* + offset = 0$, and $Z$ those in which the likelihood has a slope, as in (13).",
         general=True,
     )
+    if is_bounded:
+        yield Paragraph("A row whose mean lies on another end of its range counts in $Z*$ too.")
     yield Display(vector("∇f̃", problem.slope), vector("∇f(x*)", problem.grad_f))
-    yield Display(members("S*", sets.S_star), members("S", sets.S), members("Z*", sets.Z_star), members("Z", sets.Z))
+    Z_star, Z = ([OwnSymbol(y.name) for y in rows] for rows in (sets.Z_star, sets.Z))
+    yield Display(members("S*", sets.S_star), members("S", sets.S), members("Z*", Z_star), members("Z", Z))
+    if (narrower := narrowed(derived.condition, decisions)) != derived.condition:
+        yield Paragraph("These are the sets where ", condition(narrower), ". The limit does not depend on $Z*$.")
