@@ -244,7 +244,7 @@ class Case:
 
     def diverges(self, nodes, weight):
         """Whether a far shell holds as much as the one before it, however little that is."""
-        (points, logs), radius = nodes, np.abs(nodes[0]).max(axis=0)
+        logs, radius = nodes[1], np.abs(nodes[0]).max(axis=0)
         shells = [(radius > low) & (radius < 1e3 * low) & (weight > 0) for low in (1e4, 1e7)]
         near, far = (special.logsumexp(np.append(logs[kept] + np.log(weight[kept]), -np.inf)) for kept in shells)
         return far > -1e5 and far - near

@@ -83,7 +83,7 @@ def test_what_the_data_do_not_see_is_never_a_measurement():
         # The row's total has the precisions 1/1200 from the data and 1/20000 from the prior.
         share, sd = 1200 / 21200, (1 / 1200 + 1 / 20000) ** -0.5
         assert seen.prior_share == pytest.approx(share, abs=0.01) and not seen.decided_by_prior
-        assert abs(seen.shift + np.log(2) * share * (1 - share) * 200 / sd) < seen.shift.error
+        assert abs(seen.shift + (2400 / 22400 - share) * 200 / sd) < seen.shift.error < 0.15
         assert stats.norm(seen.law.mean(), seen.law.std()).cdf((600 - 100 * share) * unit) == pytest.approx(
             0.5, abs=0.06
         )

@@ -155,7 +155,12 @@ class Scan(Frozen):
     def _reader(self) -> "Reader":
         from bvmsym.spect.regions import Reader
 
-        return Reader(self._sparse.raw, self._sparse.target, self._sparse.mode.x, self._sparse.law.draws)
+        stronger, own = None, self._sparse
+        if own.raw.functions.prior:
+            gamma = self.posterior.gamma / 2**0.5
+            other = posterior(self.model, counts=self.counts, gamma=gamma, exposure=self.exposure, seed=own.seed)
+            stronger = other._sparse.law.draws
+        return Reader(own.raw, own.target, own.mode.x, own.law.draws, stronger)
 
     def __repr__(self) -> str:
         return f"<Scan of {self.shape[0]} × {self.shape[1]} pixels, with {self.counts.astype(float).sum():,.0f} counts>"

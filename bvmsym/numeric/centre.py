@@ -139,7 +139,7 @@ def follow(
             ):  # rounding has the last word, within the law's own width
                 return point, axes
             raise PrecisionError(
-                "The posterior is narrower than double precision can place at this point.\n"
+                "The posterior is narrower than double precision can place at this point, or a formula overflows.\n"
                 "Use a larger sigma, or shift and scale the unknowns."
             )
         dual = np.maximum((mu - dual * (walls @ step)) / energy.slack, dual / 100)

@@ -1,7 +1,7 @@
 """A log-concave density on a polyhedron, with all that can be computed from it: by quadrature up to three dimensions,
 and by sampling beyond."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -116,7 +116,7 @@ class Density:
         second[pairs] = second[pairs[::-1]] = 16 * values[self.size + 1 :]
         axes, reach = self.frame.axes, np.abs(self.frame.axes).sum(axis=1)
         covariance = axes @ (second - np.outer(mean, mean)) @ axes.T
-        return estimated(self._placed(mean), error * reach), estimated(covariance, error * np.outer(reach, reach))
+        return estimated(self.placed(mean), error * reach), estimated(covariance, error * np.outer(reach, reach))
 
     def marginal(self, row: Array) -> ScalarLaw:
         """The law of rowᵀw."""
@@ -162,10 +162,9 @@ class Density:
         return run
 
     def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
-        run = sampler.sample(self.frame.energy, draws, chains, rng, independent, self._starts(rng))
-        return replace(run, draws=self._placed(run.draws))
+        return sampler.sample(self.frame, draws, chains, rng, independent, self._starts())
 
-    def _starts(self, rng: np.random.Generator) -> list[Array]:
+    def _starts(self) -> list[Array]:
         """In the frame's coordinates, the points far from its origin at which chains must start."""
         return []
 
@@ -174,7 +173,7 @@ class Density:
         draws = self.run(-(-count // 2), 2, rng, independent=True).draws
         return rng.permutation(draws.reshape(-1, self.size))[:count]
 
-    def _placed(self, v: Array) -> Array:
+    def placed(self, v: Array) -> Array:
         return self.frame.origin + v @ self.frame.axes.T
 
     def _steps(self, w: Array) -> Array:

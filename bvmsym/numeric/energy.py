@@ -62,19 +62,26 @@ class Part:
         """Rows whose squares sum to the Hessian at w = 0, with any negative curvature made positive."""
         if not self.remainders:
             return self.maps
-        if all(len(remainder.points) == 1 for remainder in self.remainders):
-            size, entries = len(self.shift), [entry for r in self.remainders for entry in r.curvatures(self.shift)]
-            diagonal = sum((np.bincount(places[0], values, size) for places, values in entries), np.zeros(size))
-            return np.sqrt(np.abs(np.nan_to_num(diagonal, posinf=0, neginf=0)))[:, None] * self.maps
-        return square_root(self.hessian) @ self.maps
+        curvature = self._curvature
+        return (
+            np.sqrt(np.abs(curvature))[:, None] * self.maps
+            if curvature.ndim == 1
+            else square_root(curvature) @ self.maps
+        )
 
-    @property
-    def hessian(self) -> Array:
-        """In h."""
-        hessian = np.zeros((len(self.shift),) * 2) if self.remainders else np.eye(len(self.shift))
+    def hessian(self, axes: Array) -> Array:
+        """At w = 0, along some axes, with any negative curvature as it is."""
+        maps = self.maps @ axes
+        return maps.T @ (self._curvature[:, None] * maps if self._curvature.ndim == 1 else self._curvature @ maps)
+
+    @cached_property
+    def _curvature(self) -> Array:
+        """The Hessian in h, or its diagonal where it has no other entries."""
+        rank = 1 + any(len(remainder.points) > 1 for remainder in self.remainders)
+        total = np.zeros((len(self.shift),) * rank) if self.remainders else np.ones(len(self.shift))
         for places, values in (entry for r in self.remainders for entry in r.curvatures(self.shift)):
-            np.add.at(hessian, places, np.nan_to_num(values, posinf=0, neginf=0))
-        return hessian
+            np.add.at(total, places[:rank], np.where(np.isfinite(values), values, 0))
+        return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +133,8 @@ class Energy:
         slack = self.slack + self.walls @ origin
         return Energy(turned(self.linear), parts, turned(self.walls), slack, self.constant + float(self.tilt @ origin))
 
-    def hessian(self) -> Array:
-        """At w = 0, with any negative curvature as it is."""
-        return sum(part.maps.T @ part.hessian @ part.maps for part in self.parts)
+    def hessian(self, axes: Array) -> Array:
+        return sum((part.hessian(axes) for part in self.parts), np.zeros((axes.shape[1],) * 2))
 
     def gradient(self, axes: Array) -> Array:
         """At w = 0, along each of the axes."""

@@ -14,7 +14,7 @@ from bvmsym.numeric.estimate import Array
 
 EPSILON = float(np.finfo(float).eps)
 TOUCHING = 1e-6
-FLAT = 1e-7
+FLAT = 1e-12
 """Both in the density's own widths."""
 
 
@@ -76,7 +76,8 @@ def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Ar
             return start, np.zeros_like(near)
         lengths = np.maximum(np.linalg.norm(energy.walls @ axes, axis=1), 1e-300)
         walls, slack, R = energy.walls @ axes / lengths[:, None], energy.slack / lengths, root @ axes
-        step = _newton_step(R, slope, walls[active], slack[active])
+        H = energy.hessian(axes)
+        step = _newton_step(H, slope, walls[active], slack[active])
         if np.linalg.norm(step) > 1e3 * TOUCHING:
             break
         rates = walls @ step
@@ -95,17 +96,17 @@ def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Ar
         noise = 8 * EPSILON * np.linalg.norm(sizes @ np.abs(axes) + np.abs(R).T @ (np.abs(root) @ np.abs(point)))
         if length == 1 and (settled or np.linalg.norm(R @ step) <= noise):
             multipliers = np.zeros(len(slack))
-            multipliers[active] = np.linalg.lstsq(walls[active].T, slope + R.T @ (R @ step))[0]
+            multipliers[active] = np.linalg.lstsq(walls[active].T, slope + H @ step)[0]
             if (multipliers := np.where(released, 0, multipliers)).min(initial=0) >= -noise:
                 break
             active[multipliers.argmin()], released[multipliers.argmin()] = False, True
     return point, active
 
 
-def _newton_step(root: Array, slope: Array, walls: Array, slack: Array) -> Array:
-    """To the least point of a quadratic on some walls. It does not move along a flat direction."""
+def _newton_step(H: Array, slope: Array, walls: Array, slack: Array) -> Array:
+    """To the least point of a quadratic on some walls. It does not move along a flat direction, or a falling one."""
     onto = -np.linalg.lstsq(walls, slack, rcond=1e-10)[0]
     along = linalg.null_space(walls, rcond=1e-10) if len(walls) else np.eye(len(slope))
-    values, vectors = np.linalg.svd(root @ along, full_matrices=False)[1:]
-    curved = along @ vectors[values > FLAT].T / values[values > FLAT]
-    return onto - curved @ (curved.T @ (slope + root.T @ (root @ onto)))
+    values, vectors = np.linalg.eigh(along.T @ H @ along)
+    curved = along @ vectors[:, values > FLAT] / np.sqrt(values[values > FLAT])
+    return onto - curved @ (curved.T @ (slope + H @ onto))

@@ -56,7 +56,10 @@ class RawPosterior:
         expansions = Expansions(self._expand, None if noise.smoothed is None else self._expand, self._likelihood)
         is_smooth = not (noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.prior))
         if self.is_concave and (is_smooth or self.model.p > self.effort.quadrature_up_to):
-            return Density(expansions, round_frame(expansions.smooth, self._start, self._expand), self.effort)
+            frame = round_frame(expansions.smooth, self._start, self._expand)
+            if noise.mean != eta or not all(terms.is_quadratic for terms in self.functions.prior):
+                self.formulas.check_near(frame.origin, frame.axes)
+            return Density(expansions, frame, self.effort)
         return rough_density(self.formulas, expansions, self._start, self.effort, np.eye(self.model.p), self.is_concave)
 
     @cached_property
@@ -110,7 +113,7 @@ class RawPosterior:
             raise InputError("The posterior is not smooth at its mode, so it has no second-order expansion there.")
         if not self.is_concave:
             axes = self.density.frame.axes
-            hessian = energy.reframed(0 * x, axes).hessian()
+            hessian = energy.hessian(axes)
             if np.linalg.eigvalsh(hessian)[0] < -1e-9:
                 raise InputError(
                     "At its mode, on the boundary, -log posterior curves downwards, so its second-order expansion "

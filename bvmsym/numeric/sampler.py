@@ -4,11 +4,12 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
 
+from bvmsym.numeric.centre import Frame
 from bvmsym.numeric.diagnostics import ESS, Diagnostics, diagnose, effective_size
 from bvmsym.numeric.energy import Energy
 from bvmsym.numeric.estimate import Array
@@ -57,9 +58,10 @@ class Chains:
         self.curvatures = (self.moves[:, self.ends[1] : self.ends[2]] ** 2).sum(axis=1)
 
     @property
-    def cost(self) -> int:
-        """Of a sweep, in entries of the state. Each move tries a few points, and a curved term is dearer at each."""
-        return len(self.moves) * (60 + int(self.ends[2]) + 40 * (self.moves.shape[1] - int(self.ends[2])))
+    def cost(self) -> float:
+        """Of a sweep, in entries of the state. A large model is allowed its sweeps even where they take longer."""
+        timed = len(self.moves) * (60 + int(self.ends[2]) + 40 * (self.moves.shape[1] - int(self.ends[2])))
+        return min(timed, max(self.moves.size, WORK / 200_000))
 
     def advance(self, draws: int, thin: int, label: str, chains: int | None = None) -> Array:
         from bvmsym.numeric.slice_kernel import run
@@ -92,25 +94,28 @@ def judged_length(chains: int, size: int) -> int:
 
 
 def sample(
-    energy: Energy, draws: int, chains: int, rng: np.random.Generator, independent: bool, starts: Sequence[Array]
+    frame: Frame, draws: int, chains: int, rng: np.random.Generator, independent: bool, starts: Sequence[Array]
 ) -> Run:
     """Warm up, thin until the draws are nearly independent, and run on until converged or out of work.
 
     The run may have more chains than were asked for, so that one starts at each of `starts`, and may be longer.
     """
     chains = max(chains, len(starts) + 1)
-    team = Chains(energy, rng.spawn(max(chains, 4)), starts)
+    team = Chains(frame.energy, rng.spawn(max(chains, 4)), starts)
     team.points = np.roll(team.points, len(starts), axis=0)
     thin, work = _warm_up(team, WORK / (200 if starts else 8))
     thin *= 5 if independent else 1
-    length, apart = max(draws, judged_length(chains, energy.size)), 0
+    length, apart = max(draws, judged_length(chains, frame.energy.size)), 0
     while True:
-        out = team.advance(length, thin, "sampling", chains)
+        steps = team.advance(length, thin, "sampling", chains)
+        out = frame.origin + steps @ frame.axes.T
         work += chains * length * thin * team.cost
         diagnostics = diagnose(out)
         apart += diagnostics.r_hat.max() > APART
-        if diagnostics.converged or apart > 3 or work + 2 * chains * length * thin * team.cost > WORK:
-            return Run(out, diagnostics, thin)
+        # A narrow direction can lag while every unknown, ruled by a wide one, looks well.
+        mixed = diagnostics.converged and effective_size(steps).min() >= ESS / 2
+        if mixed or apart > 3 or work + 2 * chains * length * thin * team.cost > WORK:
+            return Run(out, replace(diagnostics, is_finished=mixed), thin)
         thin *= 2
 
 

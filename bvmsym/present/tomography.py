@@ -14,14 +14,14 @@ def regions_document(readings: Mapping[str, Any], level: float) -> Document:
         if reading.is_contrast:
             hot = law.sf(0)
             found[2] = f"{hot:.3f} ± {hot.error:.3f}"
-        sensitivity = f"{reading.shift:+.1f} ± {reading.shift.error:.1f}", f"{reading.prior_share:.0%}"
+        sensitivity = f"{reading.shift:+.2f} ± {reading.shift.error:.2f}", f"{reading.prior_share:.0%}"
         cells = name, *(["decided by the prior", "", ""] if reading.decided_by_prior else found), *sensitivity
         rows.append(list(map(Verbatim, cells)))
     note = Paragraph(
         "From draws of the true posterior. ± is a 99.9% Monte Carlo error. P(hot) is the chance that a contrast is "
         "positive, and P(cold) is the rest. Shift is the mean's move, in posterior standard deviations, if the prior's "
-        "strength doubles. Share is the prior's part of the precision. A shift past 1, or a share past 50%, makes a "
-        "value no measurement, and it is not shown."
+        "strength doubles. Share is the prior's part of the precision. A shift that may pass 1, or a share past 50%, "
+        "makes a value no measurement, and it is not shown."
     )
     header = "Region", "Mean", f"{100 * level:g}% interval", "P(hot)", "Shift", "Share"
     return Document("Regions", [Section("", [Grid(header, rows), note])])

@@ -1,16 +1,18 @@
 """What the limit theorem predicts for an image, and how far that is from the posterior."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
-from bvmsym.errors import InputError
+from bvmsym.errors import InputError, OutsideDomainError
 from bvmsym.numeric.diagnostics import diagnose, effective_size
 from bvmsym.numeric.draws import Draws
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.posterior import RawPosterior
 from bvmsym.numeric.sampler import Run
+from bvmsym.numeric.scalar.sampled import Sampled
 from bvmsym.numeric.sparse.chains import Chains, converged_run
 from bvmsym.numeric.sparse.law import DrawnLaw
 from bvmsym.numeric.sparse.posterior import SparsePosterior
@@ -65,7 +67,40 @@ def limit_law(analysis: Analysis, raw: RawPosterior, seed: int) -> DrawnLaw:
         steps[..., flat] = rng.standard_exponential((2, DRAWS, len(flat))) / rates
         return Draws.of(Run(x + steps, diagnose(steps), thin), names)
 
-    return DrawnLaw(run, None, np.where(x > 0, -np.inf, 0))
+    return _ImageLimit(run, None, np.where(x > 0, -np.inf, 0))
+
+
+class _ImageLimit(DrawnLaw):
+    """The limit forgets the bound on each bright pixel, so at a finite exposure it can reach below zero."""
+
+    def functional(self, w: Any) -> Sampled:
+        law, row = super().functional(w), np.asarray(w, dtype=float)
+        return _Possible(law, 0 if row.min() >= 0 else -np.inf, 0 if row.max() <= 0 else np.inf)
+
+    def coordinate(self, i: int) -> Sampled:
+        return _Possible(super().coordinate(i), 0, np.inf)
+
+
+class _Possible(Sampled):
+    """It refuses a quantile that the quantity cannot take."""
+
+    def __init__(self, law: Sampled, low: float, high: float) -> None:
+        super().__init__(law.draws, law.support)
+        self._possible = low, high
+
+    def ppf(self, q: Any) -> Any:
+        return self._checked(super().ppf(q))
+
+    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        return self._checked(super().shortest_interval(level))
+
+    def _checked(self, values: Any) -> Any:
+        if np.min(values) < self._possible[0] or np.max(values) > self._possible[1]:
+            raise OutsideDomainError(
+                "At this exposure the limit puts that quantile on a value that needs negative pixels.\n"
+                "Use the true posterior, scan.posterior.functional(w)."
+            )
+        return values
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,14 @@ class Reading:
     law: Sampled
     is_contrast: bool
     shift: Estimate
-    """The mean's move, in posterior standard deviations, if the prior's strength 1/γ² doubles. To first order."""
+    """The mean's move, in posterior standard deviations, if the prior's strength 1/γ² doubles."""
     prior_share: float
     """The prior's share of the precision, in a Gaussian fit. It is 1 where the data see nothing."""
 
     @property
     def decided_by_prior(self) -> bool:
-        return abs(self.shift) > 1 or self.prior_share > 0.5
+        """A value counts as a measurement only where its shift is below 1 beyond doubt."""
+        return abs(self.shift) + self.shift.error > 1 or self.prior_share > 0.5
 
 
 def mean_of(region: Any, shape: tuple[int, int]) -> Array:
@@ -52,20 +53,20 @@ class Reader:
     target: Target
     mode: Array
     draws: Array
+    stronger: Array | None
+    """Draws under a prior of twice the strength, unless it is flat."""
 
     def read(self, w: Array) -> Reading:
         if not w.any():
             raise InputError("The two regions are the same, so their contrast is zero.")
         used, contrast = np.flatnonzero(w), bool(w.min() < 0)
-        values = self.draws[..., used] @ w[used]
-        # The derivative of a mean in log(1/γ²) is minus its covariance with g/γ².
-        shift = Sampled(-np.log(2) * (values - values.mean()) / values.std() * self._penalty).mean()
-        return Reading(Sampled(values, (-np.inf if contrast else 0, np.inf)), contrast, shift, self._share(w))
-
-    @cached_property
-    def _penalty(self) -> Array:
-        g = np.array([[self.raw.functions.g(x) for x in chain] for chain in self.draws]) / self.raw.data.gamma**2
-        return np.asarray(g - g.mean())
+        law = Sampled(self.draws[..., used] @ w[used], (-np.inf if contrast else 0, np.inf))
+        shift, mean, sd = Estimate(0.0), law.mean(), law.std()
+        if self.stronger is not None:
+            moved = Sampled(self.stronger[..., used] @ w[used]).mean()
+            move = (moved - mean) / sd
+            shift = Estimate(move, np.linalg.norm([moved.error, mean.error, move * sd.error]) / sd)
+        return Reading(law, contrast, shift, self._share(w))
 
     @cached_property
     def _fit(self) -> tuple[Array, Array, Any]:

@@ -118,7 +118,9 @@ class _Level:
         t = there[..., 0]
         gaps = flushed(t[:, None] - t[:, :, None], np.abs(t[:, None]) + np.abs(t[:, :, None])).sum(axis=3)
         apart, order = np.abs(gaps), np.arange(len(self.sets))
-        widths, reaches = (apart + self.widths).min(axis=2), (apart + self.reaches).max(axis=2)
+        # Beside a pole, even one outside the domain, the distance to it is the only scale.
+        scales = apart + np.where((self.kinds == SINGULAR) & (apart > 0), 0, self.widths)
+        widths, reaches = scales.min(axis=2), (apart + self.reaches).max(axis=2)
         singular = ((gaps == 0) & (self.kinds == SINGULAR)).any(axis=2)
         # An anchor gives way to a rougher one at the same place, and a smooth one to any finer one within its width.
         rank = np.argsort(np.lexsort((order, self.widths, self.kinds == SMOOTH)))

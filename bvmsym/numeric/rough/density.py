@@ -105,6 +105,7 @@ class RoughDensity(ByMarginals):
         check_poles(formulas, self.landmarks, start, shown, at_corners=size > effort.quadrature_up_to)
         self.modes = modes(formulas, self.landmarks, expansions, start)
         super().__init__(expansions, self.modes[0].frame, effort)
+        formulas.check_near(self.frame.origin, self.frame.axes)
         self.integrand = Integrand(formulas, expansions, self.landmarks, self.modes)
 
     @property
@@ -135,6 +136,8 @@ class RoughDensity(ByMarginals):
         guess = frame.log_volume - volume - float(self.integrand.value(frame.origin))
         panels, level = nested.marginal(guess, finite, row @ frame.origin, float(np.linalg.norm(row @ frame.axes)))
         law = Tabulated(panels, self.support(row), inherited)
+        if not law.error < 0.01 + inherited:
+            raise TooLargeError("The quadrature of this posterior did not settle.")
         return law, Estimate(np.log(panels.mass.sum()) + level + volume, law.error)
 
     @property
@@ -184,7 +187,7 @@ class RoughDensity(ByMarginals):
     def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
         """Where chains might stick or lag, draws come one by one from the quadrature's own tables."""
         chains_serve = self.is_concave or (
-            self.size == 3 and len(self.modes) == 1 and (self.tails.least > HIGHEST).all() and not self._starts(rng)
+            self.size == 3 and len(self.modes) == 1 and (self.tails.least > HIGHEST).all() and not self._starts()
         )
         if not chains_serve and self._whole:
             with suppress(TooLargeError):
@@ -192,7 +195,7 @@ class RoughDensity(ByMarginals):
                 return sampler.independent_run(lambda count: nested.draw(count, rng) @ to_x.T, draws, chains)
         return replace(super()._run(draws, chains, rng, independent), caveat=self.caveat)
 
-    def _starts(self, rng: np.random.Generator) -> list[Array]:
+    def _starts(self) -> list[Array]:
         return [] if self.is_concave else list(self._steps(far_starts(self.formulas, self.landmarks, self.modes)))
 
 

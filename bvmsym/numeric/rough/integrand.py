@@ -16,7 +16,7 @@ from bvmsym.numeric.rough.anchors import Arrangement, tightest
 from bvmsym.numeric.rough.landmarks import SMOOTH, Landmarks
 from bvmsym.numeric.rough.modes import Mode
 from bvmsym.numeric.rough.nested import Nested
-from bvmsym.numeric.rough.ridges import Formulas, Ridges, product
+from bvmsym.numeric.rough.ridges import Formulas, Ridges, product, total
 
 STIFF = 1e-9
 """The rounding in a plain sum of terms, past which they are taken as differences from their values at a mode."""
@@ -70,13 +70,11 @@ class Integrand:
         return np.vstack([*forms, *([_standardising(self.modes[0])] if local else [])])
 
     def _from_forms(self, forms: Array, usual: float) -> Array:
-        (local, sums), first = self._parts, 0
-        total = np.zeros(forms.shape[:-1]) if local is None else local.value(forms[..., -local.size :])
-        for ridges in sums:
-            starts = first + len(ridges) * np.arange(len(ridges.variables))
-            total += ridges.total([forms[..., start : start + len(ridges)] for start in starts], usual)
-            first = starts[-1] + len(ridges)
-        return total
+        local, sums = self._parts
+        ends = np.cumsum([len(s) for s in sums for _ in s.variables], dtype=int)
+        columns = iter(np.split(forms, ends, axis=-1))
+        rest = np.zeros(forms.shape[:-1]) if local is None else local.value(forms[..., -local.size :])
+        return total(sums, [[next(columns) for _ in s.variables] for s in sums], rest, usual)
 
     def nested(self, row: Array, tolerance: float | None = None) -> tuple[Nested, Array]:
         """In coordinates t whose first is rowᵀx, with the matrix that takes t to x."""
@@ -97,17 +95,12 @@ class Integrand:
         least = float(self.value(frame.origin))
 
         def value(forms: Array) -> Array:
-            values = self._from_forms(forms[..., arrangement.planes :], self._least_plain)
+            values = self._from_forms(forms[..., arrangement.planes :], least)
             if (lowest := values.min()) < min(self.best[0], least):
                 self.best = lowest, to_x @ forms[np.unravel_index(values.argmin(), values.shape)][:size]
             return values
 
-        return Nested(arrangement, value, tolerance), to_x
-
-    @cached_property
-    def _least_plain(self) -> float:
-        x = self.modes[0].frame.origin
-        return max((float(s.weight * s.at(s.arguments(x)).sum()) for s in self._parts[1]), default=0.0)
+        return Nested(arrangement, value, not all(s.is_one_way for s in self.formulas.sums), tolerance), to_x
 
     @property
     def _telling_modes(self) -> list[Mode]:

@@ -54,8 +54,14 @@ class Nested:
     """The integral of exp(-E). `value` gives E from the arrangement's forms, along the last axis."""
 
     def __init__(
-        self, arrangement: Arrangement, value: Callable[[Array], Array], tolerance: float | None = None
+        self,
+        arrangement: Arrangement,
+        value: Callable[[Array], Array],
+        has_joint_terms: bool,
+        tolerance: float | None = None,
     ) -> None:
+        """A formula in several directions can change its power anywhere along a line, and so none is trusted."""
+        self.has_joint_terms = has_joint_terms
         self.arrangement, self.value, self.size = arrangement, value, arrangement.size
         self.log_tolerance, self.work = np.log(tolerance or TOLERANCE[self.size]), WORK
         self.moment: tuple[int, float, float] = (0, 0.0, 1.0)
@@ -194,11 +200,14 @@ class Nested:
         order = (0 if depth else self.moment[0]) * (ends.opens > 0)
         spare = np.maximum(rate - order, 1e-9)
         doubt = np.minimum(4 * np.abs(rate - before) + 1e-14 * (1 + np.abs(level)) / half, spare) / spare
-        falls = (ends.opens > 0) | (rate > 0.01 + 10 * np.abs(rate - before))
-        negligible = (level < NOTHING / 2) | (level < allowed - np.where(falls, 20, 1000))
-        settled = (rate - order > 1e-9) & (level + np.log(doubt * np.maximum(rate, 1e-9) / spare**2) <= allowed)
+        falls = rate > np.where(ends.opens > 0, 0, 0.01 + 10 * np.abs(rate - before))
         exhausted = last | (ends.opens * edge >= FARTHEST[depth] - 1)
-        if (lost := exhausted & ~negligible & ~settled & (doubt > 0.01)).any():
+        margin = np.where(falls | (exhausted & (ends.opens > 0)), 20, np.where(ends.opens > 0, np.inf, 1000))
+        negligible = (level < NOTHING / 2) | (level < allowed - margin)
+        settled = (rate - order > 1e-9) & (level + np.log(doubt * np.maximum(rate, 1e-9) / spare**2) <= allowed)
+        if depth and self.has_joint_terms:
+            settled &= level - np.log(spare) <= allowed
+        if (lost := exhausted & ~negligible & ~settled & ((doubt > 0.01) | (rate - order < 1e-7))).any():
             if (np.abs(rate - before)[lost] < 1e-6).all() and (rate[lost] < 1e-6).all():
                 raise ImproperPosteriorError(
                     "The posterior is improper: its density falls too slowly far out, or rises too fast at a pole.\n"

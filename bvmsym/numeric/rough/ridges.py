@@ -87,24 +87,26 @@ class Ridges:
         with np.errstate(over="ignore"):
             return Enclosure(*(self.weight * end for end in enclosure(self.formula, values, tuple(self.constants))))
 
-    def total(self, z: Sequence[Array], usual: float) -> Array:
-        """The sum, which is infinite where it is not defined.
 
-        A value that overflowed counts as infinite only where it is proved to lie far above the `usual` one.
-        """
-        with np.errstate(all="ignore"):
-            total = np.asarray(self.weight * (self.at(z) @ np.ones(len(self))))
-            if (lost := ~np.isfinite(total)).any():
-                points = [column[lost] for column in z]
-                least = self.bounds(points).low.sum(axis=-1)
-                # A form that is exactly zero may be a pole, which holds no mass.
-                if ((least < usual + UNDERFLOWS) & np.all(points, axis=(0, 2))).any():
-                    raise PrecisionError(
-                        "A formula of the model overflows double precision where the posterior may have mass.\n"
-                        "Write it in a form that stays finite, or change the units."
-                    )
-                total[lost] = np.inf
-        return total
+def total(sums: Sequence[Ridges], arguments: Sequence[Sequence[Array]], rest: Array, usual: float) -> Array:
+    """The rest plus all the sums, which is infinite where one is not defined.
+
+    A value that overflowed counts as infinite only where the total is proved to lie far above its usual value.
+    """
+    with np.errstate(all="ignore"):
+        value = np.asarray(
+            sum((s.weight * (s.at(z) @ np.ones(len(s))) for s, z in zip(sums, arguments, strict=True)), rest)
+        )
+        if (lost := ~np.isfinite(value)).any():
+            points = [[column[lost] for column in z] for z in arguments]
+            least = sum((s.bounds(z).low.sum(axis=-1) for s, z in zip(sums, points, strict=True)), rest[lost])
+            if ((least < usual + UNDERFLOWS) & (least > -np.inf)).any():  # a pole holds no mass
+                raise PrecisionError(
+                    "A formula of the model overflows double precision where the posterior may have mass.\n"
+                    "Write it in a form that stays finite, or change the units."
+                )
+            value[lost] = np.inf
+    return value
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +130,14 @@ class Formulas:
         with np.errstate(all="ignore"):
             total = sum((s.weight * s.at(s.arguments(x)).sum(axis=-1) for s in self.sums), np.zeros(x.shape[:-1]))
             return np.where(np.isfinite(total) & (self.slack(x) >= 0).all(axis=-1), total, np.inf)
+
+    def check_near(self, origin: Array, axes: Array) -> None:
+        """Refuse formulas that overflow within reach of a density that is round in the given frame."""
+        rays = np.random.default_rng(0).standard_normal((20, len(origin))) @ axes.T
+        points = origin + np.append(0, 2.0 ** np.arange(-2, 6))[:, None, None] * np.vstack([rays, -rays])
+        usual, values = self.rough_value(origin), self.rough_value(points)
+        points = points[1:][(values[:-1] < usual + 40 + len(origin)) & (self.slack(points[1:]) > 0).all(axis=-1)]
+        total(self.sums, [s.arguments(points) for s in self.sums], np.zeros(len(points)), float(usual))
 
     def slack(self, x: Array) -> Array:
         return product(np.concatenate([np.ones((*x.shape[:-1], 1)), x], axis=-1), self.constraints.T)

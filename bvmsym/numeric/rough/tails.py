@@ -29,7 +29,7 @@ from bvmsym.numeric.rough.ridges import Formulas, Ridges, flushed, product
 HIGHEST = 4
 """No moment past this is asked for. It is the one behind the error of a variance from draws."""
 TIE = 1e-9
-MOST_RAYS = 300_000
+MOST_RAYS = 1_000_000
 MOST_READINGS = 3000  # rays times terms, where the formulas must be read afresh along each ray
 MOST_CELLS = 3000
 
@@ -126,11 +126,12 @@ class _Cells:
             return Tails(unseen, -np.ones(1), -np.ones(1))
         read = self._read_afresh
         count, found = math.comb(len(self.planes), size - 1), Tails.light(self.formulas.size)
-        if count <= (MOST_READINGS / sum(map(len, read)) if read else MOST_RAYS):
+        if not read and count > MOST_RAYS / 50:
+            rays, least = np.vstack([self.span.T, -self.span.T]), self._blocked() - size
+            if least > HIGHEST or count > MOST_RAYS:
+                return Tails(rays, np.full(len(rays), least), np.full(len(rays), np.inf))
+        if not read or count <= MOST_READINGS / sum(map(len, read)):
             found = self._counted(self._edges())
-        elif not read:
-            rays = np.vstack([self.span.T, -self.span.T])
-            return Tails(rays, np.full(len(rays), self._blocked() - size), np.full(len(rays), np.inf))
         # A formula in several directions can differ within a cell, so some rays in general position are read too.
         rays = _generic(self.cone, 20 * bool(read))
         least, most = self._exponents(rays)
@@ -198,14 +199,17 @@ class _Cells:
     def _blocked(self) -> float:
         """A lower bound on every k, from disjoint groups of formulas of which one or another grows along each ray."""
         exponents = np.where(self.is_steep, 0, self.growth.least)
-        # The two sides of one direction stay together.
-        left = np.lexsort((np.arange(len(exponents)) // 2, -np.repeat(exponents.reshape(-1, 2).max(axis=1), 2)))
-        left, total, count = left[exponents[left] > TIE], -self.gains, self.cone.dimension
-        while total < self.enough and count <= len(left):
-            if _cone(np.vstack([self.cone.rows.floats, -self.directions[left[:count]]])).dimension:
-                count += 1
-            else:
-                total, left, count = total + exponents[left[:count]].min(), left[count:], self.cone.dimension
+        left, total = np.argsort(-exponents, kind="stable")[: (exponents > TIE).sum()].tolist(), -self.gains
+
+        def blocks(group: list[int]) -> bool:
+            return not _cone(np.vstack([self.cone.rows.floats, -self.directions[group]])).dimension
+
+        while total < self.enough and blocks(left):
+            group = next(left[:count] for count in 2 ** np.arange(1, 40) if blocks(left[:count]))
+            for member in group[::-1]:
+                fewer = [other for other in group if other != member]
+                group = fewer if blocks(fewer) else group
+            total, left = total + exponents[group].min(), [other for other in left if other not in group]
         return float(total)
 
 
