@@ -1,11 +1,16 @@
+import array
 import pickle
+from collections import deque
 from decimal import Decimal
 from fractions import Fraction
 
+import flint
+import mpmath
 import numpy as np
 import pytest
 import sympy
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import bvmsym as bvm
 from bvmsym import symbols
@@ -51,6 +56,12 @@ def test_numbers_are_read_as_meant(value, meant):
         sympy.Matrix,
         lambda A: np.float32(A),
         lambda A: list(np.float32(A)),
+        lambda A: aslinearoperator(np.array(A)),
+        lambda A: LinearOperator((2, 2), lambda x: [row[0] * x[0] + row[1] * x[1] for row in A]),
+        lambda A: deque(array.array("d", row) for row in A),
+        lambda _: flint.fmpq_mat([["1/10", 0], [2, "1/3"]]),
+        mpmath.matrix,
+        sympy.Array,
     ],
 )
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
@@ -90,6 +101,10 @@ def test_computed_floats_pass_where_nothing_hangs_on_them():
     ("make", "error", "words"),
     [
         (lambda: simple([[1, 1], [1]]), bvm.ShapeError, "Row 2 of A has 1 entry"),
+        (lambda: simple(aslinearoperator(sparse.eye_array(10**5))), bvm.TooLargeError, "sparse matrix"),
+        (lambda: simple(LinearOperator((1, 2), np.sqrt, dtype=float)), bvm.InputError, "fails on a unit vector"),
+        (lambda: simple(np.array([[1, 2]], "datetime64[ns]")), bvm.InputError, "datetime64"),
+        (lambda: simple(len), bvm.ShapeError, "must be a matrix"),
         (lambda: simple([]), bvm.ShapeError, "A has"),
         (lambda: simple([[[1, 1]]]), bvm.InputError, "of A"),
         (lambda: simple(x0=[1, 1, 1]), bvm.ShapeError, "x0 has 3 entries, but needs 2"),
@@ -148,3 +163,34 @@ def test_a_model_is_immutable_and_keeps_its_own_copy():
 def test_the_librarys_symbols_are_its_own():
     assert symbols.c not in (sympy.Symbol("c"), sympy.Symbol("c", nonnegative=True))
     assert pickle.loads(pickle.dumps(symbols.gamma)) == symbols.gamma != sympy.Symbol("gamma", positive=True)
+
+
+@pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, sparse.csr_array])
+@pytest.mark.parametrize("condition", [1e6, 1e12])
+def test_an_inverse_of_a_covariance_is_one_symmetric_matrix(form, condition):
+    rng = np.random.default_rng(1)
+    Q, units = np.linalg.qr(rng.normal(size=(6, 6)))[0], 10.0 ** rng.integers(-3, 4, 6)
+    B = np.linalg.inv(Q * np.geomspace(1, condition, 6) @ Q.T * np.outer(units, units))
+    assert (B != B.T).any()
+    prior = bvm.GaussianPrior(np.ones(6), form(B))
+    assert prior.B == prior.B.T and np.allclose(np.array(prior.B, float), (B + B.T) / 2, rtol=1e-14, atol=0)
+    B[0, 1] *= 1.01
+    with pytest.raises(bvm.NotSymmetricError, match="row 1, column 2"):
+        bvm.GaussianPrior(np.ones(6), form(B))
+
+
+def test_both_arithmetics_see_the_same_symmetric_matrix():
+    B = np.array([[2, 1 + 2e-11], [1, 3]])
+    model = bvm.Model([[1, 1]], bvm.GaussianNoise(), bvm.GaussianPrior([0, 0], B))
+    first = (2 - 1e-11) / (3 - 2e-11)  # where the mean of B and its transpose is least on x1 + x2 = 1
+    for arithmetic in ("exact", "float"):
+        assert float(bvm.derive(model, [1, 0], arithmetic=arithmetic).x_star[0]) == pytest.approx(first, abs=1e-14)
+
+
+@pytest.mark.parametrize(
+    "B",
+    [[[2, 1.000001], [1, 2]], [[1, -1.0], [-1.000001, 1.000001]], [[2, "1.00000000001"], [1, 2]], [[2, "a"], [1.0, 2]]],
+)
+def test_real_asymmetry_is_refused(B):
+    with pytest.raises(bvm.NotSymmetricError):
+        bvm.QuadraticPrior(B)

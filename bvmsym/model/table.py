@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from bvmsym.algebra.field import Entries, Indices
 from bvmsym.errors import BvmError, InputError, NotSymmetricError, ShapeError, TooLargeError
 from bvmsym.model import limits
-from bvmsym.model.floats import read_float, rounding_reach
+from bvmsym.model.containers import gather, size_text
+from bvmsym.model.floats import FLOATS, asymmetry_is_rounding, read_float
 from bvmsym.model.parser import parse, quoted
-
-FLOATS = (float, np.floating)
 
 
 class Table:
@@ -27,7 +26,7 @@ class Table:
 
     def __init__(self, name: str, values: Any, axes: int) -> None:
         self.name = name
-        self.given = _gather(name, values, axes)
+        self.given: Any = values.given.copy() if isinstance(values, Table) else gather(name, values, axes)
         self.shape: tuple[int, ...] = self.given.shape
         self.is_sparse = not isinstance(self.given, np.ndarray)
         if self.given.dtype == object:
@@ -114,7 +113,7 @@ class Table:
 
     def require(self, shape: tuple[int, ...], reason: str) -> None:
         if self.shape != shape:
-            raise ShapeError(f"{self.name} has {_size(self.shape)}, but needs {_size(shape)}: {reason}.")
+            raise ShapeError(f"{self.name} has {size_text(self.shape)}, but needs {size_text(shape)}: {reason}.")
 
 
 def scalar(value: Any, label: str) -> int | float | np.floating | fmpq | sympy.Expr:
@@ -170,82 +169,32 @@ def _bounded(value: fmpq, label: str) -> fmpq:
     return value
 
 
-def _gather(name: str, values: Any, axes: int) -> Any:
-    if isinstance(values, Table):
-        return values.given.copy()
-    if hasattr(values, "tocsr"):
-        from scipy import sparse
-
-        if axes == 2 and values.ndim == 2 and values.dtype.kind in "biuf":
-            matrix = sparse.csr_array(values, copy=True)
-            matrix.sum_duplicates()
-            matrix.eliminate_zeros()
-            return matrix
-        values = values.toarray()
-    if isinstance(values, sympy.MatrixBase):
-        array = np.fromiter(values, object, len(values)).reshape(values.shape)
-    elif hasattr(values, "__array__") and not isinstance(values, sympy.Basic):
-        if np.ma.is_masked(values):
-            raise InputError(f"{name} has masked entries. Fill them in, or leave them out.")
-        array = np.array(values)
-        array = array if array.dtype.kind in "biuf" else array.astype(object)
-    else:
-        array = _nested(name, values)
-    if axes == 1 and (array.ndim == 0 or (array.ndim == 2 and 1 in array.shape)):
-        array = array.reshape(-1)
-    if axes == 2 and array.ndim == 1 and array.size:
-        array = array.reshape(1, -1)
-    if array.ndim != axes:
-        wanted = "a list of numbers" if axes == 1 else "a matrix, such as [[1, 1], [0, 1]]"
-        raise ShapeError(f"{name} has {_size(array.shape)}, but must be {wanted}.")
-    return array
-
-
-def _nested(name: str, values: Any) -> Entries:
-    """Lists, gathered without NumPy's conversions, which would round long integers and widen a float32."""
-    if isinstance(values, Mapping | set | frozenset):
-        raise InputError(f"{name} is a {type(values).__name__}, which has no order. Give a list.")
-    if not _is_list(values):
-        return np.fromiter([values], object).reshape(())
-    rows = list(values)
-    if not any(map(_is_list, rows)):
-        return np.fromiter(rows, object, len(rows))
-    rows = [list(row) if _is_list(row) else [row] for row in rows]
-    for i, row in enumerate(rows):
-        if len(row) != len(rows[0]):
-            raise ShapeError(f"Row {i + 1} of {name} has {_size((len(row),))}, but row 1 has {len(rows[0])}.")
-    return np.fromiter((value for row in rows for value in row), object).reshape(len(rows), -1)
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | range | Iterator | sympy.MatrixBase) or getattr(value, "ndim", 0) > 0
-
-
-def _size(shape: tuple[int, ...]) -> str:
-    if len(shape) <= 1:
-        return "1 entry" if shape in ((), (1,)) else f"{shape[0]} entries"
-    return "shape " + " × ".join(map(str, shape))
-
-
 def symmetric(table: Table) -> Table:
-    """The table, once it is known to be square and symmetric, up to the rounding of its floats."""
+    """The table as one symmetric matrix. Floats that differ from their mirror images by rounding are averaged."""
     if table.shape[0] != table.shape[1]:
         raise ShapeError(f"{table.name} has shape {table.shape[0]} × {table.shape[1]}, but must be square.")
-    given = table.given
-    for i, j in zip(*(given != given.T).nonzero(), strict=True):
-        pair = given[i, j], given[j, i]
-        if all(isinstance(value, FLOATS) for value in (*pair, given[i, i], given[j, j])):
-            size = max(abs(pair[0]), np.sqrt(abs(given[i, i])) * np.sqrt(abs(given[j, j])))
-            if abs(pair[0] - pair[1]) <= rounding_reach(pair[0]) * size:
-                continue
-        first, second = (exact_scalar(value, table.name) for value in pair)
+    given = table.given.tolil() if table.is_sparse else table.given.copy()
+    i, j = (table.given != table.given.T).nonzero()
+    i, j = i[i < j], j[i < j]
+    if not len(i):
+        return table
+    above, below = table.given[i, j], table.given[j, i]
+    rounded = asymmetry_is_rounding(table.given, i, j)
+    for k in np.flatnonzero(~rounded):
+        first, second = (exact_scalar(value, table.name) for value in (above[k], below[k]))
         if sympy.expand(first - second) != 0:
             raise NotSymmetricError(
-                f"{table.name} is not symmetric: row {i + 1}, column {j + 1} is {first}, but row {j + 1}, "
-                f"column {i + 1} is {second}.\nIf the quadratic form is what you mean, give the mean of "
+                f"{table.name} is not symmetric: row {i[k] + 1}, column {j[k] + 1} is {first}, but row {j[k] + 1}, "
+                f"column {i[k] + 1} is {second}.\nIf the quadratic form is what you mean, give the mean of "
                 f"{table.name} and its transpose."
             )
-    return table
+    given[i, j] = given[j, i] = list(map(_meant, above, below)) if given.dtype == object else above / 2 + below / 2
+    return Table(table.name, given, 2)
+
+
+def _meant(a: Any, b: Any) -> Any:
+    """Beside a float, an exact entry is the one that was meant."""
+    return a if not isinstance(a, FLOATS) else b if not isinstance(b, FLOATS) else a / 2 + b / 2
 
 
 def positive_entries(table: Table) -> Table:
