@@ -94,7 +94,7 @@ def test_other_formats(tmp_path, write):
         matrix(tmp_path / "A.npy") == matrix(tmp_path / "A.mtx") == matrix(tmp_path / "A.mat", variable="A") == EXPECTED
     )
     banner = "%%MatrixMarket matrix coordinate real general\n"
-    assert matrix(write("B.mtx", banner + "1 1 1\n1 1 0.3333333333333333"))[0] == Fraction(3333333333333333, 10**16)
+    assert matrix(write("B.mtx", banner + "1 1 1\n1 1 0.33333333333333333333"))[0] == Fraction(10**20 // 3, 10**20)
     for name, content in {
         "B.mtx": banner + "1 1 1\n1 1 0,5",
         "C.mtx": banner + f"{10**12} 9 1\n1 1 1",

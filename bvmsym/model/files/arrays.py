@@ -1,23 +1,21 @@
 """A matrix or a vector from a file."""
 
-import io
-import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from bvmsym.errors import BvmError, FileError, InputError, TooLargeError
 from bvmsym.model import limits
 from bvmsym.model.arguments import count
-from bvmsym.model.files.delimited import read_delimited
-from bvmsym.model.parser import parse
+from bvmsym.model.files.binary import read_matlab, read_numpy
+from bvmsym.model.files.delimited import Options, read_delimited
+from bvmsym.model.files.dialect import DELIMITERS
+from bvmsym.model.files.market import read_market
 
 TEXT = (".csv", ".tsv", ".txt", ".dat", ".tab")
-SUFFIXES = (*TEXT, ".mtx", ".npy", ".mat")
+SUFFIXES = (*TEXT, ".mtx", ".npy", ".npz", ".mat")
 
 
 @contextmanager
@@ -42,91 +40,35 @@ def reading(path: Path, most: int) -> Iterator[None]:
 
 def read_array(
     path: str | os.PathLike[str], *, column: str | int | None = None, variable: str | None = None,
-    header: bool | None = None, skip: int = 0, decimal: str | None = None,
+    header: bool | None = None, skip: int = 0, decimal: str | None = None, delimiter: str | None = None,
 ) -> Any:  # fmt: skip
-    """A matrix from CSV, TSV, whitespace text, Matrix Market, .npy or .mat. One row or column serves as a vector.
+    """A matrix from a table in text, or from a .mtx, .npy, .npz or .mat file. One row or column serves as a vector.
 
-    Decimals in text are read exactly, as fractions. Titles, a header and row labels are left out.
+    A decimal in text is read exactly, unless it is the full printout of a float. Titles, a header and row labels are
+    left out.
 
     Parameters
     ----------
     column : in text, one column, by its name or counted from 1.
-    variable : in a .mat file that holds several.
-    header, skip, decimal : whether the first row is a header, lines to pass over, and "." or ",". Each is needed only
-        where a file is refused as ambiguous.
+    variable : in a .mat or .npz file that holds several.
+    header, skip, decimal, delimiter : whether the first row is a header, lines to pass over, "." or ",", and the mark
+        between cells. Each is needed only where a file is refused as ambiguous.
     """
     path = Path(path)
     kind = path.suffix.lower()
-    with reading(path, limits.BINARY_BYTES if kind in SUFFIXES[-3:] else limits.TEXT_BYTES):
+    with reading(path, limits.BINARY_BYTES if kind in SUFFIXES[len(TEXT) :] else limits.TEXT_BYTES):
         if kind not in SUFFIXES:
-            raise FileError(f"Its name must end in one of {', '.join(SUFFIXES)}.")
-        if (variable is not None and kind != ".mat") or (
-            kind not in TEXT and (column, header, skip, decimal) != (None, None, 0, None)
-        ):
-            raise InputError("variable is for .mat files, and column, header, skip and decimal are for tables in text.")
-        if decimal not in (None, ".", ",") or header not in (None, True, False):
-            raise InputError('decimal must be "." or ",", and header true or false.')
+            raise FileError(f"Its name must end in one of {', '.join(SUFFIXES)}. From a spreadsheet, save CSV UTF-8.")
+        options = Options(column, header, count("skip", skip, least=0), decimal, delimiter)
+        if (variable is not None and kind not in (".mat", ".npz")) or (kind not in TEXT and options != Options()):
+            raise InputError("variable is for .mat and .npz files, and the other options are for tables in text.")
+        if decimal not in (None, ".", ",") or header not in (None, True, False) or delimiter not in (None, *DELIMITERS):
+            raise InputError(
+                f"decimal must be '.' or ',', header true or false, and delimiter one of {list(DELIMITERS)}."
+            )
         if kind in TEXT:
-            values = read_delimited(path.read_text("utf-8-sig"), column, header, count("skip", skip, least=0), decimal)
+            values = read_delimited(path.read_text("utf-8-sig"), options)
             return values if column is None else values[:, 0]
-        values = _market(path) if kind == ".mtx" else _matlab(path, variable) if kind == ".mat" else _numpy(path)
-        if values.dtype.kind not in "biuf" + "O" * (kind == ".mtx"):
-            raise FileError("It must hold real numbers.")
-        return values
-
-
-def _check_size(shape: tuple[int, ...], entries: int) -> None:
-    if max(entries, *shape, 0) > limits.FILE_ENTRIES:
-        raise TooLargeError(f"Its shape {shape} is past the limit of {limits.FILE_ENTRIES:,} entries.")
-
-
-def _numpy(path: Path) -> Any:
-    try:
-        mapped = np.load(path, mmap_mode="r", allow_pickle=False)
-    except ValueError:
-        raise FileError(
-            "It is damaged, or holds pickled objects, which are never loaded. Save plain numbers."
-        ) from None
-    _check_size(mapped.shape, mapped.size)
-    return np.array(mapped)
-
-
-def _matlab(path: Path, variable: str | None) -> Any:
-    from scipy.io import loadmat, whosmat
-
-    try:
-        held = {name: (shape, kind) for name, shape, kind in whosmat(path)}
-    except NotImplementedError:
-        raise FileError("It is in MATLAB's version 7.3. Save it with the option -v7.") from None
-    name = next(iter(held)) if variable is None and len(held) == 1 else variable
-    if name not in held:
-        raise FileError(f"Set variable to one of {', '.join(held)}.")
-    shape, kind = held[name]
-    _check_size(shape, 0 if kind == "sparse" else math.prod(shape))
-    return loadmat(path, variable_names=[name])[name]
-
-
-def _market(path: Path) -> Any:
-    """SciPy places the entries. Where exact work is possible, each then takes the value of its own digits."""
-    from scipy.io import mminfo, mmread
-
-    lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-    text = "\n".join([*lines, ""])
-    height, width, entries, layout, field, _ = mminfo(io.StringIO(text))
-    _check_size((height, width), entries)
-    body = [line.split() for line in lines if not line.startswith("%")][1:]
-    wanted = 2 * (layout == "coordinate") + (field != "pattern")
-    if field == "complex" or entries > 2 * len(body) + height or any(len(cells) != wanted for cells in body):
-        raise FileError("It must hold one real entry on each line, and as many as its size line says.")
-    digits = {cells[-1] for cells in body}
-    for cell in digits:  # SciPy would stop silently at a decimal comma, or at a point in a whole number
-        (int if field == "integer" else float)(cell)
-    matrix = mmread(io.StringIO(text))
-    if field != "real" or height > limits.EXACT_ROWS or width > limits.EXACT_UNKNOWNS:
-        return matrix
-    exact: dict[float, Any] = {0.0: 0}
-    with suppress(InputError):
-        exact |= {
-            sign * float(cell): sign * parse(cell) for cell in digits for sign in (-1, 1) if np.isfinite(float(cell))
-        }
-    return np.frompyfunc(lambda value: exact.get(value, value), 1, 1)(matrix if layout == "array" else matrix.toarray())
+        if kind == ".mtx":
+            return read_market(path.read_text("utf-8-sig"))
+        return read_matlab(path, variable) if kind == ".mat" else read_numpy(path, variable)

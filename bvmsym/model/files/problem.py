@@ -8,6 +8,7 @@ from bvmsym.errors import FileError
 from bvmsym.model import limits
 from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
 from bvmsym.model.files.arrays import SUFFIXES, read_array, reading
+from bvmsym.model.floats import printed_float
 from bvmsym.model.typed import typed_matrix, typed_vector
 
 TRUTH_KEYS = ("x_true", "at", "arithmetic", "digits", "tolerance")
@@ -40,14 +41,16 @@ def read_description(path: Path) -> dict[str, Any]:
 
 
 def _exact(text: str) -> str | float:
-    return float(text) if text.lstrip("+-") in ("inf", "nan") else text.replace("_", "")
+    return float(text) if text.lstrip("+-") in ("inf", "nan") else printed_float(text) or text.replace("_", "")
 
 
 def _resolved(key: str, value: Any, folder: Path) -> Any:
-    if isinstance(value, str) and value.lower().endswith((*SUFFIXES, ".xlsx", ".xls", ".npz")):
+    if isinstance(value, str) and value.lower().endswith((*SUFFIXES, ".xlsx", ".xls", ".ods")):
         value = {"file": value}
     if isinstance(value, dict) and "file" in value:
-        check_keys(value, ["file", "column", "variable", "header", "skip", "decimal"], f"the file for {key}")
+        check_keys(
+            value, ["file", "column", "variable", "header", "skip", "decimal", "delimiter"], f"the file for {key}"
+        )
         return read_array(folder / str(value["file"]), **{name: item for name, item in value.items() if name != "file"})
     if isinstance(value, dict) and key in KINDS:
         return {name: _resolved(name, item, folder) for name, item in value.items()}
