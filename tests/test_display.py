@@ -1,3 +1,5 @@
+import io
+import re
 import subprocess
 import sys
 
@@ -5,6 +7,7 @@ import pytest
 from problems import CASES, derived, random_case
 
 import bvmsym as bvm
+from bvmsym.cli.main import main
 
 HOSTILE = ["\\input{/etc/passwd}", "<img src=x onerror=alert(1)>", "a_b^$#%&|*`", "flux 中 é"]
 
@@ -50,3 +53,45 @@ def test_names_stay_text(pdflatex):
 def test_import_loads_no_heavy_library():
     code = "import sys, bvmsym; print(*{'scipy', 'matplotlib', 'numba', 'ipywidgets', 'clarabel'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.strip() == ""
+
+
+def test_a_long_list_in_a_table_stays_on_the_page(pdflatex):
+    assert "Overfull" not in pdflatex(bvm.derive(*bvm.random_problem(20, 1)).to_latex())
+
+
+def test_markdowns_escapes_cannot_reach_a_formula():
+    from markdown_it import MarkdownIt
+
+    d = derived("example 5")
+    tokens = MarkdownIt("commonmark").enable("table").parse(d.to_markdown())
+    inline = [child for token in tokens for child in token.children or ()]
+    found = [t.content.strip() for t in tokens if t.info == "math"] + [
+        t.content for t in inline if t.type == "code_inline"
+    ]
+    written = re.findall(r"\$\$\n(.*?)\n\$\$|\$(.*?)\$", d._repr_mimebundle_()["text/markdown"], re.DOTALL)
+    assert set(map("".join, written)) == set(found) and any(r"\\" in formula for formula in found)
+    assert not any("\\" in token.content for token in inline if token.type == "text")
+    assert "`" not in d.to_markdown(dollars=True)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+def test_a_stream_without_greek_gets_ascii(monkeypatch, encoding):
+    monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+    print(derived("example 5"), bvm.derive(bvm.Model([[1]], "poisson", names=["débit"]), [1]))
+    assert main(["verify", "example-5"]) == main(["sheet", "--format", "text", "--solutions"]) == 0
+    text = stream.buffer.getvalue().decode("ascii")
+    assert "u0 ~ N(sqrt(2) xi1 + 4 c, 2)" in text and "debit" in text and "U+" not in text
+    head, rule, row = re.search(r"  Scale .*\n.*\n.*", text)[0].splitlines()
+    assert head.index("Set by") == rule.index("-", head.index("Set by") - 2) == row.index("the ")
+
+
+@pytest.mark.parametrize(
+    ("words", "folder"),
+    [("--port 8890", "bvmsym-notebooks"), ("--no-browser here --port 8890", "here"), ("--port=8890 here", "here")],
+)
+def test_labs_options_keep_their_values(tmp_path, monkeypatch, words, folder):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("jupyterlab.labapp.main", (passed := []).extend)
+    assert main(["lab", *words.split()]) == 0
+    assert [path.name for path in tmp_path.iterdir()] == [folder] and "--port=8890" in passed

@@ -26,8 +26,8 @@ class Sheet(Shown):
     def to_text(self, solutions: bool = False) -> str:
         return to_text(self.document(solutions))
 
-    def to_markdown(self, solutions: bool = False) -> str:
-        return to_markdown(self.document(solutions), level=1)
+    def to_markdown(self, solutions: bool = False, *, dollars: bool = False) -> str:
+        return to_markdown(self.document(solutions), level=1, dollars=dollars)
 
     def to_latex(self, solutions: bool = False) -> str:
         """A whole document, for pdflatex."""

@@ -1,8 +1,6 @@
 """`bvmsym derive` and `bvmsym check`."""
 
 import argparse
-import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +21,8 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    found, chosen = load(options.file), output.chosen_format(options)
-    result = getattr(found.summary() if isinstance(found, Posterior) else found, f"to_{chosen}")()
-    output.emit(json.dumps(result, ensure_ascii=False) if chosen == "json" else result, options)
+    found = load(options.file)
+    output.emit(found.summary() if isinstance(found, Posterior) else found, options)
     return 0
 
 
@@ -33,7 +30,7 @@ def check(options: argparse.Namespace) -> int:
     try:
         d = check_file(options.file)
     except CertificateError as error:
-        print(f"bvmsym: {error}", file=sys.stderr)
+        output.complain(error)
         return 1
     print(f"The certificate holds {'exactly' if d.exact else 'numerically'}, and the conclusions follow.")
     return 0

@@ -13,11 +13,31 @@ from bvmsym.cli.output import make_folder, save
 def register(commands: Any) -> None:
     parser = commands.add_parser(
         "lab", help="copy the course's notebooks to a folder, and open JupyterLab there",
-        epilog="Any other option, such as --no-browser or --port=8890, goes to JupyterLab.",
+        epilog="Any other option, such as --no-browser or --port 8890, goes to JupyterLab.",
     )  # fmt: skip
     parser.add_argument("folder", nargs="?", type=Path, default=Path("bvmsym-notebooks"), metavar="DIR")
     parser.add_argument("--copy-only", action="store_true", help="do not open JupyterLab")
     parser.set_defaults(run=run, takes_others=True)
+
+
+def with_values_attached(words: list[str]) -> list[str]:
+    """--port 8890 as --port=8890, so that a value for JupyterLab is not taken for the folder."""
+    attached: list[str] = []
+    for word in words:
+        if attached and not word.startswith("-") and _takes_value(attached[-1]):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
+def _takes_value(word: str) -> bool:
+    if not word.startswith("-") or "=" in word or word == "-h" or "--copy-only".startswith(word):
+        return False
+    from jupyterlab.labapp import LabApp
+
+    flags = [name for key in LabApp.flags for name in ([key] if isinstance(key, str) else key)]
+    return word.lstrip("-") not in flags
 
 
 def run(options: argparse.Namespace) -> int:

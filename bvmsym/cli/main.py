@@ -15,9 +15,8 @@ COMMANDS = (verify, derive, sheet, spect, lab)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 for success, 1 for a check that fails, and 2 for a request that is refused."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="bvmsym", description="Bernstein-von Mises limits of non-regular generalised linear inverse problems."
     )
@@ -25,7 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.register(commands)
-    options, others = parser.parse_known_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    options, others = parser.parse_known_args(lab.with_values_attached(words) if words[:1] == ["lab"] else words)
     if others and "takes_others" not in options:
         parser.error(f"unrecognised arguments: {' '.join(others)}")
     options.others = others
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = options.run(options)
         sys.stdout.flush()
     except BvmError as error:
-        print(f"bvmsym: {error}", file=sys.stderr)
+        output.complain(error)
         return 2
     except MemoryError:
         print("bvmsym: This needs more memory than is free. Use a smaller problem.", file=sys.stderr)

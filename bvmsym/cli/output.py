@@ -1,12 +1,18 @@
 """Where a command's result goes."""
 
 import argparse
+import io
+import json
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from bvmsym.errors import FileError
+from bvmsym.errors import BvmError, FileError
+from bvmsym.present.spelling import holds_notation, in_ascii
+from bvmsym.present.text import HARD_SPACE, to_text
 
 SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text"}
 
@@ -33,11 +39,29 @@ def check_free(path: Path | None, force: bool) -> None:
         raise FileError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
-def emit(text: str, options: argparse.Namespace) -> None:
-    if options.output is None:
-        print(text.rstrip())
-    else:
-        save(options.output, lambda path: path.write_text(text.rstrip() + "\n", encoding="utf-8"), options.force)
+def emit(result: Any, options: argparse.Namespace, indent: int | None = None, **choices: bool) -> None:
+    """Text for the screen suits the screen's encoding. A file, and any other format, is in UTF-8."""
+    form = chosen_format(options)
+    if form == "text" and options.output is None:
+        print(to_text(result.document(**choices), ascii=not holds_notation(sys.stdout)).rstrip())
+        return
+    written = getattr(result, f"to_{form}")(**choices)
+    text = (json.dumps(written, indent=indent, ensure_ascii=False) if form == "json" else written).rstrip()
+    if options.output is not None:
+        save(options.output, lambda path: path.write_text(text + "\n", encoding="utf-8"), options.force)
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    print(text)
+
+
+def say(text: str, stream: Any = None) -> None:
+    stream = stream or sys.stdout
+    print(text if holds_notation(stream) else in_ascii(text).replace(HARD_SPACE, " "), file=stream, flush=True)
+
+
+def complain(error: BvmError) -> None:
+    say(f"bvmsym: {error}", sys.stderr)
 
 
 def save(path: Path, write: Callable[[Path], object], force: bool) -> None:

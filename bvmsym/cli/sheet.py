@@ -21,5 +21,5 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> int:
     sheet = problem_sheet(options.regime, options.count, options.seed, options.unknowns)
-    output.emit(getattr(sheet, f"to_{output.chosen_format(options)}")(options.solutions), options)
+    output.emit(sheet, options, solutions=options.solutions)
     return 0

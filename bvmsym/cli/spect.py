@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
 
     if options.exposures:
         check_float_size(scan.model.n, scan.model.p)
-    print(f"A synthetic phantom: {repr(scan).strip('<>')}.")
+    output.say(f"A synthetic phantom: {repr(scan).strip('<>')}.")
     print(f"The MAP's KKT residual is {scan.posterior.find_map().kkt_residual:.1g} standard deviations.\n")
     print(scan.regions("tissue" if "tissue" in scan.masks else None), flush=True)
     keep("figure-2", scan.plot())

@@ -1,7 +1,6 @@
 """`bvmsym verify`."""
 
 import argparse
-import json
 from typing import Any
 
 from bvmsym.api.verification import verify
@@ -23,6 +22,5 @@ def run(options: argparse.Namespace) -> int:
     report = verify(
         options.claim, "corrections" if options.corrections else "all" if options.all or form != "text" else "summary"
     )
-    written = getattr(report, f"to_{form}")()
-    output.emit(json.dumps(written, indent=1, ensure_ascii=False) if form == "json" else written, options)
+    output.emit(report, options, indent=1)
     return 0 if report.passed else 1

@@ -1,6 +1,7 @@
 """Documents as LaTeX that pdflatex compiles with the standard packages alone."""
 
 import re
+from itertools import pairwise
 
 from bvmsym.present.document import Block, Bullets, Code, Document, Grid, Listing, Math, Paragraph
 from bvmsym.present.expressions import typeable
@@ -12,6 +13,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,amsmath,amssymb,array,longtable}
 \usepackage[a4paper,margin=22mm]{geometry}
+\allowdisplaybreaks
 \setcounter{MaxMatrixCols}{20}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5em}
@@ -33,7 +35,7 @@ def to_latex(document: Document) -> str:
     for section in document.sections:
         parts += [f"\\subsection*{{{_inline(Paragraph(section.heading))}}}"] if section.heading else []
         parts += map(_block, section.blocks)
-    return "\n\n".join([*parts, "\\end{document}\n"]).replace("\n\n\\[", "\n\\[")
+    return re.sub(r"\n\n(?=\\\[|\\begin\{align)", "\n", "\n\n".join([*parts, "\\end{document}\n"]))
 
 
 def _block(block: Block) -> str:
@@ -45,7 +47,10 @@ def _block(block: Block) -> str:
         return f"{{\\footnotesize\n\\begin{{verbatim}}\n{block.code}\n\\end{{verbatim}}\n}}"
     if isinstance(block, Grid):
         return _grid(block)
-    return f"\\[\n{display_latex(block)}\n\\]"
+    latex = display_latex(block)
+    if latex.startswith("\\begin{aligned}"):  # which could not go on to the next page
+        return latex.replace("{aligned}", "{align*}")
+    return f"\\[\n{latex}\n\\]"
 
 
 def _grid(grid: Grid) -> str:
@@ -63,10 +68,17 @@ def _inline(paragraph: Paragraph) -> str:
     parts = []
     for piece in paragraph.pieces():
         if isinstance(piece, Math):
-            parts.append(f"\\({math_latex(piece)}\\)")
+            parts.append(f"\\({_breakable(piece)}\\)")
         else:
             parts.append(f"\\texttt{{{_escaped(piece.text)}}}" if isinstance(piece, Code) else _escaped(piece.text))
     return "".join(parts)
+
+
+def _breakable(formula: Math) -> str:
+    """TeX breaks no formula at a comma unless it is told to, and a long list would leave the page."""
+    commas = [k + 1 for k, part in enumerate(formula.parts) if isinstance(part, str) and part == ", "]
+    ends = [0, *(commas if len(commas) > 3 else ()), len(formula.parts)]
+    return " \\allowbreak ".join(math_latex(Math(*formula.parts[start:end])) for start, end in pairwise(ends))
 
 
 def _escaped(text: str) -> str:

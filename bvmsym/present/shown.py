@@ -1,11 +1,13 @@
 """A base for objects that show themselves in a terminal and in Jupyter, from one document."""
 
+import sys
 from abc import ABC, abstractmethod
 from typing import Any
 
 from bvmsym.present.document import Document
 from bvmsym.present.latex import to_latex
 from bvmsym.present.markdown import to_markdown
+from bvmsym.present.spelling import holds_notation
 from bvmsym.present.text import to_text
 
 
@@ -17,16 +19,18 @@ class Shown(ABC):
     def to_text(self) -> str:
         return to_text(self.document())
 
-    def to_markdown(self) -> str:
-        return to_markdown(self.document(), level=1)
+    def to_markdown(self, *, dollars: bool = False) -> str:
+        """With mathematics marked as GitHub needs it, or between plain `dollars` for Jupyter and pandoc."""
+        return to_markdown(self.document(), level=1, dollars=dollars)
 
     def to_latex(self) -> str:
         """A whole document, for pdflatex."""
         return to_latex(self.document())
 
     def __repr__(self) -> str:
-        return self.to_text()
+        """In ASCII where standard output could not print the notation."""
+        return to_text(self.document(), ascii=not holds_notation(sys.stdout))
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         document = self.document()
-        return {"text/plain": to_text(document), "text/markdown": to_markdown(document, level=3)}
+        return {"text/plain": to_text(document), "text/markdown": to_markdown(document, level=3, dollars=True)}
