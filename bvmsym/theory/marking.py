@@ -1,8 +1,8 @@
-"""Check someone's answer. Any valid multiplier or basis is accepted; otherwise the first broken condition is named."""
+"""Mark someone's answer, each part on its own merits. Any valid multiplier or basis is accepted."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,86 +10,144 @@ import sympy
 
 from bvmsym.algebra.cone import follows_from
 from bvmsym.algebra.field import OutsideFieldError
-from bvmsym.algebra.matrix import Matrix, beside, stack
-from bvmsym.errors import InputError
-from bvmsym.model.table import Table, exact_scalar
-from bvmsym.symbols import blocks
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.symbolic import Symbolic
+from bvmsym.errors import BvmError, InputError
 from bvmsym.theory.analysis import Analysis
-from bvmsym.theory.sections.transforms import conditions_15, read_blocks, read_columns, user_field
+from bvmsym.theory.answers import Reader
+from bvmsym.theory.cones import ConeReader, WrongDimensionError
+from bvmsym.theory.coordinates import Coordinates, Fault, RightCone, without_root
+from bvmsym.theory.parameters import Values
+from bvmsym.theory.region import elsewhere, moved
+from bvmsym.theory.sections.transforms import conditions_15, user_field
 
 PARTS = ("x_star", "lam", "zeta", "dims", "true_dims", "U", "V", "support", "true_support")
 RANKS = ("rank A − rank A_Z", "p − rank(Aᵀ : ∇g)", "rank A_Z", "rank(Aᵀ : ∇g) − rank A")
 SPANS = ("dim F₀ − dim F₃", "dim F₁", "p − dim F₀", "dim F₃ − dim F₁")
-Fault = tuple[Any, ...]
-"""Words, with mathematics between $ signs, and SymPy values."""
+BASIS_SHOWN = 6  # unknowns, up to which a fault in a cone shows the basis that it was marked in
 
 
 @dataclass(frozen=True)
 class Marks:
     faults: dict[str, Fault | None]
-    """For each part that was given, the first condition that it breaks."""
+    """For each part that was marked, the first condition that it breaks."""
+    unmarked: dict[str, BvmError] = field(default_factory=dict)
+    """For each of the others, why it could not be."""
 
     @property
     def correct(self) -> bool:
-        return not any(self.faults.values())
+        return not (any(self.faults.values()) or self.unmarked)
 
 
+@dataclass(frozen=True, eq=False)
 class Marker:
-    """Each check yields its faults in order, and only the first is taken."""
-
-    def __init__(self, analysis: Analysis, answer: Mapping[str, Any], c: sympy.Expr) -> None:
-        self.analysis, self.answer, self.c = analysis, answer, c
-        self.field, self.setting = user_field(analysis), analysis.problem.setting
-        self.A, self.C, self.p = self._own(self.setting.A), self._own(self.setting.C), self.setting.A.width
+    analysis: Analysis
+    answer: Mapping[str, Any]
+    c: sympy.Expr
+    replaced: Values = field(default_factory=dict)
+    """The symbols that a tie removed from the derivation, with what stands for them."""
 
     def marks(self) -> Marks:
+        """Raises where a part cannot be read."""
+        marks = self.partial_marks()
+        for error in marks.unmarked.values():
+            raise error
+        return marks
+
+    def partial_marks(self) -> Marks:
         if not self.answer:
             raise InputError(f"Give at least one of {', '.join(PARTS)}.")
-        return Marks({name: next(getattr(self, f"_{name}")(), None) for name in PARTS if name in self.answer})
+        own, marks = user_field(self.analysis), Marks({})
+        assert isinstance(own, Symbolic)
+        at_witness = _Point(self, moved(own, own.generators.witness))
+        for name in (name for name in PARTS if name in self.answer):
+            try:
+                marks.faults[name] = at_witness.fault(name) or self._fault_elsewhere(name, own, at_witness.field)
+            except BvmError as error:
+                marks.unmarked[name] = error
+        return marks
+
+    def _fault_elsewhere(self, name: str, own: Symbolic, used: Symbolic) -> Fault | None:
+        """With symbols, a part must be right wherever the derivation holds, and not only at its point."""
+        for point in elsewhere(own, used.log):
+            if fault := _Point(self, moved(own, point)).fault(name):
+                where = [part for symbol in point for part in (", ", sympy.Eq(symbol, point[symbol], evaluate=False))]
+                return "Take ", *where[1:], ". ", *fault
+        return None
+
+
+class _Point:
+    """The checks, at one value of any parameters. Each yields its faults in order, and only the first is taken."""
+
+    def __init__(self, marker: Marker, kind: Symbolic) -> None:
+        self.analysis, self.answer, self.c = marker.analysis, marker.answer, marker.c
+        self.field, self._basis = kind, cache(self._read_basis)
+        self.setting, self.solution = self.analysis.problem.setting, self.analysis.solution
+        self.A, self.C, self.p = self._own(self.setting.A), self._own(self.setting.C), self.setting.A.width
+        self.names = {s.name: value for s, value in ({s: s for s in kind.generators.witness} | marker.replaced).items()}
+
+    def fault(self, name: str, alone: bool = False) -> Fault | None:
+        """Two parts that are each right must also belong together, unless `alone`."""
+        try:
+            fault = next(getattr(self, f"_{name}")(), None)
+            return fault or (None if alone else next(self._mismatches(name), None))
+        except ZeroDivisionError:
+            return ("An entry is not a finite real number.",)
+        except WrongDimensionError as error:
+            return (str(error),)
+        except OutsideFieldError as error:
+            raise InputError(f"{name} holds {error}, which is one irrational number too many to work with.") from None
+
+    def _is_right(self, name: str) -> bool:
+        try:
+            return name in self.answer and self.fault(name, alone=True) is None
+        except BvmError:
+            return False
+
+    def _mismatches(self, name: str) -> Iterator[Fault]:
+        if name == "lam" and self._is_right("zeta"):
+            for i in np.flatnonzero((self._left_by_lam() - self.C.T @ self._vector("zeta")).nonzero_rows()):
+                yield (f"It is valid, but for another $ζ$: with yours, (14) is false in entry {i + 1}.",)
+        if name == "U" and self._is_right("V") and not self._basis("U")[0].equals(self._basis("V")[0]):
+            yield ("It is valid, but is not the inverse of the $V$ that was given.",)
 
     def _own(self, M: Matrix) -> Matrix:
         return Matrix(self.field, M.entries)
 
-    def _vector(self, name: str, size: int) -> Matrix:
-        table = Table(name, self.answer[name], 1)
-        table.require((size,), "count the unknowns, rows or constraints again")
-        return read_columns(name, table.exact[:, None], size, self.field)
+    def _reader(self, name: str) -> Reader:
+        return Reader(name, self.names, lambda: _derived_values(self.analysis, name))
+
+    def _vector(self, name: str) -> Matrix:
+        size = {"x_star": self.p, "lam": self.A.height, "zeta": self.C.height}.get(name, 4)
+        return Matrix.of(self.field, self._reader(name).vector(self.answer[name], size))
 
     def _x_star(self) -> Iterator[Fault]:
-        x, best = self._vector("x_star", self.p), self._own(self.analysis.solution.x_star)
+        x, best = self._vector("x_star"), self._own(self.solution.x_star)
         for row in np.flatnonzero(~(self.C @ x - self._own(self.setting.d)).nonnegative()):
             yield "It is outside the domain: it needs ", sympy.Ge(self.setting.slack(row), 0, evaluate=False), "."
         for row in np.flatnonzero((self.A @ (x - best)).nonzero_rows()):
-            yield (
-                f"It does not fit the exact data: row {row + 1} of $Ax$ should be ",
-                (self.A @ best).to_sympy()[row],
-                ".",
-            )
+            fitted = (self.A @ best).to_sympy()[row]
+            yield f"It does not fit the exact data: row {row + 1} of $Ax$ should be ", fitted, "."
         if not (x - best).is_zero():
             yield (
                 "It fits the data, but does not minimise $g$: another point of the solution set has a smaller value.",
             )
 
     def _zeta(self) -> Iterator[Fault]:
-        zeta, solution = self._vector("zeta", self.C.height), self.analysis.solution
+        zeta = self._vector("zeta")
         for row in np.flatnonzero(~zeta.nonnegative()):
             yield (f"$ζ ≥ 0$ fails in entry {row + 1}.",)
-        for row in np.flatnonzero(zeta.nonzero_rows() & ~solution.active):
-            yield (
-                f"Complementary slackness fails: entry {row + 1} of $ζ$ is positive, and so is ",
-                self.setting.slack(row),
-                " at $x*$.",
-            )
-        if self.A.T.solve(self._own(solution.grad_g) - self.C.T @ zeta) is None:
+        for row in np.flatnonzero(zeta.nonzero_rows() & ~self.solution.active):
+            fails = f"Complementary slackness fails: entry {row + 1} of $ζ$ is positive, and so is "
+            yield fails, self.setting.slack(row), " at $x*$."
+        if self.A.T.solve(self._own(self.solution.grad_g) - self.C.T @ zeta) is None:
             yield ("(14) fails: no $λ$ makes $∇g(x*) = Aᵀλ + ζ$.",)
 
+    def _left_by_lam(self) -> Matrix:
+        return self._own(self.solution.grad_g) - self.A.T @ self._vector("lam")
+
     def _lam(self) -> Iterator[Fault]:
-        solution = self.analysis.solution
-        left = self._own(solution.grad_g) - self.A.T @ self._vector("lam", self.A.height)
-        if "zeta" in self.answer:
-            for i in np.flatnonzero((left - self.C.T @ self._vector("zeta", self.C.height)).nonzero_rows()):
-                yield (f"(14) fails: $∇g(x*) = Aᵀλ + ζ$ is false in entry {i + 1}.",)
-        elif not follows_from(self.C[solution.active], left.T).all():
+        if not follows_from(self.C[self.solution.active], self._left_by_lam().T).all():
             yield ("(14) fails: $∇g(x*) − Aᵀλ$ is not a valid $ζ$, which is non-negative and zero off the boundary.",)
 
     def _dims(self) -> Iterator[Fault]:
@@ -99,105 +157,103 @@ class Marker:
         return self._counts("true_dims", "q", SPANS, self.analysis.faces.dims)
 
     def _counts(self, name: str, letter: str, formulas: Sequence[str], right: Sequence[int]) -> Iterator[Fault]:
-        for low, formula, given, value in zip("₀₁₂₃", formulas, self._vector(name, 4).to_sympy(), right, strict=True):
+        for low, formula, given, value in zip("₀₁₂₃", formulas, self._vector(name).to_sympy(), right, strict=True):
             if given != value:
                 yield f"${letter}{low} = {formula}$ is not ", given, "."
 
-    def _blocks(self, name: str) -> list[Matrix] | None:
-        """The blocks of V that the answer gives, or None for a U with no inverse. A whole matrix is split by (16)."""
-        given, dims = self.answer[name], self.analysis.construction.dims
-        if isinstance(given, Mapping) or (
-            len(given) == 4 and isinstance(given, Sequence) and not _is_whole(given, self.p)
-        ):
-            parts = read_blocks(name, given, self.p, self.field, by_rows=name == "U")
-            whole, dims = beside(*parts), tuple(part.width for part in parts)
-        else:
-            whole = read_columns(name, given, self.p, self.field, by_rows=name == "U")
-        if name == "U":
-            if not whole.rank == whole.width == self.p:
-                return None
-            whole = whole.T.inverse()
-        return [whole[:, end - width : end] for end, width in zip(np.cumsum(dims), dims, strict=True)]
+    def _read_basis(self, name: str) -> tuple[Coordinates, bool]:
+        """The V that this part gives, and whether it holds rounded floats. A whole matrix is split by (16).
+
+        Raises `WrongDimensionError` for a matrix that is not square, or a U with no inverse.
+        """
+        reader, dims = self._reader(name), self.analysis.construction.dims
+        entries, widths = reader.blocks(self.answer[name], self.p, by_rows=name == "U")
+        if entries.shape != (self.p, self.p):
+            shape = " × ".join(map(str, entries.shape[:: -1 if name == "U" else 1]))
+            raise WrongDimensionError(f"It is {shape}, but must be {self.p} × {self.p}, and have an inverse.")
+        columns, factors = zip(*map(without_root, entries.T), strict=True)
+        whole = Matrix.of(self.field, columns)
+        if name == "V":
+            return Coordinates(whole.T, tuple(widths or dims), factors), reader.has_rounding
+        if whole.rank < self.p:
+            raise WrongDimensionError(f"It has rank {whole.rank}, and so no inverse.")
+        return Coordinates(whole.inverse(), tuple(widths or dims), tuple(1 / f for f in factors)), reader.has_rounding
 
     def _U(self) -> Iterator[Fault]:
-        V = self._blocks("U")
-        yield from (
-            [("$U$ must be a $p × p$ matrix with an inverse.",)] if V is None else self._faults_of(V, "For $V = U⁻¹$, ")
-        )
-        if V is not None and "V" in self.answer and not (beside(*V) - beside(*self._blocks("V") or V)).is_zero():
-            yield ("$U$ is not the inverse of the $V$ that was given.",)
+        return self._against_15("U", "For $V = U⁻¹$, ")
 
     def _V(self) -> Iterator[Fault]:
-        return self._faults_of(self._blocks("V") or [], "")
+        return self._against_15("V", "")
 
-    def _faults_of(self, V: list[Matrix], lead: str) -> Iterator[Fault]:
-        conditions = conditions_15(self.analysis, V)
+    def _against_15(self, name: str, lead: str) -> Iterator[Fault]:
+        V, has_rounding = self._basis(name)
+        conditions = conditions_15(self.analysis, V.blocks)
         for statement in (statement for statement, met in conditions.met.items() if not met):
+            if has_rounding and statement.endswith("= 0"):
+                raise InputError(f"{name} holds rounded floats, so {statement} cannot be decided. Give exact entries.")
             yield (f"{lead}(15) needs that ${statement}$.",)
         if not conditions.invertible:
             yield (f"$V$ meets (15), but has rank {conditions.rank}, and so no inverse.",)
 
+    def _given_basis(self) -> Coordinates | None:
+        return next((self._basis(name)[0] for name in "VU" if self._is_right(name)), None)
+
+    def _cone(self, name: str, stem: str, dims: Sequence[int]) -> tuple[ConeReader, list[sympy.Expr]]:
+        reader = ConeReader(self._reader(name), stem, dims, getattr(self.c, "name", "c"))
+        return reader, list(reader.forms(self.answer[name]))
+
     def _support(self) -> Iterator[Fault]:
-        """In the answer's own V or U where it gives one, by (22)."""
-        name = next((name for name in "VU" if name in self.answer), None)
-        if name is not None and next(getattr(self, f"_{name}")(), None):
-            yield (f"It cannot be checked until ${name}$ is right.",)
-        V = self._blocks(name) if name else None
-        V = V or [read_columns("V", self.analysis.transform.V.to_sympy(k), self.p, self.field) for k in range(4)]
-        bounds = beside(*V)[~self.analysis.solution.x_star.nonzero_rows()]
-        block = np.repeat(range(4), [part.width for part in V])
-        rows = [self.A.identity(self.p)[block >= 2]]
-        for i in range(bounds.height):
-            level = next((k for k in (1, 3, 0) if not bounds[[i], block == k].is_zero()), None)
-            weights = [int(k == level) or self.c * int((k, level) == (0, 3)) for k in block]
-            rows.append(bounds[[i]] * Matrix.of(self.field, [weights]))
-        yield from self._same_cone("support", stack(*rows), blocks("v", [part.width for part in V]))
+        reader, forms = self._cone("support", "v", self.analysis.construction.dims)
+        V = (given := self._given_basis()) or Coordinates.of(self.analysis.transform.V, self.field)
+        cone = RightCone.papers(V, ~self.solution.x_star.nonzero_rows())
+        for fault in cone.faults(forms, reader.symbols, self.c):
+            yield self._placed(fault, V, "V", is_given=given is not None, awaits_basis=given is None)
 
     def _true_support(self) -> Iterator[Fault]:
-        law = self.analysis.limit
-        yield from self._same_cone("true_support", self._rows(law.inequalities(self.c), law.u), law.u)
+        """In the answer's own basis where that suits the true faces. Otherwise u is in W, and v in the paper's V."""
+        faces, paper = self.analysis.faces, self.analysis.construction
+        reader, forms = self._cone("true_support", "u", faces.dims)
+        W, given, in_v = Coordinates.of(self.analysis.basis, self.field), self._given_basis(), "v" in reader.letters
+        V = None if paper.obstacle else Coordinates.of(self.analysis.transform.V, self.field)
+        fits = V is not None and V.suits(faces)
+        if given is not None and given.suits(faces):
+            # Where the worked solution's V is not its W, its own u must still pass beside that V.
+            bases = [given, *[W] * (not in_v and V is not None and given.equals(V))]
+        elif in_v and not fits:
+            raise InputError("The true cone cannot be written in v here, as V does not span the true faces. Use u.")
+        else:
+            bases = [V if in_v and V is not None else W]
+        faults = [next(RightCone.true(B, faces).faults(forms, reader.symbols, self.c), None) for B in bases]
+        if faults[0] and all(faults):
+            letter = "W" if bases[0] is W else "V"
+            yield self._placed(faults[0], bases[0], letter, bases[0] is given, awaits_basis=given is None and fits)
 
-    def _same_cone(self, name: str, right: Matrix, symbols: Sequence[sympy.Symbol]) -> Iterator[Fault]:
-        given = self.answer[name]
-        given = re.split(r"[,;]|\band\b", given) if isinstance(given, str) else given
-        forms = [form for relation in given for form in _nonnegative_forms(relation)]
-        claimed = self._rows(forms, symbols)
-        for i in np.flatnonzero(~follows_from(right, claimed)):
-            yield "It is too small: nothing forces ", sympy.Ge(forms[i], 0, evaluate=False), "."
-        for i in np.flatnonzero(~follows_from(claimed, right)):
-            yield "It is too large: it lacks ", sympy.Ge(right[[i]].times(symbols)[0], 0, evaluate=False), "."
-
-    def _rows(self, forms: Sequence[sympy.Expr], symbols: Sequence[sympy.Symbol]) -> Matrix:
-        named, rows = {symbol.name: symbol for symbol in symbols} | {"c": self.c}, []
-        for given in forms:
-            form = given.xreplace({symbol: named.get(symbol.name, symbol) for symbol in given.free_symbols})
-            row = [form.diff(symbol) for symbol in symbols]
-            try:
-                if sympy.expand(form - sum(a * symbol for a, symbol in zip(row, symbols, strict=True))) != 0:
-                    raise OutsideFieldError(form)
-                rows.append(self.field.array(row))
-            except OutsideFieldError:
-                raise InputError(f"{given} is not a linear form in {', '.join(map(str, symbols))}.") from None
-        return Matrix(self.field, np.array(rows, dtype=object).reshape(-1, len(symbols)))
+    def _placed(self, fault: Fault, basis: Coordinates, letter: str, is_given: bool, awaits_basis: bool) -> Fault:
+        """A cone's fault, with the basis that it was found in."""
+        if is_given:
+            return *fault, " That is in the basis that you gave."
+        for name in (name for name in "VU" if awaits_basis and name in self.answer):
+            return (f"It cannot be checked until ${name}$ is right.",)
+        shown = (f"${letter} =$ ", basis.to_sympy()) if self.p <= BASIS_SHOWN else (f"${letter}$",)
+        return (
+            *fault,
+            " That is in the worked solution's basis ",
+            *shown,
+            "." + " Give $V$ to use your own." * awaits_basis,
+        )
 
 
-def _is_whole(given: Sequence[Any], p: int) -> bool:
-    """With four unknowns, four plain lists of four numbers are a matrix, and not four blocks."""
-    return p == 4 and all(isinstance(row, list | tuple) and np.shape(row) == (4,) for row in given)
-
-
-def _nonnegative_forms(relation: Any) -> list[sympy.Expr]:
-    """A relation or its text, or an expression that is to be non-negative. An open cone counts as its closure."""
-    if isinstance(relation, sympy.Rel):
-        sides, signs = [relation.lhs, relation.rhs], [relation.rel_op]
-    elif isinstance(relation, str):
-        parts = re.split(r"(>=|<=|==|[=<>≥≤])", relation)
-        sides, signs = [exact_scalar(part, "the support") for part in parts[::2] if relation.strip()], parts[1::2]
-    else:
-        sides, signs = [exact_scalar(relation, "the support")], []
-    if "!=" in signs:
-        raise InputError(f"{relation} does not describe a cone. Use >=, <= or =.")
-    ways = [(1,) if sign[0] in ">≥" else (-1,) if sign[0] in "<≤" else (1, -1) for sign in signs]
-    return (
-        [way * (a - b) for a, b, both in zip(sides, sides[1:], ways, strict=False) for way in both] if signs else sides
-    )
+def _derived_values(analysis: Analysis, name: str) -> Sequence[sympy.Expr]:
+    """The numbers that the worked solution prints for a part."""
+    if name == "x_star":
+        return analysis.solution.x_star.to_sympy()
+    if name in ("lam", "zeta"):
+        return getattr(analysis.multipliers, name).to_sympy()
+    if name == "true_support":
+        return analysis.limit.inequalities()
+    if name.endswith("dims") or analysis.construction.obstacle:
+        return ()
+    transform = analysis.transform
+    if name == "support":
+        return (*transform.law.inequalities(), *transform.law.inequalities(sympy.S.Zero))
+    return [value for k in range(4) for value in (transform.U(k) if name == "U" else transform.V.to_sympy(k))]

@@ -5,23 +5,27 @@ from typing import Any
 import ipywidgets as ipw
 
 from bvmsym.api.derivation import Derivation
-from bvmsym.model.typed import typed_matrix, typed_vector
+from bvmsym.model.arguments import read_c
+from bvmsym.model.written import plain
 from bvmsym.present import worked
 from bvmsym.present.html import to_html
+from bvmsym.present.teaching import marks_document
+from bvmsym.theory.marking import Marker
 from bvmsym.widgets.parts import Message, Pictured, entry, row
 
-BOXES: dict[str, tuple[str, str, Any]] = {
-    "x_star": ("x*", "1/2, 1/2", typed_vector),
-    "lam": ("λ", "", typed_vector),
-    "zeta": ("ζ", "", typed_vector),
-    "dims": ("p₀..p₃", "1, 1, 0, 0", typed_vector),
-    "true_dims": ("q₀..q₃", "", typed_vector),
-    "U": ("U", "rows parted by ;", typed_matrix),
-    "V": ("V", "rows parted by ;", typed_matrix),
-    "support": ("V*", "v1 >= 0, v3 = 0", str),
-    "true_support": ("true cone", "u2_1 >= 0", str),
-    "c": ("c", "0", str),
+BOXES = {
+    "x_star": ("x*", "1/2, 1/2"),
+    "lam": ("λ", ""),
+    "zeta": ("ζ", ""),
+    "dims": ("p₀..p₃", "1, 1, 0, 0"),
+    "true_dims": ("q₀..q₃", ""),
+    "U": ("U", "rows parted by ;"),
+    "V": ("V", "rows parted by ;"),
+    "support": ("V*", "v1 >= 0, v3 = 0"),
+    "true_support": ("true cone", "u2_1 >= 0"),
+    "c": ("c", "0, or c for any c > 0"),
 }
+"""Each box's label, and an example of what it takes."""
 
 
 class AnswerChecker(Pictured):
@@ -29,14 +33,21 @@ class AnswerChecker(Pictured):
 
     def __init__(self, derivation: Derivation) -> None:
         self._derivation, self.message, self.marks = derivation, Message(), ipw.HTMLMath()
-        self.boxes = {name: entry(label, 290, self._mark, example) for name, (label, example, _) in BOXES.items()}
+        self.boxes = {name: entry(label, 290, self._mark, example) for name, (label, example) in BOXES.items()}
         for box in self.boxes.values():
             box.style.description_width = "72px"
         statement = ipw.HTMLMath(to_html(worked.excerpt(derivation._derived, worked.problem.statement)))
         super().__init__([statement, row(*self.boxes.values()), self.message, self.marks])
 
     def _mark(self, _: Any) -> None:
-        self.message.value = ""
+        """A box that cannot be read has its message shown, and the others keep their marks."""
+        self.message.value = self.marks.value = ""
+        answer = {name: box.value for name, box in self.boxes.items() if box.value.strip()}
+        derived = self._derivation._derived
         with self.message.catching():
-            answer = {name: BOXES[name][2](box.value) for name, box in self.boxes.items() if box.value.strip()}
-            self.marks.value = to_html(self._derivation.check(**answer).document()) if answer.keys() - {"c"} else ""
+            c = read_c(plain(answer.pop("c", "0")))
+            if answer:
+                marks = Marker(derived.analysis, answer, c, derived.replaced).partial_marks()
+                self.marks.value = to_html(marks_document(marks))
+                for error in marks.unmarked.values():
+                    raise error
