@@ -261,6 +261,16 @@ def test_with_symbols_an_answer_must_hold_wherever_the_derivation_does():
     assert d.check(lam="-2α") and not d.check(lam=-(10**6)) and not d.check(lam="-α^2 - 0.249")
 
 
+def test_names_are_accepted_as_they_are_printed():
+    point = {sympy.Symbol(name): value for name, value in (("rate", 2), ("k_on", 1), ("c", 3))}
+    rate, k_on, c = point
+    d = bvm.derive(bvm.Model([[1, rate]], "gaussian", bvm.GaussianPrior([k_on * c, 2])), [2, 1], at=point)
+    for text in as_vector("x*", d.x_star):
+        assert d.check(x_star=text).correct
+    printed = shown(vector("λ", d.kkt.lam))
+    assert d.check(lam=printed[0].replace(" c", " c′")) and d.check(lam=printed[2].replace(" c ", r" {c^{\prime }} "))
+
+
 def test_rounded_digits_stand_for_the_derived_value_alone():
     d = bvm.derive(bvm.Model([[10**15 + 37, 10**15]], "gaussian", bvm.GaussianPrior([3, 3])), [1, 0])
     for text in shown(vector("x*", d.x_star)):

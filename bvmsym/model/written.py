@@ -93,7 +93,7 @@ def _from_latex(text: str) -> str:
     rules: dict[str, Callable[[re.Match[str]], str]] = {
         rf"\\[dt]?frac{BRACED}{BRACED}": lambda m: f"(({m[1].strip('{}')})/({m[2].strip('{}')}))",
         rf"\\sqrt(?:\[(\d+)\])?{BRACED}": lambda m: f"(({m[2].strip('{}')})^(1/{m[1] or 2}))",
-        r"(\^|\w(?<!sqrt)(?<!frac)|[-+(,;\[] *|^)\{([^{}]*)\}": lambda m: f"{m[1]}({m[2]})",
+        r"((?:\w(?<!sqrt)(?<!frac)|[-+^(){,;=\[]|^) *)\{([^{}]*)\}": lambda m: f"{m[1]}({m[2]})",
     }
     for _ in range(limits.NESTING):  # from the innermost braces outwards
         for pattern, rule in rules.items():
