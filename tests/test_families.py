@@ -156,3 +156,34 @@ def test_the_table_of_assumptions():
     assert found.status == "fails"
     with pytest.raises(bvm.ImproperPosteriorError):
         bvm.posterior(model, y=found.witness[0], sigma=1)
+
+
+LINKS = {
+    "tan(pi*(mu - 1/2))": lambda e: 0.5 + mp.atan(e) / mp.pi,
+    "cauchit": lambda e: 0.5 + mp.atan(e) / mp.pi,
+    "log(-log(1 - mu))": lambda e: 1 - mp.exp(-mp.exp(e)),
+    "log-log": lambda e: mp.exp(-mp.exp(-e)),
+    "probit": mp.ncdf,
+    "exp(eta)/(1 + exp(eta))": lambda e: 1 / (1 + mp.exp(-e)),
+    "(1 + tanh(eta))/2": lambda e: (1 + mp.tanh(e)) / 2,
+    "(1 + eta/sqrt(1 + eta^2))/2": lambda e: (1 + e / mp.sqrt(1 + e**2)) / 2,
+    "1/4 + 3/4/(1 + exp(-eta))": lambda e: 0.25 + 0.75 / (1 + mp.exp(-e)),
+}
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_a_link_is_right_in_floats_far_into_its_tails(link):
+    F, mean = bvm.Model([[1]], bvm.BinomialNoise(link=link), domain=bvm.Reals()).lambdify(), LINKS[link]
+    for eta in (-50, -7, -1, 0.3, 1, 7, 50):
+        eta = np.clip(eta, -7, 7) if "log" in link else np.clip(eta, -15, 15) if link == "probit" else eta
+        with mp.workdps(120 if link == "probit" else 700):
+            loss = lambda e: -0.3 * mp.log(mean(e)) - (1 - mp.mpf(0.3)) * mp.log(1 - mean(e))  # noqa: E731
+            true = [float(value) for value in (mean(mp.mpf(float(eta))), *mp.diffs(loss, mp.mpf(float(eta)), 2))]
+        found = F.mean([eta])[0], F.f([eta], [0.3]), F.grad_f([eta], [0.3])[0], F.hess_f([eta], [0.3])[0, 0]
+        assert found == pytest.approx(true, rel=1e-9, abs=1e-15)
+
+
+def test_formulas_past_the_librarys_reach_are_named():
+    with pytest.raises(bvm.InputError, match="LambertW"):
+        bvm.PoissonNoise("mu + log(mu)")
+    assert bvm.ExponentialFamily("erf(mu)", "-exp(-mu^2)/sqrt(pi)").data_range == sympy.Reals

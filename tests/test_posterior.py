@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from problems import derived
@@ -134,3 +137,57 @@ SLOPE = bvm.QuadraticPrior([[0]], [-3])
 def test_bad_requests(model, given, error, words):
     with pytest.raises(error, match=words):
         bvm.posterior(model, **given).map()
+
+
+@pytest.mark.parametrize(
+    ("A", "y", "mode"),
+    [
+        ([[2e-21, 1e-21], [1e-21, 3e-21]], [4e-9, 7e-9], [1e12, 2e12]),
+        ([[1]], [1e-6], [1e-6]),
+        ([[1, 0], [1, 1]], [1e-30, -1e-30], [0, 0]),
+        ([[1, 0], [0, 1e9]], [-1e-12, 1e-12], [0, 1e-21]),
+    ],
+)
+def test_a_mode_far_inside_one_width_of_a_bound(A, y, mode):
+    assert bvm.posterior(bvm.Model(A, "gaussian"), y, sigma=1).map() == pytest.approx(mode, rel=1e-9, abs=0)
+
+
+def test_a_start_that_is_already_the_centre():
+    for y in ([0, 0.5], [0.5, 0.5], [1, 0.5]):
+        mean = bvm.posterior(bvm.Model(np.eye(2), bvm.BinomialNoise([20, 20])), y, sigma=1).mean()
+        assert (np.abs(mean - (20 * np.array(y) + 1) / 22) <= mean.error).all()
+
+
+def test_errors_cover_the_corners_of_a_uniform_law():
+    ordered = bvm.Polyhedron([[1, 0, 0], [-1, 1, 0], [0, -1, 1], [0, 0, -1]], [0, 0, 0, -1])
+    post = bvm.posterior(bvm.Model([[0, 0, 0]], "gaussian", domain=ordered), [0], sigma=1)
+    for i in range(3):
+        found = post.functional(np.eye(3)[i]).ppf([0.025, 0.975])
+        assert (np.abs(found - stats.beta(i + 1, 3 - i).ppf([0.025, 0.975])) <= found.error).all()
+
+
+@pytest.mark.parametrize("draws", [30, 1000])
+def test_one_chain_is_checked_as_several(draws):
+    import arviz
+
+    found = bvm.posterior(derived("example 5").model, counts=[20, 1], exposure=10, gamma=0.5).sample(draws)
+    assert found.x.shape == (1, draws, 4) and found.ess.min() >= 400 and found.r_hat.max() <= 1.01
+    assert ("from a run of" in repr(found)) == (draws == 30)
+    r_hat = arviz.rhat(found.to_arviz())["x"].values
+    assert np.isfinite(r_hat).all() if draws == 30 else r_hat == pytest.approx(found.r_hat, abs=1e-3)
+
+
+def test_the_approximation_keeps_the_sign_of_each_rows_curvature():
+    """Gamma data 0.1 and 1.9 have the mode 1, where the rows' curvatures are -0.8 and 2.8."""
+    post = bvm.posterior(bvm.Model([[1], [1]], "gamma"), [0.1, 1.9], sigma=0.1)
+    assert post.approximation().std()[0] == pytest.approx(0.1 / 2**0.5)
+    with pytest.raises(bvm.InputError, match="not smooth"):
+        bvm.posterior(bvm.Model([[1]], bvm.SubbotinNoise(1)), [1], sigma=1).approximation()
+
+
+def test_sampling_needs_no_folder_to_cache_in():
+    script = (
+        "import numba.core.caching as caching, bvmsym as bvm; caching.CacheImpl._locator_classes = []\n"
+        "print(bvm.posterior(bvm.Model([[1]], 'gaussian'), [1], 1).sample())"
+    )
+    assert "converged" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

@@ -60,7 +60,7 @@ class Chains:
     @property
     def cost(self) -> float:
         """Of a sweep, in entries of the state. A large model is allowed its sweeps even where they take longer."""
-        timed = len(self.moves) * (60 + int(self.ends[2]) + 40 * (self.moves.shape[1] - int(self.ends[2])))
+        timed = 4000 + len(self.moves) * (int(self.ends[2]) + 40 * (self.moves.shape[1] - int(self.ends[2])))
         return min(timed, max(self.moves.size, WORK / 200_000))
 
     def advance(self, draws: int, thin: int, label: str, chains: int | None = None) -> Array:
@@ -104,8 +104,8 @@ def sample(
     team = Chains(frame.energy, rng.spawn(max(chains, 4)), starts)
     team.points = np.roll(team.points, len(starts), axis=0)
     thin, work = _warm_up(team, WORK / (200 if starts else 8))
-    thin *= 5 if independent else 1
     length, apart = max(draws, judged_length(chains, frame.energy.size)), 0
+    thin = 5 * thin if independent else min(thin, math.ceil(WORK / (4 * chains * length * team.cost)))
     while True:
         steps = team.advance(length, thin, "sampling", chains)
         out = frame.origin + steps @ frame.axes.T

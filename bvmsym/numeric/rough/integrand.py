@@ -5,8 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from bvmsym.algebra.floats import Floats
-from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.polyhedra import implied
 from bvmsym.errors import PrecisionError, TooLargeError
 from bvmsym.numeric.energy import Energy
@@ -16,7 +14,7 @@ from bvmsym.numeric.rough.anchors import Arrangement, tightest
 from bvmsym.numeric.rough.landmarks import SMOOTH, Landmarks
 from bvmsym.numeric.rough.modes import Mode
 from bvmsym.numeric.rough.nested import Nested
-from bvmsym.numeric.rough.ridges import Formulas, Ridges, product, total
+from bvmsym.numeric.rough.ridges import Formulas, Ridges, exactly, product, total
 
 STIFF = 1e-9
 """The rounding in a plain sum of terms, past which they are taken as differences from their values at a mode."""
@@ -151,10 +149,7 @@ class Integrand:
 
 def holds(constraints: Array, forms: Array) -> Array:
     """Which forms are non-negative wherever the constraints are."""
-    (C, d), (rows, levels) = (
-        (Matrix(Floats(1e-12), part) for part in (M[:, 1:], -M[:, 0])) for M in (constraints, forms)
-    )
-    return implied(C, d, rows, levels)
+    return implied(*(exactly(part) for M in (constraints, forms) for part in (M[:, 1:], -M[:, 0])))
 
 
 def _standardising(mode: Mode) -> Array:

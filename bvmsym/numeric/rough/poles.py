@@ -10,7 +10,7 @@ from bvmsym.model.phrases import float_direction, vector_text
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.rough.growth import along_rays
 from bvmsym.numeric.rough.landmarks import SINGULAR, Landmarks, parallel
-from bvmsym.numeric.rough.ridges import Formulas, product
+from bvmsym.numeric.rough.ridges import Formulas, exactly, product
 from bvmsym.numeric.rough.tails import TIE
 
 
@@ -59,7 +59,10 @@ def _on(forms: Array, plane: Array) -> Array:
 
 def _codimension(constraints: Array, plane: Array) -> int:
     """Of the part of the plane that the domain reaches from its positive side. Zero where it reaches none."""
-    rows = Matrix(Floats(1e-12), np.vstack([np.eye(1, len(plane)), plane, constraints]))
+    if np.count_nonzero(plane[1:]) == 1 and (np.count_nonzero(constraints[:, 1:], axis=1) == 1).all():
+        own = np.column_stack([constraints[:, 0], constraints[:, 1:] @ (plane[1:] != 0)])
+        constraints, plane = own[own[:, 1] != 0], np.array([plane[0], plane[1:].sum()])
+    rows = exactly(np.vstack([np.eye(1, len(plane)), plane, constraints]))
     whole = Cone(rows)
     face = whole.cut(rows[[1]])
     return 0 if whole.vanishing[1] or face.vanishing[0] else len(plane) - face.dimension

@@ -10,6 +10,8 @@ import numpy as np
 import sympy
 from scipy.sparse.csgraph import connected_components
 
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.errors import PrecisionError
 from bvmsym.model.compiled import vectorised
 from bvmsym.model.enclosure import Enclosure, enclosure
@@ -25,6 +27,11 @@ UNDERFLOWS = 700.0
 
 def flushed(values: Array, sizes: Array, tolerance: float = CANCELLED) -> Array:
     return np.where(np.abs(values) <= tolerance * sizes, 0.0, values)
+
+
+def exactly(values: Array) -> Matrix:
+    """For small questions of geometry, whose answers then depend on no unit or tolerance."""
+    return Matrix(RATIONALS, RATIONALS.zeros(0)).from_floats(values)
 
 
 def product(left: Array, right: Array, tolerance: float = CANCELLED) -> Array:

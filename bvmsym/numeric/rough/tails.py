@@ -64,13 +64,17 @@ class Tails:
 
 def tails(formulas: Formulas, centre: Array) -> Tails:
     """`centre` is a point of the domain. A few rows often settle it, since no row's loss falls without bound."""
+    forms = [formulas.constraints, *(s.forms.reshape(-1, 1 + formulas.size) for s in formulas.sums)]
+    units = 2.0 ** np.round(np.log2(balanced(np.vstack(forms)[:, 1:])[2]))
+    formulas, centre = formulas.substituted(0 * centre, np.diag(units)), centre / units
     rows = max(map(len, formulas.likelihood), default=0)
     for count in sorted({0, min(8 * formulas.size, rows), min(64 * formulas.size, rows), rows}):
         some = tuple(ridges[np.arange(count)] for ridges in formulas.likelihood if count)
         cells = _Cells(replace(formulas, likelihood=some), centre)
         if not cells.cone.dimension:
             return Tails.light(formulas.size)
-    return cells.orders()
+    found = cells.orders()
+    return replace(found, rays=found.rays * units)
 
 
 def _cone(rows: Array) -> Cone:
