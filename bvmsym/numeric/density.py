@@ -12,7 +12,7 @@ from bvmsym.numeric.bridge import sampled_log_mass
 from bvmsym.numeric.centre import Frame, inner_point, round_frame, rounding
 from bvmsym.numeric.diagnostics import ESS, R_HAT
 from bvmsym.numeric.energy import Energy
-from bvmsym.numeric.estimate import Array, Estimate, Estimates, batch_error, batches, estimated
+from bvmsym.numeric.estimate import Array, Estimate, Estimates, batch_error, batches, error_of, estimated
 from bvmsym.numeric.mode import Expansions, mode
 from bvmsym.numeric.quadrature import Integral, integrate
 from bvmsym.numeric.region import LOST, MOST_WALLS, Region, enclosing
@@ -90,7 +90,7 @@ class Density:
     def mean(self, M: Array) -> Estimates:
         """Of M @ w."""
         mean = self._moments[0]
-        return estimated(M @ np.asarray(mean), np.abs(M) @ (mean.error + 4e-16 * np.abs(mean)))
+        return estimated(M @ np.asarray(mean), np.abs(M) @ (error_of(mean) + 4e-16 * np.abs(mean)))
 
     def cov(self, M: Array) -> Estimates:
         covariance = self._moments[1]

@@ -80,7 +80,7 @@ class _Level:
     def __init__(self, whole: Arrangement, depth: int) -> None:
         self.whole, self.depth, left = whole, depth, whole.size - depth
         self.rates, self.slopes = whole.forms[:, 1 + depth], whole.forms[:, 1 + depth :]
-        moving = self.slopes[: whole.planes].any(axis=1)
+        moving = np.count_nonzero(self.slopes[: whole.planes], axis=1) > 0
         across = moving & ~self.slopes[: whole.planes, 1:].any(axis=1)
         walls, marks = (rows[moving[rows] & ~across[rows]].tolist() for rows in (whole.constraints, whole.landmarks))
         vertices = list(combinations(walls, left))

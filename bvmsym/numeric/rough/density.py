@@ -14,7 +14,7 @@ from bvmsym.numeric import sampler
 from bvmsym.numeric.centre import Frame, round_frame
 from bvmsym.numeric.density import Density, Effort, sample_moments
 from bvmsym.numeric.diagnostics import Diagnostics
-from bvmsym.numeric.estimate import Array, Estimate, Estimates, estimated
+from bvmsym.numeric.estimate import Array, Estimate, Estimates, error_of, estimated
 from bvmsym.numeric.mode import Expansions, mode
 from bvmsym.numeric.rough.integrand import Integrand
 from bvmsym.numeric.rough.landmarks import SMOOTH, Landmarks, landmarks
@@ -66,7 +66,7 @@ class ByMarginals(Density):
     def cov(self, M: Array) -> Estimates:
         """Where a variance is infinite, the covariances beside it are NaN, or 0 for independent unknowns with means."""
         variances = self.var(M)
-        value, error = np.diag(variances), np.diag(variances.error)
+        value, error = np.diag(variances), np.diag(error_of(variances))
         sampled = sample_moments(self.draws @ M.T)[1] if self.method == "sampling" else None
         for i, j in combinations(range(len(M)), 2):
             if self._independent(M[i], M[j]):
@@ -134,7 +134,9 @@ class RoughDensity(ByMarginals):
         finite = sum(min(self.orders(row)[0], self.orders(-row)[0]) > order for order in (1, 2))
         volume = np.linalg.slogdet(to_x)[1]
         guess = frame.log_volume - volume - float(self.integrand.value(frame.origin))
-        panels, level = nested.marginal(guess, finite, row @ frame.origin, float(np.linalg.norm(row @ frame.axes)))
+        panels, level = nested.marginal(
+            guess, finite, float(row @ frame.origin), float(np.linalg.norm(row @ frame.axes))
+        )
         law = Tabulated(panels, self.support(row), inherited)
         if not law.error < 0.01 + inherited:
             raise TooLargeError("The quadrature of this posterior did not settle.")
@@ -269,18 +271,14 @@ class Product(ByMarginals):
             part._run(max(draws, sampler.judged_length(chains, self.size)), chains, rng, independent)
             for part in self.parts
         ]
-        joined = np.concatenate([run.draws[:chains] for run in runs], axis=2)[
-            ..., np.argsort(np.concatenate(self.blocks))
-        ]
-        each = Diagnostics(
-            *(
-                np.concatenate([getattr(run.diagnostics, name) for run in runs])[
-                    np.argsort(np.concatenate(self.blocks))
-                ]
-                for name in ("ess", "r_hat")
-            )
+        order = np.argsort(np.concatenate(self.blocks))
+        ess, r_hat = np.concatenate([[run.diagnostics.ess, run.diagnostics.r_hat] for run in runs], axis=1)[:, order]
+        return sampler.Run(
+            np.concatenate([run.draws[:chains] for run in runs], axis=2)[..., order],
+            Diagnostics(ess, r_hat, all(run.diagnostics.converged for run in runs)),
+            max(run.thin for run in runs),
+            max(run.caveat for run in runs),
         )
-        return sampler.Run(joined, each, max(run.thin for run in runs), max(run.caveat for run in runs))
 
 
 def rough_density(
@@ -291,4 +289,4 @@ def rough_density(
 
 
 def _stacked(values: list[float]) -> Estimates:
-    return estimated(values, [getattr(value, "error", 0.0) for value in values])
+    return estimated(values, list(map(error_of, values)))

@@ -61,7 +61,7 @@ def _add(total: Array, groups: Array, ridges: Ridges, starts: Array, rates: Arra
             z = [start + rate * rungs[:, None] for start, rate in zip(starts[some].T, rates[some].T, strict=True)]
             lost = ~(np.abs(z) < 1e300).all(axis=0)
             low, high = ridges[some].bounds(z)
-            np.add.at(total, (..., groups[some]), [np.where(lost, -np.inf, low), np.where(lost, np.inf, high)])
+            np.add.at(total.T, groups[some], np.transpose([np.where(lost, -np.inf, low), np.where(lost, np.inf, high)]))
 
 
 def _growth(bounds: Enclosure) -> Growth:

@@ -47,9 +47,8 @@ class Landmarks(Columns):
         np.maximum.at(reaches, groups, self.reaches / np.abs(scale))
         np.maximum.at(kinds, groups, self.kinds)
         first = np.unique(groups, return_index=True)[1]
-        return Landmarks(
-            self.forms[first], *(size * np.abs(scale[first]) for size in (widths, reaches)), kinds.astype(int)
-        )
+        unit = np.abs(scale[first])
+        return Landmarks(self.forms[first], widths * unit, reaches * unit, kinds.astype(int))
 
 
 def parallel(rows: Array, further: Array | None = None) -> tuple[Array, Array]:
@@ -122,7 +121,8 @@ class _Profile:
         planes = forms[terms, self.direction].copy()
         planes[:, 0] = flushed(planes[:, 0] - levels, np.abs(levels))
         weight = self.ridges.weight if part == self.ridges.formula else 1.0
-        return Landmarks(planes, *_scales(self._function(part, 0), terms, levels, weight), kinds)
+        widths, reaches = _scales(self._function(part, 0), terms, levels, weight)
+        return Landmarks(planes, widths, reaches, kinds)
 
     def _lines(self) -> tuple[Array, Array]:
         """Each variable of each term, as rate * t + shift."""

@@ -97,7 +97,7 @@ def vertices(formulas: Formulas, landmarks: Landmarks) -> Array:
 def _independent(rows: Array, rng: np.random.Generator) -> Array:
     """A random choice of rows, as many as they are long, that leans to independent ones."""
     if rows.shape[1] <= 3:
-        return rng.choice(len(rows), rows.shape[1], replace=False)
+        return rng.permutation(len(rows))[: rows.shape[1]]
     from scipy.linalg import qr
 
     weights = 10 ** rng.uniform(-4, 0, len(rows)) / np.linalg.norm(rows, axis=1)

@@ -148,7 +148,7 @@ class Nested:
             )
             good = ~hidden & ((level + _log(error) <= allowed) | (error <= inherited))
             good |= (rounds == ROUNDS) | (pending.b - pending.a < 1e-13 * np.abs(pending.b))
-            found = Measured(*vars(pending).values(), level, series, error + inherited)
+            found = Measured(**vars(pending), level=level, series=series, error=error + inherited)
             ends = good & (pending.opens != 0)
             further, remainders = self._continued(found[ends], logs[:, ends], allowed[ends], depth, rounds == ROUNDS)
             kept += [found[good], remainders]

@@ -54,7 +54,7 @@ def _on(forms: Array, plane: Array) -> Array:
     same = np.zeros(len(rows), dtype=bool)
     groups = parallel(rows[filled])[1]
     same[filled] = groups == groups[0]
-    return same[1:].reshape(forms.shape[:2]).any(axis=1)
+    return np.asarray(same[1:].reshape(forms.shape[:2]).any(axis=1))
 
 
 def _codimension(constraints: Array, plane: Array) -> int:

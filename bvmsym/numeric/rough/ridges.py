@@ -76,7 +76,7 @@ class Ridges:
         return not any(self.directions)
 
     def varying(self) -> Ridges:
-        return self[self.forms[:, :, 1:].any(axis=(1, 2))]
+        return self[np.flatnonzero(self.forms[:, :, 1:].any(axis=(1, 2)))]
 
     def arguments(self, x: Array) -> list[Array]:
         """Each variable, with the terms along the last axis."""
@@ -175,7 +175,8 @@ def prior_ridges(g: Sequence[Terms], p: int, weight: float) -> tuple[Ridges, ...
         quadratic = []
     sums = [Ridges.of(terms, x, weight) for terms in g if terms not in quadratic]
     if quadratic:
-        sums += _squares(*(numeric_derivative(quadratic, order, np.zeros(p)) for order in (2, 1)), weight)
+        P, q = (numeric_derivative(quadratic, order, np.zeros(p)) for order in (2, 1))
+        sums += _squares(P, q, weight)
     return tuple(s for s in sums if len(s))
 
 
