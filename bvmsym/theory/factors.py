@@ -1,6 +1,8 @@
 """A law on a cone as a product of independent factors, each named where it has a name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -8,8 +10,12 @@ import sympy
 
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.field import Indices, Mask
+from bvmsym.algebra.matrix import Matrix
 from bvmsym.symbols import c
+from bvmsym.theory.forms import Normal, Notation, TruncatedNormal
 from bvmsym.theory.law import ConeLaw, collected
+
+WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
 
 Kind = Literal[
     "Normal", "half-normal", "truncated normal", "Exp", "point", "Gaussian on a cone", "exponential on a cone",
@@ -34,7 +40,7 @@ class Factor:
     def u(self) -> tuple[sympy.Symbol, ...]:
         return tuple(self.law.u[i] for i in self.places)
 
-    @property
+    @cached_property
     def linear(self) -> sympy.ImmutableMatrix:
         return sympy.ImmutableMatrix([self.law.linear[i].xreplace({c: self.c}) for i in self.places])
 
@@ -43,20 +49,20 @@ class Factor:
         """Of an Exp factor."""
         return self.side * self.linear[0]
 
-    @property
+    @cached_property
     def covariance(self) -> sympy.ImmutableMatrix:
         """Of a Gaussian factor, before any truncation."""
-        inverse, factors = self.law.precision[self.places, self.places].inverse().to_sympy(), self.law.basis.factors
+        inverse, factors = self._inverse.to_sympy(), self.law.basis.factors
         scale = [factors[i] for i in self.places]
         return sympy.ImmutableMatrix(*inverse.shape, lambda i, j: inverse[i, j] / (scale[i] * scale[j]))
 
-    @property
+    @cached_property
     def centre(self) -> sympy.ImmutableMatrix:
         """Of a Gaussian factor, before any truncation."""
-        if not any(self.linear):
-            return self.linear
-        inverse = self.law.precision[self.places, self.places].inverse()
-        return sympy.ImmutableMatrix([collected(-entry) for entry in inverse.times(list(self.linear))])
+        steps = -self._inverse.scattered(self.places, len(self.law.u))
+        return sympy.ImmutableMatrix(
+            [slope_along(self.law, steps[:, [j]], self.c, self.law.xi) for j in range(steps.width)]
+        )
 
     @property
     def exponent(self) -> sympy.Expr:
@@ -68,9 +74,32 @@ class Factor:
     def support(self) -> tuple[sympy.Expr, ...]:
         return tuple(form for form in self.law.inequalities(self.c) if form.free_symbols & set(self.u))
 
+    @cached_property
+    def notation(self) -> Notation:
+        """Its name with its parameters. It is empty for a law on a cone, and for a large one."""
+        if self.kind == "point":
+            return ("δ₀",)
+        if self.kind == "Exp":
+            return "Exp(" if self.side > 0 else "−Exp(", self.rate, ")"
+        if self.kind in ("half-normal", "truncated normal"):
+            return TruncatedNormal(self.centre[0], self.covariance[0], self.side).notation
+        if self.kind != "Normal" or len(self.places) > WRITTEN_OUT:
+            return ()
+        parameters = self.centre, self.covariance
+        return Normal(*(parameters if len(self.places) > 1 else (value[0] for value in parameters))).notation
+
+    @cached_property
+    def _inverse(self) -> Matrix:
+        return self.law.precision[self.places, self.places].inverse()
+
 
 def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
     """The finest product in the law's own coordinates. A symbolic c gives one that is valid for every c."""
+    return _factors(law, c_value)
+
+
+@lru_cache(maxsize=8)  # a worked solution shows the factors twice, and then proves them
+def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
     rows = law.rows_at(law.rows.field.zero) if c_value == 0 else law.rows
     binds, curved = rows.pattern, law.precision.pattern
     factors = []
@@ -95,6 +124,29 @@ def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
             kind = "Gaussian on a cone"
         factors.append(Factor(law, c_value, places, own, kind, side))
     return tuple(factors)
+
+
+def slope_along(
+    law: ConeLaw, step: Matrix, c_value: sympy.Expr, xi: Sequence[sympy.Expr], stretch: sympy.Expr = sympy.S.One
+) -> sympy.Expr:
+    """φ's slope at the origin along a step, whose block 3 is multiplied by `stretch`.
+
+    Each coefficient is summed in the field, as SymPy is slow to add long fractions.
+    """
+    blocks = [law.basis.places(k) for k in range(4)]
+    pull, _, rate_2, rate_3 = ((law.slopes[own].T @ step[own]).to_sympy()[0] for own in blocks)
+    loads = zip((law.loading @ step[blocks[0]]).to_sympy(), law.problem.response, xi, strict=True)
+    noise = (-load * unit * value for load, unit, value in loads if load != 0 and value != 0)
+    return tidied(
+        sympy.Add(c_value * pull, rate_2, stretch * rate_3, *(n.evalf(30) if n.has(sympy.Float) else n for n in noise))
+    )
+
+
+def tidied(value: sympy.Expr) -> sympy.Expr:
+    """Collected, unless expanding it would only lengthen it."""
+    nested = [term for term in sympy.Add.make_args(value) if term.has(sympy.Add)]
+    is_worth_it = nested and not any(term.has(sympy.Function) or sympy.count_ops(term) > 30 for term in nested)
+    return collected(value) if is_worth_it else value
 
 
 def components(links: Mask) -> list[Indices]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
@@ -63,10 +63,11 @@ class TruncatedNormal:
 
 @dataclass(frozen=True)
 class Chi:
-    """`scale` times the length of a standard normal vector with `degrees` entries."""
+    """`scale` times the length of a standard normal vector with `degrees` entries. `side` is the scale's sign."""
 
     degrees: int
     scale: sympy.Expr
+    side: int = 1
 
     @property
     def name(self) -> str:
@@ -74,7 +75,8 @@ class Chi:
 
     @property
     def notation(self) -> Notation:
-        return "Rayleigh(" if self.degrees == 2 else f"chi({self.degrees}, scale ", self.scale, ")"
+        head = "Rayleigh(" if self.degrees == 2 else f"chi({self.degrees}, scale "
+        return "−" * (self.side < 0) + head, self.side * self.scale, ")"
 
     @property
     def mean(self) -> sympy.Expr:
@@ -88,7 +90,7 @@ class Chi:
     def density(self, t: sympy.Expr) -> sympy.Expr:
         r, half = t / self.scale, sympy.Rational(self.degrees, 2)
         inside = r ** (self.degrees - 1) * sympy.exp(-(r**2) / 2) / (2 ** (half - 1) * sympy.gamma(half))
-        return sympy.Piecewise((inside / abs(self.scale), r >= 0), (0, True))
+        return sympy.Piecewise((inside / (self.side * self.scale), r >= 0), (0, True))
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,14 @@ class Gammas:
     """
 
     terms: frozenset[tuple[sympy.Expr, int, sympy.Expr]]
+    negative: frozenset[sympy.Expr] = field(default=frozenset(), compare=False)
+    """The negative scales. A formula in symbols does not show its sign."""
 
     @classmethod
     def gamma(cls, shape: int, rate: Any) -> Gammas:
-        return cls(frozenset({(1 / sympy.S(rate), shape, sympy.S.One)}))
+        """A negative rate reflects it."""
+        scale = 1 / sympy.S(rate)
+        return cls(frozenset({(scale, shape, sympy.S.One)}), frozenset({scale} if scale.is_negative else ()))
 
     @property
     def name(self) -> str:
@@ -117,12 +123,11 @@ class Gammas:
         if any(sympy.cancel(weights.get(key, 0) - value) != 0 for key, value in partial_fractions(shapes).items()):
             return ("Gamma mixture",)
         if list(shapes.values()) == [1, 1] and sum(shapes) == 0:
-            size = abs(next(iter(shapes)))
+            size = self._size(next(iter(shapes)))
             return ("Laplace",) if size == 1 else ("Laplace(scale ", size, ")")
         parts: list[str | sympy.Expr] = []
-        for scale in sorted(shapes, key=lambda s: (s.could_extract_minus_sign(), sympy.default_sort_key(abs(1 / s)))):
-            negative = scale.could_extract_minus_sign()
-            rate = -1 / scale if negative else 1 / scale
+        for scale in sorted(shapes, key=lambda s: (s in self.negative, sympy.default_sort_key(1 / self._size(s)))):
+            negative, rate = scale in self.negative, 1 / self._size(scale)
             parts.append((" − " if negative else " + ") if parts else "−" * negative)
             head = "Exp(" if shapes[scale] == 1 else f"Gamma({shapes[scale]}, {'' if rate == 1 else 'rate '}"
             parts += [head, rate, ")"]
@@ -142,8 +147,11 @@ class Gammas:
         sides = [sympy.S.Zero, sympy.S.Zero]
         for scale, shape, weight in self.terms:
             height = weight * (t / scale) ** (shape - 1) * sympy.exp(-t / scale) / math.factorial(shape - 1)
-            sides[scale.could_extract_minus_sign()] += height / abs(scale)
+            sides[scale in self.negative] += height / self._size(scale)
         return sympy.Piecewise((sides[0], t >= 0), (sides[1], True))
+
+    def _size(self, scale: sympy.Expr) -> sympy.Expr:
+        return -scale if scale in self.negative else scale
 
 
 Form = Normal | TruncatedNormal | Chi | Gammas

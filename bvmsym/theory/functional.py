@@ -12,6 +12,7 @@ import sympy
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
 from bvmsym.symbols import SCALES
+from bvmsym.theory.factors import slope_along, tidied
 from bvmsym.theory.forms import Chi, Form, Gammas, Normal, Poles, TruncatedNormal, partial_fractions
 from bvmsym.theory.law import collected
 from bvmsym.theory.pieces import Piece, Split
@@ -78,12 +79,13 @@ class Marginal:
     def parts(self) -> tuple[tuple[Form, ...], tuple[tuple[Piece, Matrix], ...]]:
         """Independent summands of the limit: those with a named law, and the pieces that have none."""
         normals, mixtures, named, unnamed = [], [], [], []
+        known: list[Any] = []
         for piece, row in self.touched:
             if not piece.rows.height:
                 normals.append(self._normal(piece, row))
             elif (mixture := piece.mixture) is not None:
-                scales = (row @ mixture.edges).entries[0]
-                moved = self.w.field.nonzero(scales)
+                scales = [self._among(known, scale) for scale in (row @ mixture.edges).entries[0]]
+                moved = self.w.field.nonzero(self.w.field.array(scales))
                 counts = (Counter(scales[i] for i in simplex if moved[i]) for simplex in mixture.simplices)
                 mixtures.append(list(zip(mixture.weights, counts, strict=True)))
             elif (form := self._on_cone(piece, row)) is not None:
@@ -102,10 +104,24 @@ class Marginal:
         named, unnamed = self.parts
         return named[0] if len(named) == 1 and not unnamed else None
 
+    def _among(self, known: list[Any], scale: Any) -> Any:
+        """One spelling for equal scales, as partial fractions divide by their differences."""
+        field = self.w.field
+        differs = field.nonzero(field.add(field.array(known), field.array([scale] * len(known)), subtract=True))
+        if differs.all():
+            known.append(scale)
+            return scale
+        return known[differs.argmin()]
+
     def _normal(self, piece: Piece, row: Matrix) -> Normal:
         weights = piece.Q.divide(row.T)
-        mean = -self.unit * weights.T.times(self.split.linear(piece))[0]
-        return Normal(collected(mean), self.unit**2 * (row @ weights).to_sympy()[0])
+        split = self.split
+        mean = slope_along(
+            split.law, -piece.basis @ weights, split.c, split.xi, split.c if split.c != 0 else sympy.S.One
+        )
+        return Normal(
+            mean if self.unit == 1 else tidied(self.unit * mean), self.unit**2 * (row @ weights).to_sympy()[0]
+        )
 
     def _on_cone(self, piece: Piece, row: Matrix) -> Form | None:
         weights = None if piece.is_exponential or piece.Q.rank > 1 else piece.Q.solve(row.T)
@@ -116,7 +132,7 @@ class Marginal:
         if piece.size == 1:
             return TruncatedNormal(normal.mean, normal.variance, side)
         # The exponent is a square in this functional alone, and the cone's width grows as its power size - 1.
-        return None if any(self.split.linear(piece)) else Chi(piece.size, side * sympy.sqrt(normal.variance))
+        return None if any(self.split.linear(piece)) else Chi(piece.size, side * sympy.sqrt(normal.variance), side)
 
     def _gammas(self, mixtures: list[Scales]) -> Gammas:
         total: Scales = [(self.w.field.one, Counter())]
@@ -124,12 +140,12 @@ class Marginal:
             total = [(a * b, first + second) for (a, first), (b, second) in product(total, mixture)]
             if len(total) > 1:
                 total = [(weight, Counter({scale: shape})) for (scale, shape), weight in _poles(total).items()]
-        field = self.w.field
-        poles = _poles(total).items()
-        terms = (
-            (self.length * field.to_sympy(scale), shape, field.to_sympy(weight)) for (scale, shape), weight in poles
-        )
-        return Gammas(frozenset(term for term in terms if term[2] != 0))
+        field, poles = self.w.field, _poles(total)
+        written = {scale: self.length * field.to_sympy(scale) for scale, _ in poles}
+        terms = ((written[scale], shape, field.to_sympy(weight)) for (scale, shape), weight in poles.items())
+        signs = field.signs(field.array(list(written)))
+        negative = (scale for scale, sign in zip(written.values(), signs, strict=True) if sign < 0)
+        return Gammas(frozenset(term for term in terms if term[2] != 0), frozenset(negative))
 
 
 def _poles(mixture: Iterable[tuple[Any, Counter[Any]]]) -> Poles:

@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 
 import sympy
 
-from bvmsym.algebra.field import Field
+from bvmsym.algebra.field import Entries, Field
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import CertificateError
 from bvmsym.symbols import c
+from bvmsym.theory.certificate.arithmetic import Scalars, require
+from bvmsym.theory.certificate.closed_forms import point_of
 from bvmsym.theory.certificate.rescaled import Constraints
 
 Monomial = frozenset[tuple[sympy.Symbol, int]]
@@ -52,18 +54,42 @@ def without_roots(values: Sequence[sympy.Expr], field: Field, step: str) -> tupl
     return scaled, factor
 
 
+def in_field(values: Sequence[sympy.Expr], field: Field, step: str) -> Entries:
+    """Numbers from a claim. Where the field is the rationals, another number raises `OutsideFieldError`."""
+    for value in values:
+        strangers = value.free_symbols - point_of(field).keys()
+        require(
+            not strangers, step, f"The claim holds {min(map(str, strangers), default='')}, which the problem lacks."
+        )
+    try:
+        return field.array(values)
+    except (ZeroDivisionError, TypeError):
+        raise CertificateError("The claim holds a number that is not finite and real.", step) from None
+
+
+def direction(values: Sequence[sympy.Expr], field: Field, step: str) -> tuple[Entries, sympy.Expr]:
+    """A vector without the square root that makes it a unit vector, and that root. The algebra is quicker so."""
+    first = next((value for value in values if value != 0), sympy.S.One)
+    root = sympy.Mul(*(part for part in sympy.Mul.make_args(first) if part.is_Pow and abs(part.exp) == sympy.S.Half))
+    if root == 1:
+        return in_field(values, field, step), root
+    number = Scalars.beside(field)
+    require(number.sign(in_field([root], number.field, step)[0]) > 0, step, f"{root} is not positive.")
+    return in_field([value / root for value in values], field, step), root
+
+
 def claimed_constraints(
-    support: Sequence[sympy.Expr], u: Sequence[sympy.Symbol], factors: Sequence[sympy.Expr], field: Field
+    support: Sequence[sympy.Expr], u: Sequence[sympy.Symbol], factors: Sequence[sympy.Expr], field: Field, step: str
 ) -> Constraints:
     """The claimed support, as rows on the coordinates of the basis's columns in the field."""
     keys = [monomial(symbol) for symbol in u] + [monomial(symbol, c) for symbol in u]
     rows, symbols = field.zeros(len(support), 2 * len(u)), {*u, c}
     place = {key: j for j, key in enumerate(keys)}
     for i, form in enumerate(support):
-        found = coefficients(form, symbols, "support")
+        found = coefficients(form, symbols, step)
         if found.keys() - place.keys():
-            raise CertificateError(f"The claimed constraint {form} ≥ 0 is not a linear form in u.", "support")
+            raise CertificateError(f"The claimed constraint {form} ≥ 0 is not a linear form in u.", step)
         columns = [place[key] for key in found]
         values = [value / factors[j % len(u)] for j, value in zip(columns, found.values(), strict=True)]
-        rows[i, columns] = field.array(without_roots(values, field, "support")[0])
+        rows[i, columns] = direction(values, field, step)[0]
     return Constraints(Matrix(field, rows[:, : len(u)]), Matrix(field, rows[:, len(u) :]))

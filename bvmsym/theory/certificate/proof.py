@@ -1,18 +1,27 @@
-"""The certificate's six steps."""
+"""The certificate: six steps that prove the limit, and then the laws that are named in it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import Cone, follows_from
+from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.field import OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
+from bvmsym.algebra.symbolic import Symbolic
 from bvmsym.errors import CertificateError
 from bvmsym.model.setting import Setting, family_bounds
 from bvmsym.symbols import c
-from bvmsym.theory.certificate.claimed import claimed_constraints, coefficients, monomial, without_roots
+from bvmsym.theory.certificate.arithmetic import Scalars, in_closed_forms, magnitudes, negligible, require
+from bvmsym.theory.certificate.claimed import Monomial, coefficients, direction, in_field, monomial
+from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, Number, ties_of
+from bvmsym.theory.certificate.factors import check_product
+from bvmsym.theory.certificate.limit import ProvedLimit, check_support
+from bvmsym.theory.certificate.marginals import check_marginal, check_scale
+from bvmsym.theory.certificate.names import NamedLaws
 from bvmsym.theory.certificate.rescaled import Constraints, Exponent, limit_constraints, limit_exponent
 from bvmsym.theory.certificate.series import Expansion, expand_likelihood, expand_prior
 
@@ -33,127 +42,147 @@ class Certificate:
     xi: tuple[sympy.Symbol, ...]
     exponent: sympy.Expr
     support: tuple[sympy.Expr, ...]
+    laws: Callable[[], NamedLaws] = NamedLaws
+    """The laws that are named in the limit. They are worked out only for a check."""
 
-    def check(self) -> tuple[str, ...]:
-        """Prove the claim for every c ≥ 0 and every ξ, and return the steps' names. Raises `CertificateError`."""
+    def check(self, functionals: bool = True) -> tuple[str, ...]:
+        """Prove the limit for every c ≥ 0 and every ξ, and then the laws named in it. Raises `CertificateError`.
+
+        Returns the names of the six steps that prove the limit. A wrong law fails with the step "laws". Without
+        `functionals`, the laws are those of a worked solution: the factors, and the unknowns' scales.
+        """
         setting, x_true = self.read()
+        if not isinstance(setting.field, Symbolic):
+            with suppress(OutsideFieldError):  # a series or the claim may leave the rationals where the model does not
+                return self._check(setting, x_true, functionals)
+        point = setting.field.generators.witness if isinstance(setting.field, Symbolic) else {}
+        return self._check(*in_closed_forms(setting, x_true, ClosedForms(point)), functionals)
+
+    def _check(self, setting: Setting, x_true: Matrix, functionals: bool) -> tuple[str, ...]:
+        limit, laws = self._prove_limit(setting, x_true), self.laws()
+        # A product speaks of the coordinates of one basis, and so says nothing of a claim made in another.
+        for product in laws.products if (laws.u, laws.basis) == (self.u, self.basis) else ():
+            check_product(limit, product)
+        for tie in ties_of(setting.field):
+            raise CertificateError(f"The claim is proved only where {setting.field.to_sympy(tie)} = 0.", "KKT")
+        for i, scale in enumerate(laws.scales):
+            check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(setting.x[i]))
+        for marginal in laws.marginals if functionals else ():
+            check_marginal(limit, marginal)
+        return STEPS
+
+    def _prove_limit(self, setting: Setting, x_true: Matrix) -> ProvedLimit:
         x_star = _column(self.x_star, "x*", x_true.height, setting)
-        g = expand_prior(setting, x_star)
-        g = Expansion(self._check_kkt(setting, x_true, x_star, g), g.half)
+        g, g_sizes = self._check_kkt(setting, x_true, x_star)
         W, factors = self._check_basis(setting)
 
         f = expand_likelihood(setting, setting.design @ x_true + setting.design_offset)
-        exponent = limit_exponent(setting.design, f, g, W)
-        self._check_exponent(exponent, factors)
+        exponent, sizes = limit_exponent(setting.design, f, g, W, g_sizes)
+        claimed = coefficients(self.exponent, {*self.u, *self.xi, c}, "exponent")
+        self._check_exponent(claimed, exponent, sizes, factors)
 
         C, d = map(stack, (setting.C, setting.d), family_bounds(setting.noise, setting.A, setting.offset))
         cone = limit_constraints(C[~(C @ x_star - d).nonzero_rows()], W)
-        self._check_support(cone, factors, W[0].width)
-        _require(not Cone(cone.fixed).vanishing.any(), "dimension", "The cone has no interior at c = 0.")
-        _require(not Cone(cone.at_one).vanishing.any(), "dimension", "The cone has no interior for c > 0.")
+        limit = ProvedLimit(W, factors, self.u, self.xi, claimed, cone, self.support)
+        check_support(limit, self.support, "support", "The claimed support")
+        require(not Cone(cone.fixed).vanishing.any(), "dimension", "The cone has no interior at c = 0.")
+        is_solid = not (cone.moving.pattern.any() and Cone(cone.at_one).vanishing.any())
+        require(is_solid, "dimension", "The cone has no interior for c > 0.")
 
         convex = f.half[~f.slope.nonzero_rows()].nonnegative().all()
-        _require(convex, "properness", "The likelihood is not convex at x*.")
+        require(convex, "properness", "The likelihood is not convex at x*.")
         B, field = g.half + g.half.T, setting.field
         if field.tolerance:
             B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
-        _require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
+        require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
         _check_proper(exponent, cone)
-        for tie in (factor for factor, signs in getattr(field, "log", {}).items() if signs == {0}):
-            raise CertificateError(f"The claim holds only where {tie} = 0.", "KKT")
-        return STEPS
+        return limit
 
-    def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix, g: Expansion) -> Matrix:
-        """Returns Aᵀλ + Cᵀζ, which is ∇g: exactly, or to the accuracy of an inexact derivation."""
+    def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
+        """Returns g's series at x*, and its terms' sizes. The slope is Aᵀλ + Cᵀζ, which rounding keeps in its cone."""
         A, C = setting.A, setting.C
         lam, zeta = _column(self.lam, "λ", A.height, setting), _column(self.zeta, "ζ", C.height, setting)
         slack = C @ x_star - setting.d
-        _require((A @ (x_star - x_true)).is_zero(), "KKT", "x* does not fit the exact data.")
-        _require((slack.signs() >= 0).all(), "KKT", "x* is outside the domain.")
-        _require((zeta.signs() >= 0).all(), "KKT", "ζ has a negative entry.")
-        _require(not (zeta.nonzero_rows() & slack.nonzero_rows()).any(), "KKT", "ζ is positive on a slack constraint.")
-        slope = A.T @ lam + C.T @ zeta
-        sizes = stack(slope, zeta, g.half @ x_star).entries
-        _require(A.field.negligible((g.slope - slope).entries, sizes), "KKT", "∇g(x*) is not Aᵀλ + Cᵀζ.")
-        return slope
+        require((A @ x_star - A @ x_true).is_zero(), "KKT", "x* does not fit the exact data.")
+        require((slack.signs() >= 0).all(), "KKT", "x* is outside the domain.")
+        require((zeta.signs() >= 0).all(), "KKT", "ζ has a negative entry.")
+        require((zeta * slack).is_zero(), "KKT", "ζ is positive on a slack constraint.")
+        try:
+            g = expand_prior(setting, x_star)
+        except ZeroDivisionError:
+            raise CertificateError("g has no series at x*.", "KKT") from None
+        slope, half = A.T @ lam + C.T @ zeta, magnitudes(g.half)
+        if A.field.exact:
+            is_stationary, sizes = (g.slope - slope).is_zero(), slope
+        else:
+            sizes = magnitudes(A).T @ magnitudes(lam) + magnitudes(C).T @ zeta + (half + half.T) @ magnitudes(x_star)
+            is_stationary = bool(negligible(g.slope.entries - slope.entries, sizes.entries.max(), A.field).all())
+        require(is_stationary, "KKT", "∇g(x*) is not Aᵀλ + Cᵀζ.")
+        return Expansion(slope, g.half), Expansion(sizes, half)
 
     def _check_basis(self, setting: Setting) -> tuple[tuple[Matrix, ...], list[sympy.Expr]]:
         """W's blocks in the field, and the positive factor that was taken out of each column."""
         p, field = setting.A.width, setting.field
         shaped = len(self.basis) == 4 and all(block.rows == p for block in self.basis)
-        _require(shaped and sum(block.cols for block in self.basis) == p, "basis", "W is not p × p in four blocks.")
+        require(shaped and sum(block.cols for block in self.basis) == p, "basis", "W is not p × p in four blocks.")
         distinct = len({*self.u, *self.xi, c}) == p + setting.A.height + 1 == len(self.u) + len(self.xi) + 1
-        _require(distinct and len(self.u) == p, "basis", "u and ξ are not p and n distinct symbols.")
+        require(distinct and len(self.u) == p, "basis", "u and ξ are not p and n distinct symbols.")
         W, factors = [], []
         for block in self.basis:
-            columns = [without_roots(column, field, "basis") for column in block.T.tolist()]
+            columns = [direction(column, field, "basis") for column in block.T.tolist()]
             W.append(Matrix(field, field.array([values for values, _ in columns]).reshape(-1, p).T))
             factors += [factor for _, factor in columns]
-        _require(beside(*W).rank == p, "basis", "W is not invertible.")
+        require(beside(*W).rank == p, "basis", "W is not invertible.")
         return tuple(W), factors
 
-    def _check_exponent(self, true: Exponent, factors: Sequence[sympy.Expr]) -> None:
-        field, u = true.half.field, self.u
-        both = true.half + true.half.T
-        expected = {
-            monomial(u[i], u[j]): field.to_sympy(both.entries[i, j]) * factors[i] * factors[j] / (2 if i == j else 1)
-            for i, j in np.argwhere(np.triu(both.pattern))
-        }
-        for extra, column in (((), true.slope), ((c,), true.pull)):
-            expected |= {monomial(u[i], *extra): v * factors[i] for i, v in enumerate(column.to_sympy()) if v != 0}
-        for j, i in np.argwhere(true.loading.pattern):
-            expected[monomial(u[i], self.xi[j])] = (
-                field.to_sympy(true.loading.entries[j, i]) * factors[i] * true.mixed[j]
-            )
-        claimed = coefficients(self.exponent, {*u, *self.xi, c}, "exponent")
+    def _check_exponent(
+        self, claimed: dict[Monomial, sympy.Expr], true: Exponent, sizes: Exponent, factors: Sequence[sympy.Expr]
+    ) -> None:
+        number = Scalars.beside(true.half.field)
+        expected = self._coefficients(true, factors)
+        bounds = {} if number.field.exact else self._coefficients(sizes, factors)
         for key in expected.keys() | claimed.keys():
-            want, got = expected.get(key, sympy.S.Zero), claimed.get(key, sympy.S.Zero)
-            if want != got and not field.equal(want, got):
+            (value, unit), got = expected.get(key, (number(0), sympy.S.One)), claimed.get(key, sympy.S.Zero)
+            if not isinstance(value, Number) and true.half.field.to_sympy(value) * unit == got:
+                continue
+            want, size = value * number(unit), bounds.get(key, (number(0), sympy.S.One))
+            if not number.cancel([want, -in_field([got], number.field, "exponent")[0]], size[0] * number(size[1])):
                 term = sympy.Mul(*(symbol**power for symbol, power in key))
                 raise CertificateError(
-                    f"The exponent is not the posterior's limit: the coefficient of {term} is {want}, not {got}.",
+                    f"The exponent is not the posterior's limit: the coefficient of {term} is "
+                    f"{number.field.shown(number.field.to_sympy(want))}, not {number.field.shown(got)}.",
                     "exponent",
                 )
 
-    def _check_support(self, true: Constraints, factors: Sequence[sympy.Expr], q0: int) -> None:
-        claimed = claimed_constraints(self.support, self.u, factors, true.fixed.field)
-        # If c weighs only block 0, in rows that hold no other part of it, then rescaling u₀ turns any c > 0 into 1.
-        mixed = claimed.fixed[:, :q0].nonzero_rows() & (
-            claimed.at_one[:, q0:].nonzero_rows() | claimed.moving.nonzero_rows()
-        )
-        scales = claimed.moving[:, q0:].is_zero() and not mixed.any()
-        _require(scales, "support", "The claimed support depends on c in a way that no rescaled constraint can.")
-        for when, mine, theirs in (("c = 0", true.fixed, claimed.fixed), ("c > 0", true.at_one, claimed.at_one)):
-            for i in np.flatnonzero(~follows_from(mine, theirs)):
-                message = (
-                    f"The claimed support is too small for {when}: the domain does not give {self.support[i]} ≥ 0."
-                )
-                raise CertificateError(message, "support")
-            for i in np.flatnonzero(~follows_from(theirs, mine)):
-                missing = mine[[i]].times([symbol * factor for symbol, factor in zip(self.u, factors, strict=True)])[0]
-                raise CertificateError(
-                    f"The claimed support is too large for {when}: it lacks {missing} ≥ 0.", "support"
-                )
+    def _coefficients(
+        self, exponent: Exponent, factors: Sequence[sympy.Expr]
+    ) -> dict[Monomial, tuple[Element, sympy.Expr]]:
+        """Each monomial's coefficient, as an element of the field times a root."""
+        u, both = self.u, exponent.half + exponent.half.T
+        found = {
+            monomial(u[i], u[j]): (both.entries[i, j] / (2 if i == j else 1), factors[i] * factors[j])
+            for i, j in np.argwhere(np.triu(both.pattern))
+        }
+        for extra, column in (((), exponent.slope), ((c,), exponent.pull)):
+            for i in np.flatnonzero(column.pattern).tolist():
+                found[monomial(u[i], *extra)] = column.entries[i, 0], factors[i]
+        for j, i in np.argwhere(exponent.loading.pattern):
+            found[monomial(u[i], self.xi[j])] = exponent.loading.entries[j, i], factors[i] * exponent.mixed[j]
+        return found
 
 
 def _check_proper(exponent: Exponent, cone: Constraints) -> None:
     """φ must grow along each ray of the cone: by its curvature, or else by a slope that neither c nor ξ can undo."""
     curvature = exponent.half + exponent.half.T
-    for rows in (cone.fixed,) if cone.moving.is_zero() else (cone.fixed, cone.at_one):
+    for rows in (cone.fixed,) if not cone.moving.pattern.any() else (cone.fixed, cone.at_one):
         flat = Cone(rows, curvature)
         drifts = not (stack(exponent.pull.T, exponent.loading) @ flat.span).is_zero()
         level = Cone(stack(rows, -exponent.slope.T), flat.equations)
-        _require(
+        require(
             not drifts and not level.dimension, "properness", "The exponent does not grow along some ray of the cone."
         )
 
 
 def _column(values: sympy.ImmutableMatrix, name: str, height: int, setting: Setting) -> Matrix:
-    _require(len(values) == height, "KKT", f"{name} has {len(values)} entries, but needs {height}.")
-    _require(all(map(setting.field.contains, values)), "KKT", f"{name} holds a number that the problem cannot give.")
-    return Matrix.of(setting.field, list(values))
-
-
-def _require(holds: object, step: str, otherwise: str) -> None:
-    if not holds:
-        raise CertificateError(otherwise, step)
+    require(len(values) == height, "KKT", f"{name} has {len(values)} entries, but needs {height}.")
+    return Matrix(setting.field, in_field(list(values), setting.field, "KKT"))

@@ -1,14 +1,15 @@
 """The limits of the raw posterior's exponent and constraints under x = x* + Σ scaleₖ Wₖuₖ."""
 
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.errors import CertificateError
 from bvmsym.symbols import SCALES, c, gamma, sigma
+from bvmsym.theory.certificate.arithmetic import magnitudes, negligible, require
 from bvmsym.theory.certificate.series import Expansion, RowExpansion, tends_to
 
 Blocks = tuple[Matrix, ...]
@@ -37,56 +38,83 @@ class Constraints:
         return self.fixed + self.moving
 
 
-def limit_exponent(A: Matrix, f: RowExpansion, g: Expansion, W: Blocks) -> Exponent:
-    """The limit of [f_Y(x) - f_Y(x*)]/σ² + [g(x) - g(x*)]/γ², term by term."""
-    field, p, places = A.field, A.width, _places(W)
-    half, slope, pull, loading = field.zeros(p, p), field.zeros(p, 1), field.zeros(p, 1), field.zeros(A.height, p)
-    AW = [A @ block for block in W]
-    noisy = Matrix.of(field, [int(weight != 0) for weight in f.mixed])
+def limit_exponent(
+    A: Matrix, f: RowExpansion, g: Expansion, W: Blocks, g_sizes: Expansion
+) -> tuple[Exponent, Exponent]:
+    """The limit of [f_Y(x) - f_Y(x*)]/σ² + [g(x) - g(x*)]/γ², term by term.
 
-    def limit(order: sympy.Expr, coefficient: Matrix, blocks: str) -> sympy.Expr:
-        if coefficient.is_zero():
-            return sympy.S.Zero
-        if (value := tends_to(order)) is None:
-            raise CertificateError(f"The rescaled exponent diverges: {blocks} has a term of order {order}.", "exponent")
-        return value
+    With it come, for an inexact field, the sizes of the terms that each coefficient was summed from.
+    """
+    field, p = A.field, A.width
+    shapes = {"half": (p, p), "slope": (p, 1), "pull": (p, 1), "loading": (A.height, p)}
+    limit, sizes = ({part: field.zeros(*shape) for part, shape in shapes.items()} for _ in range(2))
+    terms = bounds = list(_terms(A, f, g, W))
+    if not field.exact:
+        f_sizes = replace(f, slope=magnitudes(f.slope), half=magnitudes(f.half))
+        bounds = list(_terms(magnitudes(A), f_sizes, g_sizes, tuple(map(magnitudes, W))))
+    for term, bound in zip(terms, bounds, strict=True):
+        values, size, factor = term.coefficient.entries, bound.coefficient.entries, tends_to(term.order)
+        if part := {1: term.part, c: "pull" if term.part == "slope" else ""}.get(factor):
+            limit[part][term.place] += values
+            sizes[part][term.place] += field.zero if field.exact else size
+        else:
+            vanishes = not term.coefficient.pattern.any() if field.exact else negligible(values, size, field).all()
+            require(vanishes, "exponent", f"The rescaled exponent has no limit: {term.source} has order {term.order}.")
+    found, scales = ({part: A.like(values) for part, values in parts.items()} for parts in (limit, sizes))
+    return Exponent(**found, mixed=f.mixed), Exponent(**scales, mixed=f.mixed)
 
-    for k, scale in enumerate(SCALES):
-        for term, dispersion in ((AW[k].T @ f.slope, sigma**2), (W[k].T @ g.slope, gamma**2)):
-            if (value := limit(scale / dispersion, term, f"block {k}")) != 0:
-                (pull if value == c else slope)[places[k]] += term.entries
-        if limit(scale / sigma, AW[k] * noisy, f"block {k}") != 0:
-            loading[:, places[k]] = AW[k].entries
+
+class Term(NamedTuple):
+    """`order` times `coefficient` belongs at `place` in that `part` of the exponent."""
+
+    part: str
+    place: slice | tuple[slice, slice]
+    order: sympy.Expr
+    coefficient: Matrix
+    source: str
+
+
+def _terms(A: Matrix, f: RowExpansion, g: Expansion, W: Blocks) -> Iterator[Term]:
+    """The terms of the Taylor series whose order does not tend to zero."""
+    at, AW = places(W), [A @ block for block in W]
+    noisy = Matrix.of(A.field, [int(weight != 0) for weight in f.mixed])
+    for k in (k for k in range(4) if W[k].width):
+        scale = SCALES[k]
+        linear = (
+            Term("slope", at[k], scale / sigma**2, AW[k].T @ f.slope, f"the likelihood's slope in block {k}"),
+            Term("slope", at[k], scale / gamma**2, W[k].T @ g.slope, f"the prior's slope in block {k}"),
+            Term("loading", (slice(None), at[k]), scale / sigma, AW[k] * noisy, f"the noise in block {k}"),
+        )
+        yield from (term for term in linear if tends_to(term.order) != 0)
         # The remainder is of third order in the step and the data's error. The prior's vanishes on every scale.
-        if limit(scale**3 / sigma**2, AW[k][f.curved], f"the remainder in block {k}") != 0:
-            raise CertificateError(f"The likelihood's remainder does not vanish in block {k}.", "exponent")
-
-    for k, m in product(range(4), repeat=2):
-        for left, right, form, dispersion in ((AW[k], AW[m], f.half, sigma**2), (W[k], W[m], g.half, gamma**2)):
-            order = SCALES[k] * SCALES[m] / dispersion
-            if left.width and right.width and tends_to(order) != 0:
-                term = left.T @ (right * form if form is f.half else form @ right)
-                if limit(order, term, f"the product of blocks {k} and {m}") not in (0, 1):
-                    raise CertificateError(f"The product of blocks {k} and {m} depends on c.", "exponent")
-                half[places[k], places[m]] += term.entries
-    return Exponent(A.like(half), A.like(slope), A.like(pull), A.like(loading), f.mixed)
+        if tends_to(scale**3 / sigma**2) != 0:
+            yield Term("", at[k], scale**3 / sigma**2, AW[k][f.curved], f"the likelihood's remainder in block {k}")
+        for m in (m for m in range(4) if W[m].width):
+            source = f"the product of blocks {k} and {m}"
+            if tends_to(order := scale * SCALES[m] / sigma**2) != 0:
+                yield Term("half", (at[k], at[m]), order, AW[k].T @ (AW[m] * f.half), source)
+            if tends_to(order := scale * SCALES[m] / gamma**2) != 0:
+                yield Term("half", (at[k], at[m]), order, W[k].T @ (g.half @ W[m]), source)
 
 
 def limit_constraints(active: Matrix, W: Blocks) -> Constraints:
     """Each active constraint, divided by its own largest scale. An inactive one holds in the limit."""
-    parts, places = [active @ block for block in W], _places(W)
-    present = np.column_stack([part.nonzero_rows() for part in parts])
+    parts, at = [active @ block for block in W], places(W)
+    present = np.column_stack([part.pattern.any(axis=1) for part in parts])
     fixed, moving = (active.field.zeros(active.height, active.width) for _ in range(2))
     for pattern in {tuple(row) for row in present.tolist() if any(row)}:
         rows, blocks = (present == pattern).all(axis=1), np.flatnonzero(pattern)
         ratios = ([tends_to(SCALES[k] / SCALES[lead]) for k in blocks] for lead in blocks)
         for k, value in zip(blocks, next(values for values in ratios if None not in values), strict=True):
+            if value == 1:  # with symbols, the leading part must not vanish at the point
+                parts[k][rows].nonzero_rows()
             if value != 0:
-                (moving if value == c else fixed)[rows, places[k]] = parts[k].entries[rows]
+                (moving if value == c else fixed)[rows, at[k]] = parts[k].entries[rows]
     kept = present.any(axis=1)
     return Constraints(active.like(fixed[kept]), active.like(moving[kept]))
 
 
-def _places(W: Blocks) -> list[slice]:
+def places(W: Blocks) -> list[slice]:
+    """Where each block lies among the p coordinates."""
     ends = np.cumsum([block.width for block in W]).tolist()
     return [slice(end - block.width, end) for end, block in zip(ends, W, strict=True)]

@@ -1,5 +1,6 @@
 """SymPy's series and limits of the raw posterior's terms."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,8 @@ from bvmsym.model.links import eta
 from bvmsym.model.noise import at_mean, y
 from bvmsym.model.setting import Setting
 from bvmsym.symbols import c, gamma, sigma
+from bvmsym.theory.certificate.arithmetic import require
+from bvmsym.theory.certificate.closed_forms import ClosedForms
 
 Orders = tuple[int, ...]
 
@@ -96,18 +99,26 @@ class RowExpansion:
 def expand_likelihood(setting: Setting, predictor: Matrix) -> RowExpansion:
     noise, field, n = setting.noise, predictor.field, predictor.height
     slope, half, mixed, curved = field.zeros(n), field.zeros(n), [sympy.S.Zero] * n, np.zeros(n, dtype=bool)
-    means, spread = (setting.per_row(formula, predictor, range(n)) for formula in (noise.mean, noise.variance))
-    # A datum with no variance is known, and goes into the formula before it is expanded.
-    data = [mean if noise.bounds and field.vanishes(var) else y for mean, var in zip(means, spread, strict=True)]
+    # A datum whose mean is on a bound is known, and goes into the formula before it is expanded.
+    data = np.full(n, y, dtype=object)
+    for bound in noise.bounds:
+        data[~(predictor - Matrix.of(field, [bound.level])).nonzero_rows()] = bound.mean
     for datum in set(data):
+        require(datum is not None, "KKT", "x_true gives a mean that the family does not have.")
         rows = [j for j in range(n) if data[j] == datum]
         loss = noise.loss.xreplace({y: datum})
-        coefficients = {key: at_mean(value, noise.mean) for key, value in taylor(loss, (eta, y)).items()}
-        for target, key in ((slope, (0,)), (half, (0, 0))):
-            target[rows] = setting.in_field(coefficients.get(key, sympy.S.Zero), predictor, rows)
-        for j, value in zip(
-            rows, setting.per_row(coefficients.get((0, 1), sympy.S.Zero), predictor, rows), strict=True
-        ):
-            mixed[j] = value * sympy.sqrt(spread[j])
+        coefficients = defaultdict(lambda: sympy.S.Zero, taylor(loss, (eta, y)))
+        first, second, response = (at_mean(coefficients[key], noise.mean) for key in ((0,), (0, 0), (0, 1)))
+        if field.exact or not _is_zero_near(first, setting, predictor, rows[0]):
+            slope[rows] = setting.in_field(first, predictor, rows)
+        half[rows] = setting.in_field(second, predictor, rows)
+        for j, value in zip(rows, setting.per_row(response * sympy.sqrt(noise.variance), predictor, rows), strict=True):
+            mixed[j] = value
         curved[rows] = not (loss.is_polynomial(eta) and sympy.degree(loss, eta) <= 1)
     return RowExpansion(predictor.like(slope), predictor.like(half), mixed, curved)
+
+
+def _is_zero_near(formula: sympy.Expr, setting: Setting, predictor: Matrix, row: int) -> bool:
+    """Rounding would leave a trace of a formula that is identically zero, and a slope decides a scale."""
+    point = {symbol: sympy.Rational(setting.per_row(symbol, predictor, [row])[0]) for symbol in formula.free_symbols}
+    return not ClosedForms(point).element(formula)

@@ -15,6 +15,7 @@ from bvmsym.errors import CertificateError
 from bvmsym.model.description import plain
 from bvmsym.model.table import exact_scalar, to_sympy
 from bvmsym.symbols import OwnSymbol, c
+from bvmsym.theory.certificate.names import NamedLaws
 from bvmsym.theory.certificate.proof import Certificate
 
 
@@ -39,7 +40,7 @@ def as_data(claim: Certificate) -> dict[str, Any]:
 
 
 def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[sympy.Symbol]) -> Certificate:
-    """Of `blank`, only the problem and the symbols ξ are used."""
+    """Of `blank`, only the problem and the symbols ξ are used. A stored certificate names no law."""
     u, given = tuple(map(OwnSymbol, data["u"])), {symbol.name: symbol for symbol in parameters}
     own = {symbol.name: symbol for symbol in (*u, *blank.xi, c)}
 
@@ -51,7 +52,7 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
 
     def polynomial(terms: Sequence[Any]) -> sympy.Expr:
         if any(len(names) > 2 for _, names in terms):
-            raise CertificateError("exponent", "A term has more than two factors.")
+            raise CertificateError("A term of the stored exponent or support has more than two factors.", "exponent")
         return sympy.Add(*(sympy.Mul(number(value), *(own[name] for name in names)) for value, names in terms))
 
     def columns(block: Sequence[Sequence[Any]], height: int) -> sympy.ImmutableMatrix:
@@ -64,4 +65,5 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
         u=u,
         exponent=polynomial(data["exponent"]),
         support=tuple(map(polynomial, data["support"])),
+        laws=NamedLaws,
     )

@@ -1,0 +1,115 @@
+"""The proof that the limit is a product of named factors."""
+
+from collections.abc import Sequence
+
+import sympy
+
+from bvmsym.algebra.field import Entries
+from bvmsym.errors import CertificateError
+from bvmsym.symbols import c
+from bvmsym.theory.certificate.arithmetic import Scalars, require
+from bvmsym.theory.certificate.claimed import Monomial, coefficients, in_field
+from bvmsym.theory.certificate.limit import ProvedLimit, check_support
+from bvmsym.theory.certificate.names import Kernel, NamedFactor, NamedProduct, summands, written
+
+Polynomial = dict[Monomial, sympy.Expr]
+CONES = {
+    "exponential on a cone": (False,),
+    "Gaussian on a cone": (True,),
+    "Gaussian-exponential on a cone": (False, True),
+}
+"""Whether the exponent of a factor of each kind may be curved."""
+
+
+def check_product(limit: ProvedLimit, product: NamedProduct) -> None:
+    """The factors' exponents must add up to φ, and their supports must multiply to the cone."""
+    owner = {limit.place.get(symbol): k for k, factor in enumerate(product.factors) for symbol in factor.u}
+    is_partition = owner.keys() == set(range(len(limit.u))) and sum(len(f.u) for f in product.factors) == len(limit.u)
+    require(is_partition, "laws", "The factors do not hold each coordinate once.")
+    for i, j in limit.quadratic:
+        require(owner[i] == owner[j], "laws", f"{limit.u[i]} and {limit.u[j]} are not independent.")
+    forms = [form for factor in product.factors for form in Factor(limit, factor, product.only_at_zero).check()]
+    if set(forms) != set(limit.support):
+        check_support(limit, forms, "laws", "The product of the factors' supports", product.only_at_zero)
+
+
+class Factor:
+    """One named factor, beside the part ½uᵀQu + linearᵀu of φ that holds its coordinates."""
+
+    def __init__(self, limit: ProvedLimit, named: NamedFactor, only_at_zero: bool) -> None:
+        self.limit, self.named, self.only_at_zero = limit, named, only_at_zero
+        self.number = Scalars.beside(limit.field)
+        own = [limit.place[symbol] for symbol in named.u]
+        self.Q = [[limit.quadratic.get((i, j), sympy.S.Zero) for j in own] for i in own]
+        self.linear = [self._at_c(limit.linear[i]) for i in own]
+
+    def check(self) -> list[sympy.Expr]:
+        """Returns the forms that are non-negative on its support."""
+        if not self.named.notation:
+            return self._check_unnamed()
+        kernels = list(summands(self.named.notation))
+        self._require(len(kernels) == 1 and kernels[0].shape == 1, "it has a power that the density lacks")
+        (kernel,) = kernels
+        self._require(self.named.kind == _kind(kernel), f"it is called {self.named.kind}")
+        if kernel.variance is None:
+            self._require(self.Q == [[0]], "the exponent is not linear")
+            self._check_equal(self.linear[0], self._read(kernel.rate), "its rate is wrong")
+        else:
+            self._check_gaussian(*(_matrix(value) for value in (kernel.centre, kernel.variance)))
+        return [kernel.side * symbol for symbol in self.named.u if kernel.side]
+
+    def _check_gaussian(self, centre: sympy.MatrixBase, covariance: sympy.MatrixBase) -> None:
+        """Q covariance = I and Q centre + linear = 0, so that nothing is inverted."""
+        size, number = len(self.Q), self.number
+        self._require(covariance.shape == (size, size) and len(centre) == size, "its parameters have the wrong size")
+        Q, columns = ([in_field(row, number.field, "laws") for row in M] for M in (self.Q, covariance.T.tolist()))
+        for i, row in enumerate(Q):
+            for j, column in enumerate(columns):
+                self._require(number.cancel([*(row * column), number(-int(i == j))]), "its variance is wrong")
+        means = [self._read(entry) for entry in centre]
+        for key in set().union(*means, *self.linear):
+            column, slopes = (self._coefficients(side, key) for side in (means, self.linear))
+            for row, slope in zip(Q, slopes, strict=True):
+                self._require(number.cancel([*(row * column), slope]), "its centre is wrong")
+
+    def _check_unnamed(self) -> list[sympy.Expr]:
+        named, own = self.named, set(self.named.u)
+        is_curved = any(entry != 0 for row in self.Q for entry in row)
+        fits = not named.support if named.kind == "Normal" else is_curved in CONES.get(named.kind, ())
+        self._require(fits, "it is of another kind")
+        others = set(self.limit.u) - own
+        self._require(not any(form.free_symbols & others for form in named.support), "its cone holds other coordinates")
+        if named.exponent is not None:
+            true = {key: value for key, value in self.limit.exponent.items() if any(symbol in own for symbol, _ in key)}
+            self._check_equal(self._at_c(true), self._read(named.exponent), "its exponent is wrong")
+        return list(named.support)
+
+    def _check_equal(self, true: Polynomial, claimed: Polynomial, otherwise: str) -> None:
+        for key in true.keys() | claimed.keys():
+            if true.get(key) != claimed.get(key):
+                want, got = self._coefficients([true, claimed], key)
+                self._require(self.number.cancel([want, -got]), otherwise)
+
+    def _coefficients(self, polynomials: Sequence[Polynomial], key: Monomial) -> Entries:
+        return in_field([part.get(key, sympy.S.Zero) for part in polynomials], self.number.field, "laws")
+
+    def _read(self, value: sympy.Expr | int) -> Polynomial:
+        return self._at_c(coefficients(value, {*self.limit.u, *self.limit.xi, c}, "laws"))
+
+    def _at_c(self, polynomial: Polynomial) -> Polynomial:
+        return {key: value for key, value in polynomial.items() if not (self.only_at_zero and c in dict(key))}
+
+    def _require(self, holds: bool, otherwise: str) -> None:
+        if not holds:
+            name, u = written(self.named.notation) or self.named.kind, ", ".join(map(str, self.named.u))
+            raise CertificateError(f"{name} is not the law of {u}: {otherwise}.", "laws")
+
+
+def _kind(kernel: Kernel) -> str:
+    if kernel.variance is None:
+        return "Exp"
+    return "Normal" if not kernel.side else "half-normal" if kernel.centre == 0 else "truncated normal"
+
+
+def _matrix(value: sympy.Expr | sympy.MatrixBase | int) -> sympy.MatrixBase:
+    return value if isinstance(value, sympy.MatrixBase) else sympy.ImmutableMatrix([value])
