@@ -1,11 +1,16 @@
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import sympy
 from problems import derived
+from varied import varied
 
 import bvmsym as bvm
+from bvmsym.cli.main import main
 from bvmsym.symbols import c
+from bvmsym.theory.certificate.closed_forms import ClosedForms
 
 
 def failing_step(claim):
@@ -73,3 +78,104 @@ def test_the_exponent_is_sympys_limit_of_the_whole_raw_posterior():
     Y, total = 1 + 2 * t**2 * xi, sympy.expand(x[0] + x[1])
     raw = (total - 1 - Y * sympy.log(total)) / (2 * t**2) ** 2 + ((x[0] - 4) ** 2 + (x[1] - 2) ** 2 - 13) / (2 * t**2)
     assert sympy.expand(sympy.limit(raw, t, 0) - d.limit.exponent.subs(c, 2)) == 0
+
+
+a, M, G = sympy.Symbol("a"), bvm.Model, bvm.GaussianPrior
+VALID = {
+    "a slope that vanishes at the point": lambda: bvm.derive(M([[1, 1]], "poisson", G([a, 1])), [1, 1], at={a: 1}),
+    "exponentials in the basis": lambda: bvm.derive(
+        M([[2, 2, 1], [1, 2, 1]], bvm.PoissonNoise(link="log"), G([0, 3, 0])), [1, 0, 0]
+    ),
+    "the root of an exponential": lambda: bvm.derive(M([[1]], bvm.PoissonNoise(link="log")), [a], at={a: 1}),
+    "the root of a square": lambda: bvm.derive(M([[1]], "gamma"), [a + 1], at={a: 1}),
+    "a series that leaves the rationals": lambda: varied("link", 129),
+    "a multiplier in other functions": lambda: varied("smooth", 8),
+    "a product of irrational inputs": lambda: varied("irrational", 0),
+    "a power with a symbol above": lambda: varied("symbolic link", 30),
+    "the fourth root of an exponential": lambda: varied("symbolic link", 36),
+    "an x* with no exact form": lambda: bvm.derive(M([[1, 2]], "poisson", "exp(x1) + cosh(x2 - 1)"), [1, 1]),
+    "the same in small units": lambda: bvm.derive(M([[1, 2]], "poisson", "(exp(x1) + cosh(x2 - 1))/10^40"), [1, 1]),
+    "floats with a link": lambda: bvm.derive(
+        M([[1], [2]], bvm.BinomialNoise(link="1/2+atan(eta)/pi")), [0.3], arithmetic="float"
+    ),
+}
+
+
+def false_claims(claim, change):
+    for term in sympy.Add.make_args(claim.exponent):
+        yield replace(claim, exponent=claim.exponent + change * term)
+    for i in range(len(claim.support)):
+        yield replace(claim, support=claim.support[:i] + claim.support[i + 1 :])
+    yield replace(claim, support=(*claim.support, claim.u[0], -claim.u[0]))
+    yield replace(claim, x_star=claim.x_star.applyfunc(lambda value: value + change))
+
+
+@pytest.mark.parametrize("name", VALID)
+def test_a_true_result_passes_and_a_slightly_false_one_does_not(name):
+    d = VALID[name]()
+    assert "These steps were checked" in str(d)
+    change = sympy.Rational(1, 10 ** (100 if d.exact else 4 if "floats" in name else 20))
+    for claim in false_claims(d.certificate, change):
+        assert failing_step(claim)
+
+
+def test_a_claim_that_is_true_at_the_point_alone_is_rejected():
+    claim = bvm.derive(M([[1, 1]], "poisson", G([a, 1])), [1, 1], at={a: 1}).certificate
+    for part in ("exponent", "x_star", "lam"):
+        assert failing_step(replace(claim, **{part: getattr(claim, part).subs(a, 1)}))
+    assert failing_step(replace(claim, support=((a - 1) * claim.u[0],)))
+    assert failing_step(replace(claim, exponent=claim.exponent * sympy.Symbol("z"))) == "exponent"
+
+
+@pytest.mark.parametrize(
+    "zero",
+    [
+        "sqrt(exp(a)/(1 + exp(a))**2) - 1/(2*cosh(a/2))",
+        "sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2)",
+        "sqrt(a**2 - 6*a + 9) + a - 3",
+        "sqrt(a + 1)*sqrt(a + 2) - sqrt(a**2 + 3*a + 2)",
+        "4**(a + 1/2) - 2*exp(a*log(2))**2",
+        "tanh(a)**2 + 1/cosh(a)**2 - 1",
+        "log(12) - log(3) - 2*log(2)",
+        "(2**(1/3) + 1)*(4**(1/3) - 2**(1/3) + 1) - 3",
+        "sin(a)**2 + cos(a)**2 - 1",
+        "erf((a + 1)**2) + erfc(a**2 + 2*a + 1) - 1",
+    ],
+)
+def test_closed_forms_are_equal_whatever_their_spelling(zero):
+    field, value = ClosedForms({a: sympy.S.One}), sympy.S(zero)
+    assert not field.element(value)
+    assert field.sign(field.element(value - sympy.exp(-400))) == -1
+    assert field.element(value + (a - 1) ** 30) and field.sign(field.element(value + (a - 1) ** 30)) == 0
+
+
+def test_the_other_root_is_not_taken_for_the_right_one():
+    field = ClosedForms({a: sympy.S.One})
+    assert field.sign(field.element(sympy.S("sqrt(a**2 - 6*a + 9) - a + 3"))) == 1
+
+
+def test_a_file_of_the_first_release_still_checks(tmp_path):
+    for stored in json.loads((Path(__file__).parent / "data" / "format-1.json").read_text()):
+        (tmp_path / "d.json").write_text(json.dumps(stored))
+        assert list(bvm.check_file(tmp_path / "d.json").limit.dims) == stored["conclusions"]["dims"]
+
+
+def test_edited_conclusions_are_named(tmp_path, capsys):
+    stored, path = derived("example 5").to_json(), tmp_path / "d.json"
+    stored["conclusions"] |= {"verdict": "holds", "exact": 1, "law": "Exp(1)"}
+    del stored["conclusions"]["dims"]
+    path.write_text(json.dumps(stored))
+    assert main(["check", str(path)]) == 1
+    message = capsys.readouterr().err
+    for difference in (
+        'verdict is "holds", but should be "degenerate"',
+        "exact is 1, but should be true",
+        "dims is absent, but should be [1, 0, 2, 1]",
+        'law is "Exp(1)", but should be absent',
+    ):
+        assert difference in message
+    stored["certificate"]["exponent"].append([1, ["u0"] * 3])
+    path.write_text(json.dumps(stored))
+    with pytest.raises(bvm.CertificateError, match="more than two factors") as caught:
+        bvm.check_file(path)
+    assert caught.value.step == "exponent"

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from bvmsym.api.derivation import Derivation, derive
@@ -33,7 +34,24 @@ def check_file(path: str | os.PathLike[str]) -> Derivation:
             raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
         d = derive(build(stored["problem"]), stored["problem"]["x_true"], **stored["options"])
         from_data(stored["certificate"], d.certificate, d.parameters).check()
-        for name, value in conclusions(d._derived).items():
-            if stored["conclusions"][name] != value:
-                raise CertificateError("conclusions", f"The entry {name} should be {value}.")
+        _confirm(stored["conclusions"], conclusions(d._derived))
     return d
+
+
+def _confirm(stored: Mapping[str, object], derived: Mapping[str, object]) -> None:
+    """As JSON text, in which 1 is not true."""
+
+    def text(entries: Mapping[str, object], name: str) -> str:
+        return json.dumps(entries[name], ensure_ascii=False)[:200] if name in entries else "absent"
+
+    differences = [
+        f"{name} is {text(stored, name)}, but should be {text(derived, name)}"
+        for name in {**derived, **stored}
+        if json.dumps([name in stored, stored.get(name)]) != json.dumps([name in derived, derived.get(name)])
+    ]
+    if differences:
+        raise CertificateError(
+            f"The stored conclusions do not follow from the problem: {'; '.join(differences)}.\n"
+            "Write the file again with bvmsym derive.",
+            "conclusions",
+        )
