@@ -17,6 +17,8 @@ from bvmsym.theory.statements import check_law, named_laws, named_marginal
 
 a, k = sympy.Symbol("a"), sympy.Symbol("k", positive=True)
 SQUARE = bvm.Polyhedron([[1, 0, 0], [0, 1, 0], [-1, 0, 1], [0, -1, 1]])
+WEDGED = bvm.Polyhedron([[1, 0, 0], [0, 1, 0], [0, 0, 1], [-1, 1, 1]])
+"""-x1 + 2 x2 + 3 x3 is positive on it, though it falls with the first facet's coordinate."""
 
 
 def problem(A, noise, x0, x_true, domain=None, **options):
@@ -96,6 +98,7 @@ LAWS = {
     "Gamma mixture": (pyramid, [1, 0, 0]),
     "Rayleigh(1)": (lambda: corner(2), [1, 1]),
     "−chi(3, scale 2)": (lambda: corner(3), [-2, -2, -2]),
+    "chi(3, scale 1)": (lambda: problem([[-1, 2, 3]], "gaussian", [0] * 3, [0] * 3, WEDGED), [-1, 2, 3]),
     "half-normal: N(0, 1/2) on [0, ∞)": (lambda: derived("example 3"), [0, 1]),
     "N(3*k + 2, 1)": (lambda: derived("example 2.1"), [1, 1], k, 2),
     "N(k*(3*k + 2), k**2) + −Exp(1)": (lambda: derived("example 2.1"), [1, 0], k, 2),

@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy
 
+from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
 from bvmsym.symbols import SCALES
@@ -127,7 +128,7 @@ class Marginal:
         weights = None if piece.is_exponential or piece.Q.rank > 1 else piece.Q.solve(row.T)
         if weights is None:
             return None
-        side = int(row.signs()[0, row.signs()[0] != 0][0])
+        side = int((row @ Cone(piece.rows).inner_point()).signs().item())
         normal = self._normal(piece, row)
         if piece.size == 1:
             return TruncatedNormal(normal.mean, normal.variance, side)

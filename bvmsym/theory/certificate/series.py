@@ -99,9 +99,9 @@ class RowExpansion:
 def expand_likelihood(setting: Setting, predictor: Matrix) -> RowExpansion:
     noise, field, n = setting.noise, predictor.field, predictor.height
     slope, half, mixed, curved = field.zeros(n), field.zeros(n), [sympy.S.Zero] * n, np.zeros(n, dtype=bool)
-    # A datum whose mean is on a bound is known, and goes into the formula before it is expanded.
+    # A datum whose mean is at an end of its range is known, and goes into the formula before it is expanded.
     data = np.full(n, y, dtype=object)
-    for bound in noise.bounds:
+    for bound in (bound for bound in noise.bounds if bound.mean is None or bound.mean in noise.closed_ends):
         data[~(predictor - Matrix.of(field, [bound.level])).nonzero_rows()] = bound.mean
     for datum in set(data):
         require(datum is not None, "KKT", "x_true gives a mean that the family does not have.")
