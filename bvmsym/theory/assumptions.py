@@ -1,17 +1,22 @@
 """The paper's assumptions (Sections 3.1 and 5.1, and Proposition 1's rank condition), decided for one problem."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
+import numpy as np
 import sympy
 
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.matrix import Matrix, stack
-from bvmsym.model.links import eta
-from bvmsym.model.noise import rises_without_bound
+from bvmsym.errors import PrecisionError
+from bvmsym.model.links import Bound, eta, inside
+from bvmsym.model.noise import at_mean, rises_without_bound, y
 from bvmsym.model.phrases import direction_of, vector_text
-from bvmsym.model.terms import gradient
+from bvmsym.model.terms import derivative, gradient
 from bvmsym.theory.analysis import Analysis
+from bvmsym.theory.certificate.closed_forms import ClosedForms
 
 Status = Literal["proved", "fails", "not established"]
 
@@ -31,21 +36,63 @@ def assumptions(analysis: Analysis) -> dict[str, Finding]:
         concentrates = ("not established", "b and c give a likelihood, but no law of the data is known for them.")
     return {
         "1": Finding("The data tend to their mean", *concentrates),
-        "2": Finding(
-            "Exact data are fitted best by their own mean",
-            "proved",
-            "The loss's slope has the sign of the mean less the datum, and the link is strictly monotone.",
-        ),
+        "2": Finding("Exact data are fitted best by their own mean", *_identifiable(analysis)),
         "P": Finding("The posterior is proper for almost all data", *_proper(analysis)),
         "S": Finding("Third derivatives are bounded near x*", *_smooth(analysis)),
-        "C": Finding(
-            "The derivatives are continuous in the data",
-            "proved",
-            "The loss is a polynomial in the datum, and a datum whose mean is on a bound does not vary.",
-        ),
+        "C": Finding("The derivatives are continuous in the data", *_continuous(analysis)),
         "L": Finding("The mass far from x* vanishes", *_localised(analysis)),
         "rank": Finding("[B : AᵀA] has rank p", *_rank(analysis)),
     }
+
+
+def _identifiable(analysis: Analysis) -> tuple[Any, ...]:
+    problem = analysis.problem
+    noise = problem.setting.noise
+    if _falls_to_the_datum(noise.loss, noise.mean, noise.variance, noise.bounds):
+        return "proved", "The loss's slope has the sign of the mean less the datum, and the link is strictly monotone."
+    descent = Cone(stack(analysis.faces.rows, -problem.grad_f.T))
+    if not descent.vanishing[-1]:
+        ray = descent.ray(rising=-problem.grad_f.T)
+        assert ray is not None
+        return "fails", f"With exact data, f falls from x* along {vector_text(direction_of(ray))}.", direction_of(ray)
+    return "not established", "The loss is not known to rise steadily as the mean leaves the datum."
+
+
+@lru_cache(maxsize=256)
+def _falls_to_the_datum(loss: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr, bounds: tuple[Bound, ...]) -> bool:
+    """Whether the loss's slope in the mean is a positive multiple of mean − y.
+
+    In an exponential family the multiple is 1/variance. That identity is proved around one point, and so holds
+    wherever the formulas are analytic.
+    """
+    ends = [next((bound.level for bound in bounds if bound.side == side), -side * sympy.oo) for side in (1, -1)]
+    predictor, gap = inside(sympy.Interval(*ends)), (mean - y) * mean.diff(eta)
+    point = dict.fromkeys(sympy.Tuple(loss, variance).free_symbols, sympy.Rational(2, 7))
+    field = ClosedForms(point | {eta: predictor.xreplace(dict.fromkeys(predictor.free_symbols, sympy.Rational(3, 7)))})
+    with suppress(ZeroDivisionError, PrecisionError):
+        if not field.element(loss.diff(eta) * variance - gap) and field.sign(field.element(variance)) > 0:
+            return True
+    multiple = (loss.diff(eta) / gap).xreplace({y: mean + sympy.Dummy(real=True)})
+    return bool(sympy.factor(multiple).subs(eta, predictor).is_positive)
+
+
+def _continuous(analysis: Analysis) -> tuple[Any, ...]:
+    """(24), for the rows whose datum varies. One whose mean is at an end of its range is always that mean."""
+    problem = analysis.problem
+    setting, noise, rows = problem.setting, problem.setting.noise, np.ones(problem.predictor.height, dtype=bool)
+    for bound in (bound for bound in noise.bounds if bound.mean in noise.closed_ends):
+        rows &= (problem.predictor - Matrix.of(setting.field, [bound.level])).nonzero_rows()
+    formulas = sympy.Tuple(*(derivative(noise.loss, *[eta] * order) for order in range(3)))
+    if all(formula.is_polynomial(y) for formula in formulas):
+        return "proved", "The loss is a polynomial in the datum, and a datum whose mean is on a bound does not vary."
+    jumps = [part.args[0] for part in formulas.atoms(sympy.sign, sympy.Heaviside, sympy.DiracDelta)]
+    for inner in (inner for inner in (*_singular_parts(formulas), *jumps) if inner.has(y)):
+        values = setting.in_field(at_mean(inner, noise.mean), problem.independent_predictor, np.flatnonzero(rows))
+        if not setting.field.nonzero(values).all():
+            return "not established", "The loss or a derivative has a kink, a root or a pole at the exact data."
+    if any(part.has(y) for part in formulas.atoms(sympy.Piecewise, sympy.floor, sympy.ceiling)):
+        return "not established", "The loss is given in pieces, which may not join."
+    return "proved", "The loss is analytic in the datum near the exact data."
 
 
 def _proper(analysis: Analysis) -> tuple[Any, ...]:
@@ -93,7 +140,7 @@ def _smooth(analysis: Analysis) -> tuple[Any, ...]:
     return "proved", "f and g are analytic near x*."
 
 
-def _singular_parts(formula: sympy.Expr) -> list[sympy.Expr]:
+def _singular_parts(formula: sympy.Basic) -> list[sympy.Expr]:
     roots = [power.base for power in formula.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
     parts = roots + [log.args[0] for log in formula.atoms(sympy.log)]
     return [part for part in parts if not part.is_positive]
