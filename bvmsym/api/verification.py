@@ -19,7 +19,7 @@ class Verification(Shown):
 
     @property
     def passed(self) -> bool:
-        """Whether every check ran and bears its label out."""
+        """Whether every check ran and bears its label out, with the corrected value where there is one."""
         return self._report.passed
 
     def to_json(self) -> dict[str, Any]:
@@ -30,7 +30,7 @@ class Verification(Shown):
     def document(self) -> Document:
         from bvmsym.present.report import corrections, explained, in_full, summary
 
-        if len(self.results) == 1:
+        if len(self.results) == 1 and not self._report.remarks:
             return explained(self.results[0])
         return {"summary": summary, "all": in_full, "corrections": corrections}[self._view](self._report)
 

@@ -9,6 +9,7 @@ import sympy
 
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.model.links import eta
+from bvmsym.model.noise import y
 from bvmsym.paper.values import PointMass, Span, Support, UpToSign
 from bvmsym.symbols import c, sigma
 from bvmsym.theory.analysis import Analysis
@@ -65,15 +66,15 @@ def _law(k: int) -> Quantity:
 
 
 def _standardised(analysis: Analysis) -> sympy.Expr:
-    exact = analysis.problem.predictor.to_sympy()[0]
-    variance = analysis.problem.setting.noise.variance.xreplace({eta: exact})
-    return (sympy.Symbol("Y1") - analysis.problem.y_exact[0]) / (sigma * sympy.sqrt(variance))
+    """The ξ₁ for which the limit's score in the first row is that of the raw likelihood at a datum Y₁."""
+    problem = analysis.problem
+    slope = problem.setting.noise.loss.diff(eta).xreplace({eta: problem.predictor.to_sympy()[0], y: sympy.Symbol("Y1")})
+    return sympy.factor(-slope / (sigma * problem.response[0]))
 
 
 QUANTITIES = {
     "y": Quantity("$y*$", lambda a: entries(sympy.Matrix(a.problem.y_exact))),
     "equation": Quantity("$Ax = y*$", _data_equation, "print(d.kkt)"),
-    "columns": Quantity("columns of $A$", lambda a: a.problem.x_true.height, "print(d.model.A.shape)"),
     "x-star": Quantity("$x*$", lambda a: entries(a.solution.x_star)),
     "slope": Quantity("$∇f̃$", lambda a: entries(a.problem.slope)),
     "slope-formula": Quantity("formula for $∇f̃$", _slope_formula, "print(model.noise.loss)"),

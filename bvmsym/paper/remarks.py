@@ -10,7 +10,24 @@ class Remark:
     text: str
 
 
-REMARKS = tuple(
+UNCOMPUTED = (
+    Remark(
+        "example-5/columns",
+        "Example 5",
+        "$A$ is printed with three columns, for four unknowns. The printed $U₀$, $U₂$ and equations give the rows "
+        "$(1, 1, 1, 1)$ and $(1, 1, 0, 0)$, which are used here.",
+    ),
+    Remark(
+        "theorem-2/indicator",
+        "After Theorem 2",
+        "The indicator loss does not meet Assumption Q, which needs a convex loss that is zero at zero. It is greatest "
+        "there.",
+    ),
+    Remark("section-6.4/mean-count", "Section 6.4", "62,953 counts over 64 × 52 bins do average 18.9."),
+)
+"""Statements that a glance settles, and on which the engine has nothing to say."""
+
+REMARKS = UNCOMPUTED + tuple(
     Remark(f"remark/{name}", location, text)
     for name, location, text in (
         (

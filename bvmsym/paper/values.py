@@ -9,6 +9,7 @@ import sympy
 from bvmsym.algebra.cone import follows_from
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.theory.forms import Gammas
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class Near:
 
 
 @dataclass(frozen=True)
+class Approximately(Near):
+    """The value of a closed form for a measurement, which leaves out terms well below `tolerance`."""
+
+
+@dataclass(frozen=True)
 class AtMost:
     value: float
 
@@ -72,11 +78,19 @@ class AtLeast:
     value: float
 
 
+def gamma_law(shape: int) -> Gammas:
+    """Gamma(shape, 1), written out, as a value on record must not pass through the code that it checks."""
+    return Gammas(frozenset({(sympy.S.One, shape, sympy.S.One)}))
+
+
 def agree(printed: Any, derived: Any) -> bool:
-    """Exact equality, of whatever the two values stand for. A numerical value is given the benefit of its error."""
+    """Exact equality, of whatever the two values stand for.
+
+    A measurement breaks a bound only by more than its error, and meets a number only if its error is small too.
+    """
     error = getattr(derived, "error", 0)
     if isinstance(printed, Near):
-        return bool(abs(derived - printed.value) <= printed.tolerance + error)
+        return bool(abs(derived - printed.value) <= printed.tolerance and error <= printed.tolerance)
     if isinstance(printed, AtMost | AtLeast):
         return bool(
             derived - error <= printed.value if isinstance(printed, AtMost) else derived + error >= printed.value
@@ -95,6 +109,8 @@ def agree(printed: Any, derived: Any) -> bool:
         )
     if isinstance(printed, Support):
         symbols = sorted(sympy.Tuple(*printed.forms, *derived.forms).free_symbols, key=str)
+        if any(sympy.expand(form - sum(s * form.diff(s) for s in symbols)) != 0 for form in derived.forms):
+            return False
         if not (printed.forms and derived.forms):
             return not symbols
         first, second = (_rows([[form.diff(s) for s in symbols] for form in side.forms]) for side in (printed, derived))
@@ -102,7 +118,7 @@ def agree(printed: Any, derived: Any) -> bool:
     if isinstance(printed, tuple | list | sympy.MatrixBase):
         return len(printed) == len(derived) and all(agree(a, b) for a, b in zip(printed, derived, strict=True))
     if printed == derived:
-        return True
+        return isinstance(printed, bool) == isinstance(derived, bool)
     if isinstance(printed, sympy.Expr) and isinstance(derived, sympy.Expr):
         difference = sympy.expand(printed - derived)
         return bool(difference == 0 or (not difference.is_polynomial() and sympy.cancel(difference) == 0))

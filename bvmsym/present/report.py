@@ -9,9 +9,9 @@ from typing import Any
 import sympy
 
 from bvmsym.paper.claim import Result
-from bvmsym.paper.remarks import REMARKS
+from bvmsym.paper.remarks import Remark
 from bvmsym.paper.report import Report
-from bvmsym.paper.values import AtLeast, AtMost, Near, Span, Support, UpToSign
+from bvmsym.paper.values import Approximately, AtLeast, AtMost, Near, Span, Support, UpToSign
 from bvmsym.present.document import (
     Block,
     Bullets,
@@ -40,21 +40,22 @@ SCOPE = Paragraph(
 
 
 def shown(value: Any) -> Paragraph:
+    if value is None:
+        return Paragraph("none")
     if isinstance(value, bool):
         return Paragraph("yes" if value else "no")
     return Paragraph(value if isinstance(value, str) else _math(value))
 
 
 def _math(value: Any) -> Math:
+    if isinstance(value, Approximately):
+        return _measurement(value.value, 0)
     if isinstance(value, Near):
         return Math(f"{rounded(value.value)}, to within {rounded(value.tolerance)}")
     if isinstance(value, AtMost | AtLeast):
         return Math("≤ " if isinstance(value, AtMost) else "≥ ", rounded(value.value, 2))
     if isinstance(value, float):
-        return number(
-            float(f"{value:.4g}"),
-            max(getattr(value, "error", 0), 10.0 ** (math.floor(math.log10(abs(value) or 1)) - 3)),
-        )
+        return _measurement(value, getattr(value, "error", 0))
     if isinstance(value, UpToSign):
         size = min(abs(entry) for entry in value.vector if entry)
         return Math("±", size, " ", row(entry / size for entry in value.vector))
@@ -72,10 +73,17 @@ def _math(value: Any) -> Math:
     return Math(*value.notation) if hasattr(value, "notation") else Math(sympy.S(value))
 
 
+def _measurement(value: float, error: float) -> Math:
+    """To four digits, so that the pages do not depend on the machine."""
+    return number(float(f"{value:.4g}"), max(error, 10.0 ** (math.floor(math.log10(abs(value) or 1)) - 3)))
+
+
 def verdict(result: Result) -> Paragraph:
     claim = result.claim
     if result.failure is not None:
         return Paragraph("CHECK FAILED")
+    if result.agrees_with_correction is False and not result.agrees:
+        return Paragraph("WRONG: it should be ", shown(claim.corrected))
     if not result.bears_out:
         return Paragraph(f"{'AGREES' if result.agrees else 'DIFFERS'}, against the label {claim.label}")
     return Paragraph(f"if {claim.condition.text}" if claim.condition else claim.label)
@@ -114,7 +122,7 @@ def summary(report: Report) -> Document:
         if result.claim.finding and result.bears_out
     ]
     guide = (
-        f" {len(REMARKS)} remarks stand apart. `bvmsym verify --all` lists everything, and `bvmsym verify "
+        f" {len(report.remarks)} remarks stand apart. `bvmsym verify --all` lists everything, and `bvmsym verify "
         "theorem-1/a0` explains one claim."
     )
     table = Grid(("Where", "What", "Printed", "Derived", "Verdict"), rows)
@@ -125,15 +133,18 @@ def summary(report: Report) -> Document:
 
 
 def in_full(report: Report) -> Document:
-    sections = [Section("", [SCOPE, totals(report)])]
+    sections = [Section("", [SCOPE, totals(report)] if report.results else [SCOPE])]
     for location, results in groupby(report.results, lambda result: result.claim.location):
         sections.append(Section(location, list(_table(list(results)))))
-    return Document(TITLE, [*sections, _remarks()] if report.is_whole else sections)
+    return Document(TITLE, [*sections, *_remarks(report.remarks)])
 
 
-def _remarks() -> Section:
+def _remarks(remarks: Sequence[Remark]) -> Iterator[Section]:
     lead = Paragraph("These are matters of reading, which no computation decides. They stand outside the count.")
-    return Section("Remarks", [lead, Bullets([Paragraph(f"{remark.location}: {remark.text}") for remark in REMARKS])])
+    if remarks:
+        yield Section(
+            "Remarks", [lead, Bullets([Paragraph(f"{remark.location}: {remark.text}") for remark in remarks])]
+        )
 
 
 def corrections(report: Report) -> Document:
@@ -144,7 +155,10 @@ def corrections(report: Report) -> Document:
         "non-regular generalised linear inverse problems. Most of what it prints holds, and its central idea, four "
         "scales with Gaussian and exponential laws, is the basis of all that is here. "
     )
-    guide = " Distances are in total variation, which is half the paper's norm. `bvmsym verify ID` gives code for each."
+    guide = (
+        " Each derived value must equal one worked out apart from the engine. Distances are in total variation, which "
+        "is half the paper's norm. `bvmsym verify ID` gives code for each."
+    )
     sections = [Section("", [Paragraph(lead, SCOPE), Paragraph(totals(report), guide)])]
     for label, heading in (
         ("false", "Statements that fail"),
@@ -160,14 +174,21 @@ def corrections(report: Report) -> Document:
                 ". Derived: ",
                 _derived(result),
                 ". ",
-                *((Paragraph("It holds ", verdict(result), ". "),) if result.claim.condition else ()),
+                *_finding(result),
                 f"{result.claim.note} Evidence: {result.claim.evidence}.",
             )
             for result in report.results
             if result.claim.label == label
         ]
         sections += [Section(heading, [Bullets(items)])] if items else []
-    return Document("Corrections to the preprint", [*sections, _remarks()])
+    return Document("Corrections to the preprint", [*sections, *_remarks(report.remarks)])
+
+
+def _finding(result: Result) -> Iterator[Paragraph]:
+    if not result.bears_out:
+        yield Paragraph(verdict(result), ". ")
+    elif result.claim.condition:
+        yield Paragraph("It holds ", verdict(result), ". ")
 
 
 def _table(results: Sequence[Result]) -> Iterator[Block]:
@@ -183,7 +204,8 @@ def explained(result: Result) -> Document:
     facts = [
         ("Printed", _printed(result)),
         ("Derived", _derived(result)),
-        ("Verdict", Paragraph("conditional: it holds ", verdict(result)) if claim.condition else verdict(result)),
+        *([("Corrected", shown(claim.corrected))] if claim.corrected is not None else []),
+        ("Verdict", Paragraph("conditional: it holds " * bool(claim.condition and result.bears_out), verdict(result))),
         ("Evidence", claim.evidence),
     ]
     blocks: list[Block] = [Grid(("Claim", Code(claim.id)), facts)]
@@ -200,7 +222,9 @@ def as_json(report: Report) -> dict[str, Any]:
             "subject": inline_text(Paragraph(result.claim.subject)),
             "printed": inline_text(_printed(result)),
             "derived": inline_text(_derived(result)),
+            "corrected": None if result.claim.corrected is None else inline_text(shown(result.claim.corrected)),
             "agrees": result.agrees,
+            "agrees_with_correction": result.agrees_with_correction,
             "label": result.claim.label,
             "evidence": result.claim.evidence,
             "error": getattr(result.derived, "error", None),
@@ -214,6 +238,6 @@ def as_json(report: Report) -> dict[str, Any]:
     ]
     remarks = [
         {"id": remark.id, "location": remark.location, "text": inline_text(Paragraph(remark.text))}
-        for remark in REMARKS
+        for remark in report.remarks
     ]
     return {"format": FORMAT, "claims": claims, "remarks": remarks}

@@ -13,22 +13,23 @@ from bvmsym.model.noise import y
 from bvmsym.paper.claim import Claim, Condition, Label
 from bvmsym.paper.problems import EXAMPLES
 from bvmsym.paper.quantities import QUANTITIES, true_law
-from bvmsym.paper.values import PointMass, Span, Support, UpToSign
-from bvmsym.symbols import blocks, c, numbered
-from bvmsym.theory.forms import Gammas, Normal, TruncatedNormal
+from bvmsym.paper.values import PointMass, Span, Support, UpToSign, gamma_law
+from bvmsym.symbols import blocks, c, numbered, sigma
+from bvmsym.theory.forms import Normal, TruncatedNormal
 
 v0, v1, v2, v3 = blocks("v", (1, 1, 1, 1))
 (Z,) = numbered("xi", 1)
 x1, x2, Y1 = sympy.symbols("x1 x2 Y1")
-EXP_1 = Gammas.gamma(1, 1)
+EXP_1 = gamma_law(1)
 half = Rational(1, 2)
 
 
 @dataclass(frozen=True)
 class Flagged:
-    """A printed value that the record does not label "holds"."""
+    """A printed value that the record does not label "holds", and the right one, worked out by hand."""
 
     value: Any
+    corrected: Any
     label: Label
     note: str
     condition: Condition | None = None
@@ -40,6 +41,7 @@ def times(factor: Any, *entries: int) -> tuple[sympy.Expr, ...]:
 
 COLLAPSE = Flagged(
     EXP_1,
+    gamma_law(2),  # exp(-t) times the length of the segment x₁ + x₂ = t
     "false",
     "The set on which $x₁ + x₂ = t$ has a length in proportion to $t$. The paper collapses that direction to a point "
     "and so loses the factor $t$. The printed law's 95% upper bound holds only 80% of the true mass.",
@@ -76,7 +78,10 @@ PRINTED: dict[str, dict[str, Any]] = {
         "y": 1,
         "x-star": (1, 0),
         "slope-formula": Flagged(
-            1 - y / eta, "misprint", "This is the Poisson gradient, in a Gaussian example. Its value, 0, is right."
+            1 - y / eta,
+            eta - y,
+            "misprint",
+            "This is the Poisson gradient, in a Gaussian example. Its value, 0, is right.",
         ),
         "slope": 0,
         "gradient": (-2, -2),
@@ -87,11 +92,15 @@ PRINTED: dict[str, dict[str, Any]] = {
         "V0": times(half, 1, 1),
         "V1": UpToSign(times(sqrt(half), -1, 1)),
         "S": Flagged(
-            frozenset({2}), "misprint", "The constraint is written on the rows in $S$, which is empty. $S*$ is meant."
+            frozenset({2}),
+            frozenset(),
+            "misprint",
+            "The constraint is written on the rows in $S$, which is empty. $S*$ is meant.",
         ),
         "support": Support((v1,)),
         "v0-law": Flagged(
             Normal(Z, sympy.S.One),
+            Normal(Z + 2 * c, sympy.S.One),  # v₀²/2 - ξv₀ + c(-2, -2)·(½, ½)v₀
             "conditional",
             "The prior's slope along $V₀$ shifts the centre when $c > 0$.",
             Condition("$c = 0$", lambda: true_law(EXAMPLES["example-3"].analysis, 0, sympy.S.Zero)),
@@ -101,7 +110,10 @@ PRINTED: dict[str, dict[str, Any]] = {
     "example-4a": {
         "y": 0,
         "equation": Flagged(
-            sympy.Eq(x1 + x2, 1), "misprint", "The exact datum is 0, as the rest of the example takes it to be."
+            sympy.Eq(x1 + x2, 1),
+            sympy.Eq(x1 + x2, 0),
+            "misprint",
+            "The exact datum is 0, as the rest of the example takes it to be.",
         ),
         "x-star": (0, 0),
         "slope": 1,
@@ -127,12 +139,6 @@ PRINTED: dict[str, dict[str, Any]] = {
         "v3-law": PointMass(),
     },
     "example-5": {
-        "columns": Flagged(
-            3,
-            "misprint",
-            "There are four unknowns. The printed $U₀$, $U₂$ and equations give the rows $(1, 1, 1, 1)$ and "
-            "$(1, 1, 0, 0)$, which are used here.",
-        ),
         "y": (2, 0),
         "x-star": (0, 0, 2, 0),
         "slope": (0, 1),
@@ -153,10 +159,14 @@ PRINTED: dict[str, dict[str, Any]] = {
         "S1": frozenset({1, 2, 4}),
         "support": Support((v1, -v1, v2, v3)),
         "datum": Flagged(
-            Y1 / sqrt(2) - 1, "misprint", "A datum is standardised by its mean, 2, and its standard deviation, $σ√2$."
+            Y1 / sqrt(2) - 1,
+            (Y1 - 2) / (sigma * sqrt(2)),
+            "misprint",
+            "A datum is standardised by its mean, 2, and its standard deviation, $σ√2$.",
         ),
         "v0-mean": Flagged(
             sqrt(2) * Z - 4 * c,
+            sqrt(2) * Z + 4 * c,  # v₀²/4 - ξv₀/√2 - 2cv₀
             "false",
             "The prior's centre lies above the data's sum, so it pulls $v₀$ up. The two agree only when $c = 0$.",
         ),
@@ -182,7 +192,7 @@ def claims() -> Iterator[Claim]:
         example = EXAMPLES[name]
         for key, value in values.items():
             quantity = QUANTITIES[key]
-            printed = value if isinstance(value, Flagged) else Flagged(value, "holds", "")
+            printed = value if isinstance(value, Flagged) else Flagged(value, None, "holds", "")
             yield Claim(
                 f"{name}/{key}",
                 example.title,
@@ -194,4 +204,5 @@ def claims() -> Iterator[Claim]:
                 note=printed.note,
                 witness=example.code + quantity.code if printed.label != "holds" else "",
                 featured=key in FEATURED[name],
+                corrected=printed.corrected,
             )

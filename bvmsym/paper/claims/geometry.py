@@ -12,7 +12,7 @@ from bvmsym.errors import NoConstructionError
 from bvmsym.model.priors import GaussianPrior
 from bvmsym.model.random_problems import random_problem
 from bvmsym.model.specification import Model
-from bvmsym.paper.claim import Claim, Condition
+from bvmsym.paper.claim import Claim, Condition, formula
 from bvmsym.paper.problems import EXAMPLES, IMPORT, Example
 from bvmsym.paper.quantities import entries, true_law
 from bvmsym.paper.values import AtMost, Support, Tally
@@ -20,7 +20,7 @@ from bvmsym.symbols import blocks
 from bvmsym.theory.analysis import Analysis
 from bvmsym.theory.atlas.chart import chart
 from bvmsym.theory.derive import derive
-from bvmsym.theory.forms import Normal
+from bvmsym.theory.forms import Chi, Normal
 from bvmsym.theory.sections.transforms import conditions_15, formula_21, lemma_5
 
 INNER = Example("", [[1, 1, 1, 1], [1, 1, 0, 0]], "poisson", [1, 3, 1, 1], [0, 0, 1, 1])
@@ -30,6 +30,9 @@ PRESSED_WEDGE = Example("", [[1, 1], [0, 1]], "poisson", [-1, -1], [0, 0])
 SQUARE = Example("", [[1, 1], [1, 2]], "poisson", [0, 0], [1, 0])
 WITH_ZETA = ("example-2.1", "example-4b", "example-5")
 alpha, beta = sympy.symbols("alpha beta", positive=True)
+v21, v22 = blocks("v", (0, 0, 2, 0))
+WEDGE = Support((v21 - v22, v22))
+"""The image of the orthant under v₂ = (x₁ + x₂, x₂)."""
 
 
 @cache
@@ -43,6 +46,20 @@ def _obeys_15(analysis: Analysis) -> bool:
     except NoConstructionError:
         return False
     return conditions.hold and conditions.invertible
+
+
+def _has_largest_widths(analysis: Analysis) -> bool:
+    """Whether (16) gives the largest blocks that (15) allows, found from its null spaces by SymPy."""
+    problem = analysis.problem
+    A, zeta = problem.setting.A.to_sympy(), analysis.orthant_zeta.to_sympy()
+    level = A[np.flatnonzero(problem.Z).tolist(), :].nullspace()
+    p0 = (A * sympy.Matrix.hstack(*level)).rank() if level else 0
+    p1 = len(A.col_join(zeta.T).nullspace())
+    return analysis.construction.dims == (p0, p1, A.cols - len(level), len(A.nullspace()) - p1)
+
+
+def _zero_means_in_Z0() -> int:
+    return int((~SQUARE.analysis.problem.predictor[SQUARE.analysis.construction.Z0].nonzero_rows()).sum())
 
 
 def _projected_gradient(example: Example) -> sympy.Expr:
@@ -124,6 +141,7 @@ CLAIMS = [
         note="A point inside the solution set can still lie on the orthant's boundary. The projection meant is on the "
         "range of $Aᵀ$.",
         witness=INNER.code + "print(d.x_star.T, d.kkt.zeta.T)",
+        corrected=2,  # at x* = (0, 0, 1, 1) it is (1, -1, 0, 0)
     ),
     Claim(
         "equation-14/multipliers",
@@ -138,15 +156,14 @@ CLAIMS = [
         ),
         note="$S$ and $U₃$ depend on $ζ$, so a choice must be fixed. The least sum reproduces every printed value.",
         witness=EXAMPLES["example-5"].code + "print(d.kkt.zeta_is_unique)",
+        corrected=1,  # ζ = (2 + t, t, 0, 1)
     ),
     Claim(
         "equation-16/dimensions",
         "Equation (16)",
-        "cases whose $pₖ$ sum to $p$, with $p₃ ≤ 1$",
+        "cases whose $pₖ$ are the largest widths that (15) allows",
         Tally(20, 20),
-        lambda: Tally.of(
-            sum(a.construction.dims) == a.faces.rows.width and a.construction.dims[3] <= 1 for a in _random_cases()
-        ),
+        lambda: Tally.of(map(_has_largest_widths, _random_cases())),
     ),
     Claim(
         "lemma-1/rank",
@@ -157,6 +174,7 @@ CLAIMS = [
         "false",
         note="The lemma also needs $A_Z V₂$ to have rank $p₂$. That is automatic when $p₂ ≤ 1$, and for $V = U⁻¹$.",
         witness=IDENTITY.code + f"print(d.paper.check_conditions({SINGULAR_V}))",
+        corrected=2,  # no column has a third entry
     ),
     Claim(
         "definition-1/exists",
@@ -170,6 +188,7 @@ CLAIMS = [
         "each row, but not one for all. The row and column sums of an empty 2 × 2 image have none.",
         witness=EXAMPLES["empty-image"].code + "print(d.paper.verdict)",
         finding="$Z₂$ need not exist, so $U$ cannot always be built.",
+        corrected=False,  # four extreme rays, of rank 3
     ),
     Claim(
         "proposition-2/conditions",
@@ -183,6 +202,7 @@ CLAIMS = [
         ),
         note="$U₃$ must also be left out when $p₃ = 0$.",
         witness=EXAMPLES["empty-image"].code + "print(d.paper)",
+        corrected=False,
     ),
     Claim(
         "equation-21/V3",
@@ -195,33 +215,38 @@ CLAIMS = [
         "equation-21/V0",
         "Equation (21)",
         "$V₀$ in Example 5",
-        partial(_by_21, "example-5", 0),
+        formula(partial(_by_21, "example-5", 0), tuple(sympy.Rational(k, 52) for k in (13, 5, 15, 19))),
         partial(_inverted, "example-5", 0),
         "false",
         note="The projector should be $I − P_ζ − P̃$, for $V₂$ too, and $P̃$ lacks a transpose. It matters only when "
         "$p₃ = 1$, and is probably a misprint: the examples print the right values.",
         witness=EXAMPLES["example-5"].code + "print(d.paper.formula_21(corrected=False)[0].T, d.paper.V[0].T)",
+        corrected=tuple(sympy.Rational(k, 5) for k in (-1, 1, 3, 2)),  # as Example 5 prints it
     ),
     Claim(
         "proposition-2/product",
         "Proposition 2(3)",
         "image of the domain",
-        Support(blocks("v", (0, 0, 2, 0))),
+        Support((v21, v22)),
         _image_under_item_3,
         "false",
         note="Sums of non-negative unknowns can obey further inequalities. The product law puts half its mass outside.",
         witness=PRESSED_WEDGE.code + "print(d.paper.verdict, d.distance(1e-6, 1e-3, law='paper'))",
+        corrected=WEDGE,
     ),
     Claim(
         "proposition-2/support",
         "Proposition 2(4)",
         "$V*$ for the wedge",
-        lambda: Support(EXAMPLES["wedge"].analysis.transform.law.inequalities(sympy.S.Zero)),
+        formula(
+            lambda: Support(EXAMPLES["wedge"].analysis.transform.law.inequalities(sympy.S.Zero)), Support((v21, v22))
+        ),
         partial(_image, EXAMPLES["wedge"]),
         "false",
         note="The formula drops the bounds that only $V₂$ moves.",
         witness=EXAMPLES["wedge"].code + "print(d.paper.support(0), d.paper.V[2])",
         finding="$V*$ can be larger than the posterior's support.",
+        corrected=WEDGE,
     ),
     Claim(
         "proposition-2/collapsed",
@@ -232,16 +257,18 @@ CLAIMS = [
         "false",
         note="Once $v₁$ collapses, the bounds pass to $v₀$, and the cone's width weighs its density.",
         witness=EXAMPLES["gaussian-corner"].code + "print(d.functional([1, 1]))",
+        corrected=Chi(2, sympy.S.One),  # v₀ exp(-v₀²/2)
     ),
     Claim(
         "equation-22/S0",
         "After equation (22)",
         "size of $S₀$",
-        lambda: AtMost(int((~SQUARE.analysis.problem.predictor[SQUARE.analysis.construction.Z0].nonzero_rows()).sum())),
+        lambda: AtMost(formula(_zero_means_in_Z0, 0)()),
         lambda: len(SQUARE.analysis.transform.sets[0]),
         "false",
         note="An unknown can lie on its bound while every mean is positive.",
         witness=SQUARE.code + "print(d.paper.S0, d.paper.Z0 & d.kkt.Z_star)",
+        corrected=1,  # x₂ = 0, and V₀ = A⁻¹ moves it
     ),
     Claim(
         "lemma-5/bijection",
@@ -253,5 +280,6 @@ CLAIMS = [
         condition=Condition("$V$ is invertible", lambda: sum(_lemma_5_failures())),
         note="The criterion says nothing of the rows outside $S$.",
         witness=IMPORT + "print(bvm.lemma_5([[1, 0], [0, 0]], S=[0]))",
+        corrected=3,  # the rows (1, 0) and (k, 0)
     ),
 ]

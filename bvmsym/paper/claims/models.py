@@ -3,11 +3,11 @@
 import numpy as np
 import sympy
 
-from bvmsym.algebra.hull import Hull
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.model.convexity import is_convex
+from bvmsym.model.domains import Polyhedron
 from bvmsym.model.families import FAMILIES
 from bvmsym.model.links import eta
 from bvmsym.model.markov import LOG_COSH, LogCoshPrior, delta
@@ -19,11 +19,15 @@ from bvmsym.paper.claim import Claim, Condition
 from bvmsym.paper.problems import IMPORT
 from bvmsym.paper.values import Tally
 from bvmsym.symbols import nu, sigma
+from bvmsym.theory.derive import derive
 from bvmsym.theory.sections.gaussian import gaussian_posterior, tail_ratio
 
 x1, x2, y1 = sympy.symbols("x1 x2 y1")
 d, x = sympy.symbols("d x", positive=True)
 SMALL = {"A": sympy.Matrix([[1, 2]]), "B": sympy.Matrix([[2, 1], [1, 3]]), "x0": sympy.Matrix([1, -1])}
+UNIT = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+PYRAMID = [[1, 0, 0], [0, 1, 0], [-1, 0, 1], [0, -1, 1], [0, 0, 1]]
+"""0 ≤ x₁, x₂ ≤ x₃. Its last row follows from the others."""
 
 
 def _indicator_form() -> sympy.Expr:
@@ -61,6 +65,10 @@ def _families() -> Tally:
         and noise.local(None).curvature.subs(eta, inner) > 0
         for noise in noises
     )
+
+
+def _facets_at_the_apex() -> int:
+    return len(derive(Model(UNIT, "gaussian", domain=Polyhedron(PYRAMID)), [0, 0, 0]).analysis.limit.inequalities())
 
 
 def _printed_8() -> tuple[sympy.Expr, ...]:
@@ -124,6 +132,7 @@ CLAIMS = [
         note="A matrix with ones for neighbours is not positive semi-definite. The graph's Laplacian is meant.",
         witness=IMPORT + "try:\n    bvm.Model([[1, 1]], 'gaussian', bvm.GaussianPrior([0, 0], B=[[0, 1], [1, 0]]))\n"
         "except bvm.NotConvexError as error:\n    print(error)",
+        corrected=2 * x1 * x2,
     ),
     Claim(
         "section-2.2/gaussian-limit",
@@ -137,6 +146,7 @@ CLAIMS = [
         "The limit is Gaussian, with half the weight of the model that it is said to reach.",
         IMPORT
         + "model = bvm.Model([[1, 1]], 'gaussian', bvm.LogCoshPrior(delta=10**6))\nprint(model.lambdify().g([1, 0]))",
+        corrected=d**2 / 4,  # log cosh z = z²/2 + O(z⁴)
     ),
     Claim(
         "section-2.2/laplace-limit",
@@ -168,15 +178,15 @@ CLAIMS = [
     Claim(
         "section-3.2/polyhedron",
         "Section 3.2",
-        "vertices of $[0, 1]$, as an image of an orthant",
-        1,
-        lambda: len(Hull.space(2).cut((0, 1), (1, 0), (-1, 1)).rays),
+        "facets at the apex of a pyramid, as an image of an orthant",
+        3,
+        _facets_at_the_apex,
         "false",
-        note="An invertible linear change keeps the number of vertices, and an orthant has one. Only a simplicial cone "
-        "can be reduced to it. The true limit needs no such reduction.",
-        witness=IMPORT
-        + "d = bvm.derive(bvm.Model([[1]], 'gaussian', domain=bvm.Box(0, 1)), [1])\nprint(d.paper.verdict, "
-        "d.limit.support)",
+        note="An invertible linear change keeps the number of facets at a vertex. An orthant has $p$ of them, and a "
+        "pyramid over a square has four. Only a simplicial cone can be reduced. The true limit needs no reduction.",
+        witness=IMPORT + f"model = bvm.Model({UNIT}, 'gaussian', domain=bvm.Polyhedron({PYRAMID}))\n"
+        "print(bvm.derive(model, [0, 0, 0]).limit.support)",
+        corrected=4,
     ),
     Claim("section-4.1/posterior", "Section 4.1", "mean and first variance in (8)", _printed_8, _derived_8),
     Claim(

@@ -1,25 +1,25 @@
 """Sections 5.2, 5.3 and 5.5: Theorems 1 and 2."""
 
+import math
 from functools import partial
 
 import sympy
 
 from bvmsym.errors import OtherOrderError
 from bvmsym.model.specification import Model
-from bvmsym.paper.claim import Claim, Condition
+from bvmsym.paper.claim import Claim, Condition, formula
 from bvmsym.paper.measured import distance
 from bvmsym.paper.problems import EXAMPLES, IMPORT, Example
 from bvmsym.paper.quantities import true_law
-from bvmsym.paper.values import Near
+from bvmsym.paper.values import Approximately, Near, gamma_law
 from bvmsym.symbols import c, numbered
 from bvmsym.theory.derive import derive
-from bvmsym.theory.forms import Gammas
 from bvmsym.theory.pieces import Split
 
 TRIPLE = Example("", [[1, 1, 1]], "gaussian", [4, 2, 2], [1, 0, 0])
 ONE = Example("", [[1]], "gaussian", [0], [1])
 REGULAR = ("example-2.1", "example-2.2", "example-3")
-epsilon = sympy.Symbol("epsilon", positive=True)
+(xi,) = numbered("xi", 1)
 
 
 def _quartic_is_curved() -> bool:
@@ -50,11 +50,6 @@ def _singular_distance() -> int:
     return int(sum(piece.size for piece in Split(law, c, law.xi).pieces) < len(law.u))
 
 
-def _indicator_at_zero() -> sympy.Expr:
-    v = sympy.Symbol("v", real=True)
-    return sympy.Piecewise((1 / epsilon, abs(v) <= epsilon), (0, True)).subs(v, 0)
-
-
 CLAIMS = [
     Claim(
         "section-5.2/definite",
@@ -67,17 +62,19 @@ CLAIMS = [
         "0$.",
         witness=IMPORT + "try:\n    bvm.derive(bvm.Model([[1, 1]], 'gaussian', '(x1 - x2)^4'), [1, 0])\n"
         "except bvm.OtherOrderError as error:\n    print(error)",
+        corrected=False,  # x* = (½, ½), where every second derivative of g is zero
     ),
     Claim(
         "theorem-1/a0",
         "Theorem 1",
         "$a₀$ in Example 3",
-        _printed_a0,
+        formula(_printed_a0, -xi - 2 * c),
         partial(_mean, EXAMPLES["example-3"], 0),
         "false",
         note="The mode of a quadratic lies against its slope, so the formula needs a minus sign.",
         witness=EXAMPLES["example-3"].code + "print(d.posterior(sigma=1e-8, gamma=1e-4, xi=1).mean()[0])",
         finding="The centre $a₀$ has the wrong sign.",
+        corrected=xi + 2 * c,
     ),
     Claim(
         "theorem-1/regular",
@@ -90,6 +87,7 @@ CLAIMS = [
         Condition("$a₀$ is mended", partial(_worst_distance, as_printed=False)),
         "Where $V*$ has full dimension and is the real support, the mended theorem is right.",
         EXAMPLES["example-3"].code + "print(d.convergence(c=1, xi=1))",
+        corrected=Approximately(math.erf(4 / math.sqrt(2)), 1e-6),  # between N(4, 1) and N(-4, 1), in Example 2.1
     ),
     Claim(
         "theorem-1/degenerate",
@@ -101,27 +99,30 @@ CLAIMS = [
         note="The posterior has a density and a collapsed $μ*$ has none, so their total variation is 1 at every $σ$.",
         witness=EXAMPLES["example-4a"].code + "print(d.distance(1e-6, 1e-3, law='paper'))",
         finding="Where $V*$ collapses, the posterior does not approach $μ*$.",
+        corrected=1,
     ),
     Claim(
         "theorem-1/marginal",
         "Theorem 1",
         "law of $v₃$ with two pressed bounds",
-        Gammas.gamma(1, 1),
+        gamma_law(1),
         lambda: true_law(TRIPLE.analysis, 3),
         "false",
         note="Even one coordinate at a time the law is wrong: each collapsed direction adds one to a Gamma's shape.",
         witness=TRIPLE.code + "print(d.functional(d.paper.U[3]))",
+        corrected=gamma_law(2),  # v₃ = x₂ + x₃, of two independent Exp(1)
     ),
     Claim(
         "theorem-1/classical",
         "After Theorem 1",
         "centre in an identifiable interior case",
-        numbered("xi", 1)[0],
+        xi,
         partial(_mean, ONE, 0),
         "conditional",
         condition=Condition("$c∇g = 0$", partial(_mean, ONE, 0, sympy.S.Zero)),
         note="A prior that tightens as fast as $γ² = σ/c$ keeps its pull in the limit.",
         witness=ONE.code + "print(d.functional([1], c=1))",
+        corrected=xi - c,  # v₀²/2 - ξv₀ + cv₀
     ),
     Claim(
         "theorem-2/limit",
@@ -133,6 +134,7 @@ CLAIMS = [
         note="The theorem inherits the errors in $μ*$. With the true limit in its place, the estimators agree.",
         witness=EXAMPLES["example-4a"].code + "print(d.posterior(1e-6, 1e-3).functional([1, 1]).mean())",
         finding="Bayes estimators inherit those errors.",
+        corrected=2,  # the mean of Gamma(2, 1)
     ),
     Claim(
         "theorem-2/quadratic",
@@ -144,18 +146,6 @@ CLAIMS = [
         condition=Condition("$V*$ truncates nothing", partial(_mean, EXAMPLES["example-2.2"], 1)),
         note="In Example 3, $v₁$ is half-normal. The entry for $v₀$ also needs the mended $a₀$.",
         witness=EXAMPLES["example-3"].code + "print(d.limit.at().estimate('mean'))",
-    ),
-    Claim(
-        "theorem-2/indicator",
-        "After Theorem 2",
-        "the indicator loss at zero",
-        0,
-        _indicator_at_zero,
-        "false",
-        "exact identity",
-        note="Assumption Q needs a convex loss that is zero at zero. This one is greatest there, and is not convex.",
-        witness=EXAMPLES["example-3"].code
-        + "try:\n    d.functional([0, 1]).estimate(lambda z: 10.0 * (abs(z) <= 0.1).sum(axis=-1))\n"
-        "except bvm.InputError as error:\n    print(error)",
+        corrected=sympy.sqrt(2 / sympy.pi),
     ),
 ]

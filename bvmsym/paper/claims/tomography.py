@@ -1,10 +1,12 @@
 """Section 6: the formulas for SPECT, and their use."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import sympy
+from sympy import Rational
 
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.optimise import optimum_of
@@ -14,11 +16,11 @@ from bvmsym.model.priors import GaussianPrior
 from bvmsym.model.reading import Reading
 from bvmsym.model.specification import Model
 from bvmsym.model.terms import gradient, hessian
-from bvmsym.paper.claim import Claim, Condition
+from bvmsym.paper.claim import Claim, Condition, formula
 from bvmsym.paper.problems import EXAMPLES, IMPORT
 from bvmsym.paper.quantities import entries
 from bvmsym.paper.values import Tally
-from bvmsym.symbols import nu
+from bvmsym.symbols import c, nu, numbered
 from bvmsym.theory.derive import derive
 from bvmsym.theory.functional import Marginal
 from bvmsym.theory.pieces import Split
@@ -27,16 +29,17 @@ from bvmsym.theory.sections.poisson import Pair, bias, section_6_1
 FIVE, THREE = EXAMPLES["example-5"], EXAMPLES["example-3"]
 FORMULAS = FIVE.code + "print(d.paper.section_6_1())"
 LOG_COSH = "model = bvm.Model([[1, 0], [0, 1]], 'poisson', bvm.LogCoshPrior(delta=1))\n"
+UNDEFINED = "a division by zero"
 X_TRUE = ["1 + log(2)/2", 1]
+(xi,) = numbered("xi", 1)
 
 
 def _pair(name: str) -> Pair:
     return section_6_1(FIVE.analysis)[name]
 
 
-def _printed(name: str) -> Any:
-    value = _pair(name).printed
-    return "a division by zero" if value.has(sympy.nan) else entries(value)
+def _printed(name: str, by_hand: object) -> Callable[[], object]:
+    return formula(lambda: UNDEFINED if (value := _pair(name).printed).has(sympy.nan) else entries(value), by_hand)
 
 
 def _derived(name: str) -> Any:
@@ -75,7 +78,7 @@ def _zeros_of_the_map() -> frozenset[int]:
     setting = THREE.model.rational
     A, (Y, weight) = (
         setting.A,
-        (Matrix.of(setting.field, [value]) for value in (sympy.Rational(9999, 10**4), sympy.Rational(1, 10**6))),
+        (Matrix.of(setting.field, [value]) for value in (Rational(9999, 10**4), Rational(1, 10**6))),
     )
     assert setting.P is not None
     q = gradient(setting.g, A.zeros(2)) * weight - A.T @ Y
@@ -88,50 +91,54 @@ CLAIMS = [
         "section-6.1/gradient",
         "Section 6.1",
         "$∇f$ in Example 5",
-        partial(_printed, "grad_f"),
+        _printed("grad_f", (1, 1, 0, 0)),
         partial(_derived, "grad_f"),
     ),
-    Claim("section-6.1/a", "Section 6.1", "$a$ in Example 5", partial(_printed, "a"), partial(_derived, "a")),
+    Claim("section-6.1/a", "Section 6.1", "$a$ in Example 5", _printed("a", 1), partial(_derived, "a")),
     Claim(
         "section-6.1/a-y",
         "Section 6.1",
         "$a_y$ in Example 5",
-        partial(_printed, "a_y"),
+        _printed("a_y", 1),
         partial(_derived, "a_y"),
         "conditional",
         condition=Condition("$ν → 0$", lambda: _derived("a_y").subs(nu, 0)),
         note="By (27) they differ by $νV₂ᵀ∇g$, and by the noise in the other rows. The value is for exact data.",
         witness=FORMULAS,
+        corrected=1 - nu,  # V₂·∇g = (3, 7, -4, -6)·(-1, -3, -2, -1)/10
     ),
     Claim(
         "section-6.1/hessian",
         "Section 6.1",
         "$B₁₂$ and $B₂₁$ for $δ = 1$, $x₁ − x₂ = (log 2)/2$",
-        lambda: tuple(map(sympy.simplify, _log_cosh().printed[1:3])),
+        formula(lambda: tuple(map(sympy.simplify, _log_cosh().printed[1:3])), (Rational(-4, 9), Rational(-16, 9))),
         lambda: tuple(map(sympy.simplify, _log_cosh().derived[1:3])),
         "false",
         note="Each term lacks the factor $exp(2(xₛ − xₜ)/δ)$, without which the matrix is not even symmetric.",
         witness=IMPORT + LOG_COSH + f"print(bvm.derive(model, {X_TRUE}).paper.section_6_1()['B'])",
+        corrected=(Rational(-8, 9), Rational(-8, 9)),  # -sech²(log 2/2)
     ),
     Claim(
         "section-6.1/Omega",
         "Section 6.1",
         "$Ω₀₀$ in Example 5",
-        partial(_printed, "Omega00"),
+        _printed("Omega00", UNDEFINED),
         partial(_derived, "Omega00"),
         "misprint",
         note="The sum is over the rows outside $Z$, whose means are positive.",
         witness=FORMULAS,
+        corrected=Rational(1, 2),  # A₁V₀ = 1 and y₁ = 2
     ),
     Claim(
         "section-6.1/a0",
         "Section 6.1",
         "$a₀$ in Example 5",
-        partial(_printed, "a0"),
+        _printed("a0", 2 * xi - 4 * c),
         partial(_derived, "a0"),
         "false",
         note="Each $ξⱼ$ must be divided by $√yⱼ$, and the prior's term needs a minus sign.",
         witness=FORMULAS,
+        corrected=sympy.sqrt(2) * xi + 4 * c,
     ),
     Claim(
         "section-6.1/null-space",
@@ -144,6 +151,7 @@ CLAIMS = [
         note="A pixel grid is connected, so the paper's use of it stands.",
         witness=IMPORT + "model = bvm.Model([[1, 1, 1, 1]], 'poisson', bvm.LogCoshPrior(edges=[(0, 1), (2, 3)]))\n"
         "print(model.lambdify().hess_g([0, 0, 0, 0]))",
+        corrected=2,  # a constant on each of two parts
     ),
     Claim(
         "section-6.2/row-space",
@@ -163,6 +171,7 @@ CLAIMS = [
         "= I$.",
         witness=IMPORT + "model = bvm.Model([[1, 1]], 'gaussian', bvm.GaussianPrior([0, 0], B=[[1, 0], [0, 2]]))\n"
         "print(bvm.derive(model, [1, 1]).bias)",
+        corrected=(Rational(4, 3), Rational(2, 3)),  # x₁ = 2x₂ on x₁ + x₂ = 2
     ),
     Claim(
         "section-6.3/normal",
@@ -174,22 +183,17 @@ CLAIMS = [
         note="An unknown in $S*$ but not in $S$ can be half-normal, or exponential as $x₂$ is in Example 5.",
         witness=THREE.code + "print(d.kkt.S, d.functional([0, 1]))",
         finding="Weights that avoid $S$ do not make a functional normal.",
+        corrected="half-normal",
     ),
     Claim(
         "section-6.3/map",
         "Section 6.3",
         "$S$ in Example 3, read from the MAP's zeros",
-        _zeros_of_the_map,
+        formula(_zeros_of_the_map, frozenset({2})),
         lambda: frozenset((np.flatnonzero(THREE.analysis.multipliers.zeta.nonzero_rows()) + 1).tolist()),
         "false",
         note="Noise puts the MAP on a bound that the prior does not press on about half the time.",
         witness=THREE.code + "print(bvm.posterior(model, y=[0.9999], sigma=1e-4, gamma=0.1).map(), d.kkt.S)",
-    ),
-    Claim(
-        "section-6.4/mean-count",
-        "Section 6.4",
-        "mean of 62,953 counts over 64 × 52 bins",
-        sympy.Rational(189, 10),
-        lambda: sympy.Rational(round(sympy.Rational(10 * 62953, 64 * 52)), 10),
+        corrected=frozenset(),  # ∇g = -2Aᵀ, so ζ = 0
     ),
 ]

@@ -12,6 +12,7 @@ from bvmsym.errors import InputError
 from bvmsym.model.families import PoissonNoise
 from bvmsym.model.links import eta
 from bvmsym.model.markov import LogCoshPrior, delta
+from bvmsym.model.terms import gradient
 from bvmsym.symbols import c, nu
 from bvmsym.theory.analysis import Analysis
 
@@ -42,20 +43,36 @@ def section_6_1(analysis: Analysis) -> dict[str, Pair]:
     (V0, _, V2, _), A, grad_g = transform.V.blocks, setting.A, analysis.solution.grad_g
     total = A[Z].T @ A.ones(int(Z.sum()))
     loading, a = (A @ V0).to_sympy(), (V2.T @ total).to_sympy()
-    # The printed Ω₀₀ sums over the rows in Z, where the mean that it divides by is zero.
-    undefined = sympy.ImmutableMatrix(V0.width, V0.width, lambda *_: sympy.nan if Z.any() else 0)
+    # The printed Ω₀₀ sums over the rows in Z, and divides each by its mean.
+    weights = {j: 1 / problem.y_exact[j] for j in np.flatnonzero(Z).tolist()}
+    Omega = sympy.ImmutableMatrix(
+        V0.width, V0.width, lambda i, k: sum(loading[j, i] * weight * loading[j, k] for j, weight in weights.items())
+    )
     noise = sympy.Matrix([0 if zero else xi for zero, xi in zip(Z, transform.law.xi, strict=True)])
     a0 = transform.law.Omega.inverse().to_sympy() * (loading.T * noise + c * (V0.T @ grad_g).to_sympy())
     pairs = {
         "grad_f": Pair(total.to_sympy(), problem.grad_f.to_sympy()),
         "a": Pair(a, derived.a),
-        "a_y": Pair(a, derived.a + nu * (V2.T @ grad_g).to_sympy()),
-        "Omega00": Pair(undefined, derived.Omega00),
+        "a_y": Pair(
+            a,
+            (V2.T @ _grad_f(analysis)).to_sympy()
+            + nu * (V2.T @ gradient(setting.g, analysis.solution.x_star)).to_sympy(),
+        ),
+        "Omega00": Pair(Omega, derived.Omega00),
         "a0": Pair(a0.expand(), derived.a0),
     }
     if isinstance(setting.prior, LogCoshPrior):
         pairs["B"] = Pair(_printed_hessian(analysis), setting.field.shown(analysis.solution.B.to_sympy()))
     return pairs
+
+
+def _grad_f(analysis: Analysis) -> Matrix:
+    """Of Σ Aⱼx − yⱼ log Aⱼx at x*, in which a row with no counts keeps its first term alone."""
+    problem = analysis.problem
+    A, counts = problem.setting.A, problem.predictor
+    lit = counts.nonzero_rows()
+    means = A[lit] @ analysis.solution.x_star + problem.setting.offset[lit]
+    return A.T @ A.ones(A.height) - A[lit].T @ (counts[lit] / means)
 
 
 def _printed_hessian(analysis: Analysis) -> sympy.ImmutableMatrix:
