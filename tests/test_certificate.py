@@ -93,6 +93,7 @@ VALID = {
     "a product of irrational inputs": lambda: varied("irrational", 0),
     "a power with a symbol above": lambda: varied("symbolic link", 30),
     "the fourth root of an exponential": lambda: varied("symbolic link", 36),
+    "a rank that drops at the point": lambda: varied("symbols", 555),
     "an x* with no exact form": lambda: bvm.derive(M([[1, 2]], "poisson", "exp(x1) + cosh(x2 - 1)"), [1, 1]),
     "the same in small units": lambda: bvm.derive(M([[1, 2]], "poisson", "(exp(x1) + cosh(x2 - 1))/10^40"), [1, 1]),
     "floats with a link": lambda: bvm.derive(
@@ -135,6 +136,7 @@ def test_a_claim_that_is_true_at_the_point_alone_is_rejected():
         "sqrt(a**2 - 6*a + 9) + a - 3",
         "sqrt(a + 1)*sqrt(a + 2) - sqrt(a**2 + 3*a + 2)",
         "4**(a + 1/2) - 2*exp(a*log(2))**2",
+        "exp((2*a + 2)/(2*a + 1)) - E*exp(1/(2*a + 1))",
         "tanh(a)**2 + 1/cosh(a)**2 - 1",
         "log(12) - log(3) - 2*log(2)",
         "(2**(1/3) + 1)*(4**(1/3) - 2**(1/3) + 1) - 3",

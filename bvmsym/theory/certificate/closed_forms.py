@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from bvmsym.algebra.field import Entries, Field, Mask
 from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.errors import PrecisionError
+from bvmsym.theory.certificate.exponents import independent_terms, logarithm
 from bvmsym.theory.certificate.identities import Atom, Intervals, Node, Point, proves_zero
 
 BITS = (256, 2048, 16384)
+SIMPLIFY_UP_TO = 300  # operations, past which SymPy may never end
 REWRITTEN = {
     **dict.fromkeys((sympy.sinh, sympy.cosh, sympy.tanh), sympy.exp),
     **dict.fromkeys((sympy.asinh, sympy.atanh), sympy.log),
@@ -83,9 +85,8 @@ class ClosedForms(Field):
         rough, fine, _ = self._nearby if total.varies else self._here
         if not rough(total).contains(0):
             return total
-        if proves_zero(total, rough) or (fine(total).contains(0) and sympy.simplify(self.to_sympy(total)) == 0):
-            return self.zero
-        return total
+        is_zero = proves_zero(total, rough) or (fine(total).contains(0) and _simplifies_away(self.to_sympy(total)))
+        return self.zero if is_zero else total
 
     def times(self, *factors: Element) -> Element:
         constant = np.prod([self.one, *(factor for factor in factors if not isinstance(factor, Number))])
@@ -142,6 +143,11 @@ class ClosedForms(Field):
         signs[filled] = [self.sign(entry) for entry in entries[filled]]
         return signs
 
+    def nonnegative(self, entries: Entries) -> Mask:
+        """A weak inequality that is tight at the point is no tie: the point is then on the edge of where it holds."""
+        with self.unrecorded():
+            return super().nonnegative(entries)
+
     def any_nonzero(self, entries: Entries) -> Mask:
         with self.unrecorded():
             found = super().any_nonzero(entries)
@@ -178,8 +184,9 @@ class ClosedForms(Field):
             if len(usable):
                 row = min(usable, key=lambda row: isinstance(left[row, column], Number))
                 top, left = left[row] * (self.one / left[row, column]), np.delete(left, row, axis=0)
-                top[column] = self.one
+                top[column] = self.zero  # what cancels by design needs no proof
                 done, left = (part - np.outer(part[:, column], top) for part in (done, left))
+                top[column], done[:, column], left[:, column] = self.one, self.zero, self.zero
                 done, pivots = np.vstack([done, top]), [*pivots, column]
         self.signs(left)  # the rank is the same around the point only if these vanish identically
         return done, pivots
@@ -200,7 +207,7 @@ class ClosedForms(Field):
         if isinstance(base, sympy.exp):
             base, power = sympy.E, base.exp * power
         if base is sympy.E or not power.is_Rational:
-            terms = sympy.Add.make_args(sympy.expand(power * _logarithm(base)))
+            terms = independent_terms(power * logarithm(base))
             return self.times(*(self._exponential(*term.as_coeff_Mul()) for term in terms))
         if power.is_Integer and power != 1:
             return self.element(base) ** int(power)
@@ -224,7 +231,7 @@ class ClosedForms(Field):
         if kind is sympy.tan:
             return self.element(sympy.sin(inner)) / self.element(sympy.cos(inner))
         # SymPy takes signs and prime factors out of an expanded argument.
-        usual = _logarithm(inner) if kind is sympy.log else kind(sympy.expand(inner))
+        usual = logarithm(inner) if kind is sympy.log else kind(sympy.expand(inner))
         return self._leaf(kind, usual.args[0], 1) if usual.func is kind else self.element(usual)
 
     def _leaf(self, kind: type | sympy.Expr, inner: sympy.Expr, power: sympy.Rational | int) -> Element:
@@ -244,13 +251,14 @@ class ClosedForms(Field):
         return leaf
 
 
+def _simplifies_away(value: sympy.Expr) -> bool:
+    """The last resort, for identities of other functions, such as sin² + cos² = 1."""
+    return bool(sympy.count_ops(value) <= SIMPLIFY_UP_TO and sympy.simplify(value) == 0)
+
+
 def point_of(field: Field) -> Point:
     return field.point if isinstance(field, ClosedForms) else {}
 
 
 def ties_of(field: Field) -> list[Number]:
     return field.ties if isinstance(field, ClosedForms) else []
-
-
-def _logarithm(value: sympy.Expr) -> sympy.Expr:
-    return sympy.expand_log(sympy.log(value), factor=True)

@@ -1,7 +1,7 @@
 """The certificate: six steps that prove the limit, and then the laws that are named in it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,9 +85,10 @@ class Certificate:
         cone = limit_constraints(C[~(C @ x_star - d).nonzero_rows()], W)
         limit = ProvedLimit(W, factors, self.u, self.xi, claimed, cone, self.support)
         check_support(limit, self.support, "support", "The claimed support")
-        require(not Cone(cone.fixed).vanishing.any(), "dimension", "The cone has no interior at c = 0.")
-        is_solid = not (cone.moving.pattern.any() and Cone(cone.at_one).vanishing.any())
-        require(is_solid, "dimension", "The cone has no interior for c > 0.")
+        with setting.field.unrecorded():  # a cone that has an interior at the symbols' point has one around it
+            require(not Cone(cone.fixed).vanishing.any(), "dimension", "The cone has no interior at c = 0.")
+            is_solid = not (cone.moving.pattern.any() and Cone(cone.at_one).vanishing.any())
+            require(is_solid, "dimension", "The cone has no interior for c > 0.")
 
         convex = f.half[~f.slope.nonzero_rows()].nonnegative().all()
         require(convex, "properness", "The likelihood is not convex at x*.")
@@ -95,7 +96,7 @@ class Certificate:
         if field.tolerance:
             B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
         require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
-        _check_proper(exponent, cone)
+        _check_proper(exponent, cone, W[0].width)
         return limit
 
     def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
@@ -171,16 +172,32 @@ class Certificate:
         return found
 
 
-def _check_proper(exponent: Exponent, cone: Constraints) -> None:
-    """φ must grow along each ray of the cone: by its curvature, or else by a slope that neither c nor ξ can undo."""
-    curvature = exponent.half + exponent.half.T
-    for rows in (cone.fixed,) if not cone.moving.pattern.any() else (cone.fixed, cone.at_one):
-        flat = Cone(rows, curvature)
-        drifts = not (stack(exponent.pull.T, exponent.loading) @ flat.span).is_zero()
-        level = Cone(stack(rows, -exponent.slope.T), flat.equations)
-        require(
-            not drifts and not level.dimension, "properness", "The exponent does not grow along some ray of the cone."
-        )
+def _check_proper(exponent: Exponent, cone: Constraints, q0: int) -> None:
+    """φ must grow along each ray of the cone: by its curvature, or else by a slope that neither c nor ξ can undo.
+
+    They act in block 0 alone. Where each ray of that block is curved, growth at the symbols' point lasts around it.
+    """
+    curvature, field = exponent.half + exponent.half.T, exponent.half.field
+    with field.unrecorded():
+        is_definite = curvature.rank == (curved := curvature.pattern.any(axis=1)).sum()
+    if is_definite:  # these cuts are the same, and spare the programmes its entries
+        curvature = curvature.identity(curvature.height) * Matrix.of(field, curved.astype(int).tolist())
+    with field.unrecorded():
+        is_curved = not Cone(cone.fixed[~cone.at_one.pattern[:, q0:].any(axis=1), :q0], curvature[:q0, :q0]).dimension
+    for rows in (cone.fixed, cone.at_one) if cone.moving.pattern.any() else (cone.fixed,):
+        with field.unrecorded() if is_curved else nullcontext():
+            flat = Cone(rows, curvature)
+            drifts = not (stack(exponent.pull.T, exponent.loading) @ flat.span).is_zero()
+            grows = not drifts and not _not_rising(flat, exponent.slope).dimension
+        require(grows, "properness", "The exponent does not grow along some ray of the cone.")
+
+
+def _not_rising(cone: Cone, slope: Matrix) -> Cone:
+    """The part of the cone on which slope·u ≤ 0. It is a face where the slope is a positive sum of constraints."""
+    weights = cone.rows.T.solve(slope)
+    if weights is not None and weights.nonnegative().all():
+        return cone.face(weights.nonzero_rows())
+    return Cone(stack(cone.rows, -slope.T), cone.equations)
 
 
 def _column(values: sympy.ImmutableMatrix, name: str, height: int, setting: Setting) -> Matrix:
