@@ -124,6 +124,7 @@ def test_a_claim_that_is_true_at_the_point_alone_is_rejected():
     claim = bvm.derive(M([[1, 1]], "poisson", G([a, 1])), [1, 1], at={a: 1}).certificate
     for part in ("exponent", "x_star", "lam"):
         assert failing_step(replace(claim, **{part: getattr(claim, part).subs(a, 1)}))
+    assert failing_step(replace(claim, basis=tuple(block / (a - 1) for block in claim.basis)))
     assert failing_step(replace(claim, support=((a - 1) * claim.u[0],)))
     assert failing_step(replace(claim, exponent=claim.exponent * sympy.Symbol("z"))) == "exponent"
 

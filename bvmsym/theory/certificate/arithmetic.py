@@ -11,7 +11,7 @@ from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import CertificateError
 from bvmsym.model.setting import Setting
-from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, point_of, ties_of
+from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, point_of
 from bvmsym.theory.certificate.identities import Point
 
 SLACK = 100  # times an inexact derivation's tolerance, which its own errors may add up to
@@ -45,7 +45,7 @@ class Scalars:
         return cls(ClosedForms({}) if field.exact and not isinstance(field, ClosedForms) else field)
 
     @classmethod
-    def given(cls, field: Field, values: Iterable[sympy.Expr], is_on_tie: bool) -> "Scalars":
+    def given(cls, field: Field, values: Iterable[sympy.Expr], at_point: bool) -> "Scalars":
         """For a claim that also holds these values of c and ξ. Their symbols get a point, at which to read signs."""
         given, point = sympy.Tuple(*values), point_of(field)
         others = sorted(given.free_symbols - point.keys(), key=str)
@@ -54,7 +54,7 @@ class Scalars:
             return cls(Floats(), whole)
         if not field.exact:
             return cls(field, whole)
-        return cls(ClosedForms(whole), point if is_on_tie or ties_of(field) else None)
+        return cls(ClosedForms(whole), point if at_point else None)
 
     def __call__(self, value: sympy.Expr | int) -> Element:
         return self.field.element(sympy.S(value).xreplace(self.values) if self.values else value)

@@ -93,8 +93,7 @@ class ClosedForms(Field):
         return self._node("*", constant, factors) if constant else self.zero
 
     def inverse(self, number: Number) -> Element:
-        if not self.sign(number):
-            raise ZeroDivisionError(self.to_sympy(number))
+        """It may be infinite at the point. It then has no sign, but an identity around the point can hold it."""
         if number.rule == "*":  # this keeps a denominator's factors apart
             return self.times(*(self.one / part for part in number.parts))
         return self._adopt(Number("/", number), number.varies)

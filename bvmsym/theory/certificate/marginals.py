@@ -17,7 +17,7 @@ from bvmsym.errors import CertificateError
 from bvmsym.symbols import SCALES, c
 from bvmsym.theory.certificate.arithmetic import Scalars, require
 from bvmsym.theory.certificate.claimed import direction
-from bvmsym.theory.certificate.closed_forms import Element
+from bvmsym.theory.certificate.closed_forms import Element, ties_of
 from bvmsym.theory.certificate.limit import ProvedLimit
 from bvmsym.theory.certificate.names import Kernel, NamedMarginal, summands, written
 from bvmsym.theory.certificate.parts import Part, parts_seen_by
@@ -38,13 +38,19 @@ def check_scale(limit: ProvedLimit, steps: Matrix, scale: sympy.Expr, subject: s
 
 
 def check_marginal(limit: ProvedLimit, named: NamedMarginal) -> None:
-    Marginal(limit, named).check()
+    """With symbols, as an identity. A law that rests on a tie among them need hold only at their point."""
+    try:
+        Marginal(limit, named, at_point=False).check()
+    except CertificateError:
+        if not (named.is_on_tie or ties_of(limit.field)):
+            raise
+        Marginal(limit, named, at_point=True).check()
 
 
 class Marginal:
     """t is `unit` times `form` @ z, for the limit's coordinates z."""
 
-    def __init__(self, limit: ProvedLimit, named: NamedMarginal) -> None:
+    def __init__(self, limit: ProvedLimit, named: NamedMarginal, at_point: bool) -> None:
         self.limit, self.named = limit, named
         w, self.length = direction(named.w, limit.field, "laws")
         steps = Matrix(limit.field, w).T @ beside(*limit.W)
@@ -55,7 +61,7 @@ class Marginal:
         self.stretch = named.c if named.c != 0 else sympy.S.One
         self.unit = self.length * (self.stretch if named.scale == SCALES[3] else 1)
         self.parts = list(parts_seen_by(limit, self.form, named.c != 0)) if named.summands else []
-        self.number = Scalars.given(limit.field, (named.c, *named.xi), named.is_on_tie)
+        self.number = Scalars.given(limit.field, (named.c, *named.xi), at_point)
 
     def check(self) -> None:
         if not self.named.summands:

@@ -1,13 +1,12 @@
 """The certificate: six steps that prove the limit, and then the laws that are named in it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.field import OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
@@ -19,10 +18,11 @@ from bvmsym.theory.certificate.arithmetic import Scalars, in_closed_forms, magni
 from bvmsym.theory.certificate.claimed import Monomial, coefficients, direction, in_field, monomial
 from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, Number, ties_of
 from bvmsym.theory.certificate.factors import check_product
+from bvmsym.theory.certificate.growth import check_proper, is_solid
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
 from bvmsym.theory.certificate.marginals import check_marginal, check_scale
 from bvmsym.theory.certificate.names import NamedLaws
-from bvmsym.theory.certificate.rescaled import Constraints, Exponent, limit_constraints, limit_exponent
+from bvmsym.theory.certificate.rescaled import Exponent, limit_constraints, limit_exponent
 from bvmsym.theory.certificate.series import Expansion, expand_likelihood, expand_prior
 
 STEPS = ("KKT", "basis", "exponent", "support", "dimension", "properness")
@@ -56,7 +56,10 @@ class Certificate:
             with suppress(OutsideFieldError):  # a series or the claim may leave the rationals where the model does not
                 return self._check(setting, x_true, functionals)
         point = setting.field.generators.witness if isinstance(setting.field, Symbolic) else {}
-        return self._check(*in_closed_forms(setting, x_true, ClosedForms(point)), functionals)
+        try:
+            return self._check(*in_closed_forms(setting, x_true, ClosedForms(point)), functionals)
+        except ZeroDivisionError:
+            raise CertificateError("The claim is not finite at the symbols' point.", "KKT") from None
 
     def _check(self, setting: Setting, x_true: Matrix, functionals: bool) -> tuple[str, ...]:
         limit, laws = self._prove_limit(setting, x_true), self.laws()
@@ -86,9 +89,9 @@ class Certificate:
         limit = ProvedLimit(W, factors, self.u, self.xi, claimed, cone, self.support)
         check_support(limit, self.support, "support", "The claimed support")
         with setting.field.unrecorded():  # a cone that has an interior at the symbols' point has one around it
-            require(not Cone(cone.fixed).vanishing.any(), "dimension", "The cone has no interior at c = 0.")
-            is_solid = not (cone.moving.pattern.any() and Cone(cone.at_one).vanishing.any())
-            require(is_solid, "dimension", "The cone has no interior for c > 0.")
+            require(is_solid(cone.fixed), "dimension", "The cone has no interior at c = 0.")
+            stays_solid = not cone.moving.pattern.any() or is_solid(cone.at_one)
+            require(stays_solid, "dimension", "The cone has no interior for c > 0.")
 
         convex = f.half[~f.slope.nonzero_rows()].nonnegative().all()
         require(convex, "properness", "The likelihood is not convex at x*.")
@@ -96,7 +99,7 @@ class Certificate:
         if field.tolerance:
             B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
         require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
-        _check_proper(exponent, cone, W[0].width)
+        check_proper(exponent, cone, W[0].width)
         return limit
 
     def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
@@ -170,34 +173,6 @@ class Certificate:
         for j, i in np.argwhere(exponent.loading.pattern):
             found[monomial(u[i], self.xi[j])] = exponent.loading.entries[j, i], factors[i] * exponent.mixed[j]
         return found
-
-
-def _check_proper(exponent: Exponent, cone: Constraints, q0: int) -> None:
-    """φ must grow along each ray of the cone: by its curvature, or else by a slope that neither c nor ξ can undo.
-
-    They act in block 0 alone. Where each ray of that block is curved, growth at the symbols' point lasts around it.
-    """
-    curvature, field = exponent.half + exponent.half.T, exponent.half.field
-    with field.unrecorded():
-        is_definite = curvature.rank == (curved := curvature.pattern.any(axis=1)).sum()
-    if is_definite:  # these cuts are the same, and spare the programmes its entries
-        curvature = curvature.identity(curvature.height) * Matrix.of(field, curved.astype(int).tolist())
-    with field.unrecorded():
-        is_curved = not Cone(cone.fixed[~cone.at_one.pattern[:, q0:].any(axis=1), :q0], curvature[:q0, :q0]).dimension
-    for rows in (cone.fixed, cone.at_one) if cone.moving.pattern.any() else (cone.fixed,):
-        with field.unrecorded() if is_curved else nullcontext():
-            flat = Cone(rows, curvature)
-            drifts = not (stack(exponent.pull.T, exponent.loading) @ flat.span).is_zero()
-            grows = not drifts and not _not_rising(flat, exponent.slope).dimension
-        require(grows, "properness", "The exponent does not grow along some ray of the cone.")
-
-
-def _not_rising(cone: Cone, slope: Matrix) -> Cone:
-    """The part of the cone on which slope·u ≤ 0. It is a face where the slope is a positive sum of constraints."""
-    weights = cone.rows.T.solve(slope)
-    if weights is not None and weights.nonnegative().all():
-        return cone.face(weights.nonzero_rows())
-    return Cone(stack(cone.rows, -slope.T), cone.equations)
 
 
 def _column(values: sympy.ImmutableMatrix, name: str, height: int, setting: Setting) -> Matrix:
