@@ -88,7 +88,9 @@ VALID = {
     ),
     "the root of an exponential": lambda: bvm.derive(M([[1]], bvm.PoissonNoise(link="log")), [a], at={a: 1}),
     "the root of a square": lambda: bvm.derive(M([[1]], "gamma"), [a + 1], at={a: 1}),
-    "a series that leaves the rationals": lambda: varied("link", 129),
+    "a series that leaves the rationals": lambda: bvm.derive(
+        M([[1]], bvm.BinomialNoise(link="(1+eta/sqrt(1+eta^2))/2")), [1]
+    ),
     "a multiplier in other functions": lambda: varied("smooth", 8),
     "a product of irrational inputs": lambda: varied("irrational", 0),
     "a power with a symbol above": lambda: varied("symbolic link", 30),
@@ -182,3 +184,14 @@ def test_edited_conclusions_are_named(tmp_path, capsys):
     with pytest.raises(bvm.CertificateError, match="more than two factors") as caught:
         bvm.check_file(path)
     assert caught.value.step == "exponent"
+
+
+def test_only_an_older_file_may_call_a_convex_problem_local(tmp_path):
+    stored, path = derived("example 3").to_json(), tmp_path / "d.json"
+    stored["conclusions"]["local"] = True
+    path.write_text(json.dumps(stored))
+    with pytest.raises(bvm.CertificateError, match="local is true, but should be false"):
+        bvm.check_file(path)
+    del stored["revision"]
+    path.write_text(json.dumps(stored))
+    assert not bvm.check_file(path).local

@@ -12,7 +12,7 @@ from bvmsym.model import limits
 from bvmsym.model.description import build
 from bvmsym.model.files.arrays import reading
 from bvmsym.model.files.problem import DATA_KEYS, TRUTH_KEYS, read_description
-from bvmsym.present.stored import FORMAT, conclusions
+from bvmsym.present.stored import FORMAT, REVISION, conclusions
 from bvmsym.theory.certificate.stored import from_data
 
 
@@ -34,7 +34,10 @@ def check_file(path: str | os.PathLike[str]) -> Derivation:
             raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
         d = derive(build(stored["problem"]), stored["problem"]["x_true"], **stored["options"])
         from_data(stored["certificate"], d.certificate, d.parameters).check()
-        _confirm(stored["conclusions"], conclusions(d._derived))
+        derived = conclusions(d._derived)
+        if stored.get("revision", 1) < REVISION and stored["conclusions"].get("local") is True:
+            derived["local"] = True  # it was written when less convexity could be proved, and it claims less
+        _confirm(stored["conclusions"], derived)
     return d
 
 

@@ -10,6 +10,8 @@ from bvmsym.theory.derive import Derived
 from bvmsym.theory.parameters import read_point
 
 FORMAT = 1
+REVISION = 2
+"""Rises when more can be proved of the same problem. A file that has none is of revision 1."""
 
 
 def conclusions(derived: Derived) -> dict[str, Any]:
@@ -35,6 +37,7 @@ def derivation_json(derived: Derived) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "kind": "derivation",
+        "revision": REVISION,
         "problem": {**describe(derived.model), "x_true": plain(derived.x_true)},
         "options": options,
         "condition": str(derived.condition),
