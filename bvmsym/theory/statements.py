@@ -41,8 +41,21 @@ def named_marginal(marginal: Marginal) -> NamedMarginal:
         tuple(marginal.split.xi),
         () if unnamed else tuple(form.notation for form in named),
         tuple(term for form in named if isinstance(form, Gammas) for term in form.terms),
-        is_on_tie={0} in getattr(marginal.w.field, "log", {}).values(),
+        is_on_tie=_rests_on_a_tie(marginal),
     )
+
+
+def _rests_on_a_tie(marginal: Marginal) -> bool:
+    """Naming a fresh copy shows which signs the name needs."""
+    field, split = marginal.w.field, marginal.split
+    if not (isinstance(field, Symbolic) and field.has_parameters):
+        return False
+    before, field.log = field.log, {}
+    try:
+        _ = replace(marginal, split=replace(split, law=replace(split.law))).parts
+        return {0} in field.log.values()
+    finally:
+        field.log = before
 
 
 def _factor(factor: Factor) -> NamedFactor:
