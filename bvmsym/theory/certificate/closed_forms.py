@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bvmsym.algebra.field import Entries, Field, Mask
 from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.errors import PrecisionError
-from bvmsym.theory.certificate.exponents import independent_terms, logarithm
+from bvmsym.theory.certificate.exponents import independent_terms, logarithm, positive_factors
 from bvmsym.theory.certificate.identities import Atom, Intervals, Node, Point, proves_zero
 
 BITS = (256, 2048, 16384)
@@ -229,8 +229,13 @@ class ClosedForms(Field):
             return self.element(value.rewrite(REWRITTEN[kind], deep=False))
         if kind is sympy.tan:
             return self.element(sympy.sin(inner)) / self.element(sympy.cos(inner))
-        # SymPy takes signs and prime factors out of an expanded argument.
-        usual = logarithm(inner) if kind is sympy.log else kind(sympy.expand(inner))
+        if kind is sympy.log:
+            with self.unrecorded():
+                parts = positive_factors(inner, lambda factor: self.sign(self.element(factor)))
+            return self.sum(
+                *(self.element(k) * (self._leaf(kind, base, 1) if base != sympy.E else 1) for base, k in parts)
+            )
+        usual = kind(sympy.expand(inner))  # SymPy takes the sign out of an expanded argument
         return self._leaf(kind, usual.args[0], 1) if usual.func is kind else self.element(usual)
 
     def _leaf(self, kind: type | sympy.Expr, inner: sympy.Expr, power: sympy.Rational | int) -> Element:

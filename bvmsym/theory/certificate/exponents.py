@@ -1,6 +1,6 @@
-"""One spelling for the argument of an exponential, so that equal exponentials split into the same factors."""
+"""One spelling for the argument of an exponential or a logarithm, so that equal ones split into the same parts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import sympy
 
@@ -8,6 +8,19 @@ import sympy
 def logarithm(value: sympy.Expr) -> sympy.Expr:
     """With that of a rational number written by its primes."""
     return sympy.expand_log(sympy.log(value), factor=True)
+
+
+def positive_factors(value: sympy.Expr, sign: Callable[[sympy.Expr], int]) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    """A positive value as a product of powers, each with its base. Sums are put over one denominator, not factored."""
+    if sign(value) <= 0:
+        raise ZeroDivisionError(sympy.log(value))
+    powers = []
+    for side, part in zip((1, -1), value.as_numer_denom(), strict=True):
+        for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(part)):
+            content, rest = base.as_content_primitive()
+            whole = [*sympy.factorrat(abs(content), limit=1000).items(), (sign(rest) * rest, 1)]
+            powers += [(sympy.S(factor), side * power * k) for factor, k in whole if factor != 1]
+    return powers
 
 
 def independent_terms(value: sympy.Expr) -> Iterator[sympy.Expr]:
