@@ -142,6 +142,7 @@ def test_a_claim_that_is_true_at_the_point_alone_is_rejected():
         "exp((2*a + 2)/(2*a + 1)) - E*exp(1/(2*a + 1))",
         "tanh(a)**2 + 1/cosh(a)**2 - 1",
         "log(7 - exp(-a)) + a - log(14*exp(a) - 2) + log(2)",
+        "log(1 + exp(2*a - 1/4)) - log(exp(2*a) + exp(1/4)) + 1/4",
         "log(12) - log(3) - 2*log(2)",
         "(2**(1/3) + 1)*(4**(1/3) - 2**(1/3) + 1) - 3",
         "sin(a)**2 + cos(a)**2 - 1",

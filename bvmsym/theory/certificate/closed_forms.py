@@ -76,6 +76,7 @@ class ClosedForms(Field):
         self._here, self._nearby = ([Intervals(at, bits) for bits in BITS] for at in (point, nearby))
         self._read: dict[sympy.Expr, Element] = {}
         self._written: dict[Node, sympy.Expr] = {}
+        self._logarithms: list[tuple[Element, Element]] = []
         self._atoms: dict[tuple[object, Element], Atom] = {}
 
     def sum(self, *terms: Element) -> Element:
@@ -230,13 +231,21 @@ class ClosedForms(Field):
         if kind is sympy.tan:
             return self.element(sympy.sin(inner)) / self.element(sympy.cos(inner))
         if kind is sympy.log:
-            with self.unrecorded():
-                parts = positive_factors(inner, lambda factor: self.sign(self.element(factor)))
-            return self.sum(
-                *(self.element(k) * (self._leaf(kind, base, 1) if base != sympy.E else 1) for base, k in parts)
-            )
+            return self._logarithm(inner)
         usual = kind(sympy.expand(inner))  # SymPy takes the sign out of an expanded argument
         return self._leaf(kind, usual.args[0], 1) if usual.func is kind else self.element(usual)
+
+    def _logarithm(self, inner: sympy.Expr) -> Element:
+        """The sum of its factors' logarithms. An argument that was met in another spelling keeps that split."""
+        argument = self.element(inner)
+        for known, value in self._logarithms:
+            if not known - argument:
+                return value
+        with self.unrecorded():
+            parts = positive_factors(inner, lambda factor: self.sign(self.element(factor)))
+        terms = (self.element(k) * (1 if base is sympy.E else self._leaf(sympy.log, base, 1)) for base, k in parts)
+        self._logarithms.append((argument, value := self.sum(*terms)))
+        return value
 
     def _leaf(self, kind: type | sympy.Expr, inner: sympy.Expr, power: sympy.Rational | int) -> Element:
         """A power of kind(inner). A root's kind is Pow, and a symbol or a constant is a kind of its own."""

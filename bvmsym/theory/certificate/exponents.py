@@ -15,7 +15,7 @@ def positive_factors(value: sympy.Expr, sign: Callable[[sympy.Expr], int]) -> li
     if sign(value) <= 0:
         raise ZeroDivisionError(sympy.log(value))
     powers = []
-    for side, part in zip((1, -1), value.as_numer_denom(), strict=True):
+    for side, part in zip((1, -1), sympy.expand_power_exp(value).as_numer_denom(), strict=True):
         for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(part)):
             content, rest = base.as_content_primitive()
             whole = [*sympy.factorrat(abs(content), limit=1000).items(), (sign(rest) * rest, 1)]
