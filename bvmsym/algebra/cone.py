@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.algebra.field import Indices, Mask
-from bvmsym.algebra.float_programmes import steady_kernel, stuck_rows
+from bvmsym.algebra.float_programmes import stuck_rows
 from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.optimise import optimum_of
@@ -52,7 +52,7 @@ class Cone:
         if stack(equations, rest).rank == equations.rank + rest.height:
             return vanishing, equations
         if isinstance(rest.field, Floats):
-            stuck = stuck_rows((rest @ steady_kernel(equations)).floats, rest.field.tolerance)
+            stuck = stuck_rows(rest, equations)
         else:
             stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
         vanishing[~vanishing] = stuck

@@ -81,6 +81,10 @@ class Field(ABC):
     def require_finite(self, entries: Entries) -> None:
         """Note that the answer needs these entries' denominators not to vanish."""
 
+    def contradiction(self, cause: str) -> Exception:
+        """The error for a step that cannot fail in exact arithmetic."""
+        return ArithmeticError(cause)
+
     def afresh(self) -> "Field":
         """The same kind of number, with no memory of earlier decisions."""
         return self

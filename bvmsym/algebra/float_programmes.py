@@ -1,28 +1,50 @@
 """Programmes in floats, by solvers that stay quick and steady on large, degenerate problems."""
 
+from contextlib import suppress
+
 import numpy as np
 
+from bvmsym.algebra.descent import Quadratic, Ray, Region, descend
+from bvmsym.algebra.elimination import Sized
 from bvmsym.algebra.field import Entries, Mask
-from bvmsym.algebra.floats import balanced
+from bvmsym.algebra.floats import undecided
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.errors import PrecisionError
+from bvmsym.algebra.scaling import balanced
 
 RIDGE = 1e-7
+PIVOT_UP_TO = 24  # rows of a cone
 
 
-def steady_kernel(equations: Matrix) -> Matrix:
-    """A basis of the null space from singular vectors. The echelon form's can be too skew to compute with."""
-    from scipy import linalg
+def stuck_rows(rows: Matrix, equations: Matrix) -> Mask:
+    """The rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
+    on_span, tolerance = rows @ equations.null_space, rows.field.tolerance
+    stuck = ~on_span.nonzero_rows()
+    if len(left := on_span.floats[~stuck]) > PIVOT_UP_TO:
+        stuck[~stuck] = _stuck_by_projection(balanced(left)[0], tolerance)
+    else:
+        stuck[~stuck] = _stuck_by_pivots(left, tolerance)
+    return stuck
 
-    moving = equations.null_space.nonzero_rows()
-    core, width = equations.floats[:, moving], equations.null_space.width
-    scaled, _, columns = balanced(core[core.any(axis=1)])
-    vectors = linalg.svd(scaled, full_matrices=len(scaled) < moving.sum())[2] if scaled.size else np.eye(width)
-    return equations.like(columns[:, None] * vectors[len(vectors) - width :].T).scattered(moving, equations.width)
+
+def _stuck_by_pivots(rows: Entries, tolerance: float) -> Mask:
+    """Raise one row at a time. Either a ray frees it and others, or its multipliers show which rows hold it at zero."""
+    count, origin = len(rows), np.zeros(rows.shape[1])
+    cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(count)))
+    stuck, free = np.zeros((2, count), dtype=bool)
+    while not (known := stuck | free).all():
+        row = int(known.argmin())
+        rising = Quadratic(np.outer(origin, origin), Sized.of(-rows[row]))
+        found = descend(rising, cone, origin, np.arange(0), tolerance)
+        if isinstance(found, Ray):
+            free |= Sized.of(found.direction).mapped(rows).flushed(tolerance) > 0
+            free[row] = True
+        else:
+            stuck[[row, *found.binding[found.zeta.flushed(tolerance) > 0]]] = True
+    return stuck
 
 
-def stuck_rows(rows: Entries, tolerance: float) -> Mask:
-    """The rows that vanish on all of {rows @ z ≥ 0}.
+def _stuck_by_projection(rows: Entries, tolerance: float) -> Mask:
+    """For many rows, by non-negative least squares.
 
     The rows' sum, projected on that cone, is zero only if they all do. Otherwise the rows that are positive there can
     be made as large as one likes, and so are dropped.
@@ -44,12 +66,20 @@ def stuck_rows(rows: Entries, tolerance: float) -> Mask:
 
 
 def _nonnegative_fit(system: Entries, target: Entries) -> Entries:
-    from scipy.optimize import nnls
+    """Non-negative least squares. SciPy's quick solver can stop short, so its KKT conditions are checked."""
+    from scipy.optimize import lsq_linear, nnls
 
-    try:
-        return np.asarray(nnls(system, target, maxiter=30 * system.shape[1] + 100)[0])
-    except RuntimeError:
-        raise PrecisionError("A step could not be settled in floats.\nTry another tolerance.") from None
+    def is_least(weights: Entries) -> bool:
+        slope = (system @ weights - target) @ system
+        size = np.linalg.norm(system, axis=0) * np.linalg.norm(np.abs(system) @ weights + np.abs(target))
+        return bool((np.where(weights > 0, np.abs(slope), -slope) <= 1e-10 * size).all() and weights.min() >= 0)
+
+    with suppress(RuntimeError):
+        if is_least(weights := nnls(system, target, maxiter=30 * system.shape[1] + 100)[0]):
+            return np.asarray(weights)
+    if is_least(weights := np.maximum(lsq_linear(system, target, (0, np.inf), "bvls", tol=1e-14).x, 0)):
+        return np.asarray(weights)
+    raise undecided("a least squares problem does not settle")
 
 
 def best_step(P: Entries, q: Entries, walls: Entries, slack: Entries) -> tuple[Entries, Entries]:

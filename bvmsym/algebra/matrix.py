@@ -143,6 +143,8 @@ class Matrix:
         skipped = whole.height - self.height
         pivots = np.array(self.field.some_pivots(whole.entries.T), dtype=np.intp) - skipped
         if len(pivots) < whole.rank or (given is not None and (pivots < 0).sum() < given.rank):
+            if self.field.dtype is float and given is not None:  # floats may pass over a small pivot among `given`
+                return (self @ given.null_space).independent_rows()
             pivots = np.array(self.field.echelon(whole.entries.T)[1], dtype=np.intp) - skipped
         return pivots[pivots >= 0]
 
@@ -193,7 +195,7 @@ class Matrix:
         """`solve`, for a system that is known to have a solution."""
         solution = self.solve(right)
         if solution is None:
-            raise ArithmeticError("a linear system that should have a solution has none")
+            raise self.field.contradiction("a linear system that has a solution seems to have none")
         return solution
 
     def inverse(self) -> Matrix:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from bvmsym.algebra.descent import Quadratic, Ray, Region, descend, feasible
+from bvmsym.algebra.elimination import Sized
+from bvmsym.algebra.field import Indices
 from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.guess import guess
 from bvmsym.algebra.pivoting import pivot
 from bvmsym.algebra.programme import Optimum, Programme
-from bvmsym.errors import PrecisionError
 
 PIVOT_UP_TO = 12  # unknowns and inequalities together, up to which pivoting is quicker than loading a solver
 
@@ -29,7 +31,7 @@ def _search(programme: Programme) -> Optimum | None:
     m = programme.C.height
     hint = guess(programme) if m and programme.q.height + m > PIVOT_UP_TO else None
     if hint is None:
-        return pivot(programme, np.arange(0), np.arange(m))
+        return _unaided(programme, np.arange(0), np.arange(m))
     near = Optimum(*map(programme.q.from_floats, (hint.x, hint.lam, hint.zeta)))
     for count in dict.fromkeys(int((hint.firmness > level).sum()) for level in FIRMNESS):
         order = np.argsort(-hint.firmness, kind="stable")
@@ -41,16 +43,34 @@ def _search(programme: Programme) -> Optimum | None:
             candidate = programme.stationary(binding, _without_dust(programme, candidate))
         if candidate is not None and programme.accepts(candidate):
             return candidate
-    return pivot(programme, order[:count], order[count:])
+    return _unaided(programme, order[:count], order[count:])
+
+
+def _unaided(programme: Programme, likely: Indices, others: Indices) -> Optimum | None:
+    """Lemke's method adds one unknown to all rows, whatever their sizes, so floats descend instead."""
+    field = programme.q.field
+    if not isinstance(field, Floats):
+        return pivot(programme, likely, others)
+    A, q, kept = programme.A, programme.q, programme.A.independent_rows()
+    b, d = (Sized.of(column.floats[:, 0]) for column in (programme.b[kept], programme.d))
+    region, fitted = Region(A.floats[kept], b, programme.C.floats, d), A.solve(programme.b)
+    x = None if fitted is None else feasible(region, fitted.floats[:, 0], field.tolerance)
+    if x is None:
+        return None
+    P = q.zeros(q.height, q.height) if programme.P is None else programme.P
+    best = descend(Quadratic(P.floats, Sized.of(q.floats[:, 0])), region, x, np.arange(0), field.tolerance)
+    if isinstance(best, Ray):
+        return None
+    point, both = (q.like(part.flushed(field.tolerance)) for part in (best.point, best.multipliers))
+    lam, zeta = both[: len(kept)], both[len(kept) :]
+    return Optimum(point, lam.scattered(kept, A.height), zeta.scattered(best.binding, programme.C.height))
 
 
 def optimum_of(programme: Programme) -> Optimum:
     """`minimise`, for a programme that is known to be feasible and bounded."""
     optimum = minimise(programme)
-    if optimum is None and isinstance(programme.q.field, Floats):
-        raise PrecisionError("This step could not be settled in floats.\nTry another tolerance, or exact arithmetic.")
     if optimum is None:
-        raise ArithmeticError("a programme that should have an optimum has none")
+        raise programme.q.field.contradiction("a programme that has an optimum seems to have none")
     return optimum
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.theory.basis import Basis, constraint_basis
 from bvmsym.theory.construction import Construction, Transform
@@ -77,8 +78,9 @@ class Analysis:
 def analyse(problem: Problem, solution: Solution) -> Analysis:
     """Refuse at once where x* is not unique, or where a scale is of another order."""
     analysis = Analysis(problem, solution)
-    with problem.setting.field.unrecorded():
-        strictly_convex = solution.B.is_constant() and solution.B.rank == solution.B.height
+    field, B = problem.setting.field, solution.B
+    with field.unrecorded():  # a shortcut, which in floats would cost more than it saves
+        strictly_convex = not isinstance(field, Floats) and B.is_constant() and B.rank == B.height
     if not strictly_convex:
         check_unique(analysis.faces, solution, problem.setting.prior.is_quadratic)
     if (flat := ~problem.Z & (problem.H.signs()[:, 0] <= 0)).any():

@@ -22,7 +22,7 @@ from bvmsym.model.table import Table
 from bvmsym.theory.analysis import Analysis
 from bvmsym.theory.certificate.claimed import without_roots
 from bvmsym.theory.certificate.proof import Certificate
-from bvmsym.theory.floating import in_floats
+from bvmsym.theory.floating import float_field, in_floats
 from bvmsym.theory.parameters import Values, around, everywhere, read_point, symbols_of
 from bvmsym.theory.precision import settled
 from bvmsym.theory.problem import Problem
@@ -107,7 +107,7 @@ def derive(
     point = None if at is None else read_point(at, parameters)
     if arithmetic == "float":
         check_float_size(model.n, model.p)
-        reading = NumericReading(Floats(positive("tolerance", tolerance)))
+        reading = NumericReading(float_field(positive("tolerance", tolerance)))
         return Derived(model, truth, in_floats(Problem(model.read(reading), reading.matrix(truth))), options)
     check_exact_size(model.p, tables)
     digits = count("digits", digits, 10, limits.PRECISION)

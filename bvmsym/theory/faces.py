@@ -65,7 +65,7 @@ def nested_faces(problem: Problem, solution: Solution) -> Faces:
 
 def check_unique(faces: Faces, solution: Solution, is_quadratic: bool) -> None:
     """B must vanish on no ray of F₁."""
-    flat = faces.F1.cut(solution.B).ray()
+    flat = faces.F1.cut(solution.B).ray() if faces.F1.dimension else None
     if flat is None:
         return
     direction = direction_of(flat)

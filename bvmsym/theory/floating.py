@@ -1,25 +1,29 @@
 """The derivation in floats: x* for any prior, and how close its decisions were."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from bvmsym.algebra.cone import Cone
-from bvmsym.algebra.field import Entries
-from bvmsym.algebra.float_programmes import best_step, steady_kernel
-from bvmsym.algebra.floats import Floats, balanced
-from bvmsym.errors import NoSolutionError, PrecisionError
-from bvmsym.model.convexity import not_convex
+from bvmsym.algebra.descent import Face, Ray, Region, descend
+from bvmsym.algebra.elimination import Elimination, Sized
+from bvmsym.algebra.field import Entries, Mask
+from bvmsym.algebra.floats import TOLERANCE, Floats, undecided
+from bvmsym.algebra.matrix import Matrix, stack
+from bvmsym.errors import NonUniqueSolutionError, OtherOrderError, PrecisionError
 from bvmsym.model.phrases import float_direction
-from bvmsym.model.terms import gradient, numeric_derivative
+from bvmsym.model.setting import family_bounds
 from bvmsym.theory.analysis import Analysis, analyse
+from bvmsym.theory.float_checks import check_flat, check_kkt, check_steady, check_ties
+from bvmsym.theory.float_guess import guess
+from bvmsym.theory.penalty import Penalty
 from bvmsym.theory.problem import Problem
-from bvmsym.theory.solution import Solution
+from bvmsym.theory.solution import Solution, check_convex_at, falls_for_ever, not_smooth_at, smooth_start, solution_cone
 
-STEPS = 200
-LEAST_DAMPING = 1e-5
 CLEAR = 100  # the factor by which a pivot must clear the tolerance
+GUESS_FROM = 20  # free directions, from which a guess at the binding constraints saves time
+TIDY_UP_TO = 300  # unknowns, up to which ∇g is cleared of rounding through its multipliers
 
 
 @dataclass(frozen=True)
@@ -39,62 +43,96 @@ def margins(analysis: Analysis) -> Margins:
     setting, solution = analysis.problem.setting, analysis.solution
     assert isinstance(setting.field, Floats)
     _ = analysis.faces.dims, analysis.construction.applies and analysis.construction.dims  # every rank
-    lists = (np.abs(M.floats[M.floats != 0]) for M in (setting.C @ solution.x_star - setting.d, solution.zeta))
+    slack = (setting.C.floats @ solution.x_star.floats - setting.d.floats)[~solution.active]
+    lists = (np.abs(values[values != 0]) for values in (slack, solution.zeta.floats))
     tie = min((values.min() / values.max() for values in lists if len(values)), default=1)
     return Margins(setting.field.tolerance, float(tie), float(setting.field.rank_margin))
 
 
+def float_field(tolerance: float) -> Floats:
+    """A tolerance above the default says that the input is that rough, so all that lies within it is zero."""
+    return Floats(tolerance, strict=tolerance <= TOLERANCE)
+
+
 def in_floats(problem: Problem) -> Analysis:
     """The multipliers of constraints that bind on the whole solution set are left at zero, as they decide no face."""
-    setting, x = problem.setting, problem.x_true
-    C, d = setting.C, setting.d
-    directions, zeta = Cone(C[~(C @ x - d).nonzero_rows()], setting.A), C.zeros(C.height)
+    setting, field, truth = problem.setting, problem.setting.field, problem.x_true.floats[:, 0]
+    assert isinstance(field, Floats)
+    C, d, everything = setting.C.floats, setting.d.floats[:, 0], np.arange(len(truth))
+    x, zeta = Sized.of(truth), Sized.of(np.zeros(len(C)))
+    for rows, levels in (family_bounds(setting.noise, setting.A, setting.offset), (setting.C, setting.d)):
+        slack = field.decided(x.mapped(rows.floats) - Sized.of(levels.floats[:, 0]), "a constraint's slack at x_true")
+    directions, active = solution_cone(problem), slack == 0
+    g, face = Penalty(setting.g, truth, everything, setting.P is not None), None
+    start = smooth_start(problem, directions, lambda point: g.is_smooth(point.floats[:, 0])).floats[:, 0]
+
     if directions.dimension:
-        span = steady_kernel(directions.equations)
-        moving = (C @ span).nonzero_rows()
-        point, multipliers = _search(problem, span.floats, C.floats[moving], d.floats[moving, 0])
-        x, zeta = x.like(point), x.like(multipliers).scattered(moving, C.height)
-    if setting.P is None:
-        slope, B = (x.like(numeric_derivative(setting.g, order, x.floats[:, 0])) for order in (1, 2))
-    else:
-        slope, B = gradient(setting.g, x), setting.P
-    return analyse(problem, Solution(x, slope, B, zeta, ~(C @ x - d).nonzero_rows()))
+        moving, walls = directions.span.nonzero_rows(), (setting.C @ directions.span).nonzero_rows()
+        part = Penalty(setting.g, truth, everything[moving], g.is_quadratic)
+        face = _least(problem, part, _region(problem, directions, moving, walls), start[moving])
+        x = x.replaced(moving, face.point.with_values(field.decided(face.point, "an entry of x*")))
+        pressure = face.zeta.with_values(field.decided(face.zeta, "a multiplier at x*"))
+        zeta = zeta.replaced(np.flatnonzero(walls)[face.binding], pressure)
+        active[walls] = field.decided(face.region.slack(face.point), "a constraint's slack at x*") == 0
+        field.decided(face.slope.mapped(face.flat.T), "the prior's slope along a flat direction")
+        for row in np.flatnonzero(active & walls & (setting.C.pattern.sum(axis=1) == 1)):
+            x.values[C[row] != 0] = d[row] / C[row].sum()
+
+    point = problem.x_true.like(x.values)
+    if not g.is_smooth(x.values):
+        raise not_smooth_at(point)
+    B = g.hessian(point) if setting.P is None else setting.P
+    check_convex_at(setting, point, B)
+    slope = _gradient(problem, directions, g, x, B, zeta)
+    try:
+        analysis = analyse(problem, Solution(point, point.like(slope), B, point.like(zeta.values), active))
+    except (NonUniqueSolutionError, OtherOrderError) as refusal:
+        check_flat(problem, g, point, refusal.direction)
+        raise
+    if face is not None:
+        check_kkt(problem, face, x.values, moving)
+        check_steady(face)
+        check_ties(problem, face, part, field)
+    return analysis
 
 
-def _search(problem: Problem, span: Entries, C: Entries, d: Entries) -> tuple[Entries, Entries]:
-    """Damped Newton steps within the span of the solution set, in units that the problem itself fixes."""
-    setting, x = problem.setting, problem.x_true.floats[:, 0]
-    g, tolerance = partial(numeric_derivative, setting.g), setting.field.tolerance
-    curvature = g(2, x if setting.P is not None else 0 * x).diagonal()
-    units = curvature**-0.5 if ((curvature > 0) & (curvature < np.inf)).all() else balanced(setting.A.floats)[2]
-    N = span @ np.linalg.inv(np.linalg.qr(span / units[:, None], mode="r"))
-    start, walls, damping, direction = x, C @ N, 1e-3, 0 * x
-    for count in range(STEPS):
-        slope, B = g(1, x), N.T @ g(2, x) @ N
-        bent, steep = np.abs(B).max(), np.abs(slope * units).max()
-        if not count:
-            size = max(np.abs(x / units).max(), min(steep / bent, 1e3 * steep) if bent else 0) or 1
-        scale = bent + steep / size or 1
-        try:
-            t, zeta = best_step(B + damping * scale * np.eye(len(B)), N.T @ slope, walls, np.maximum(C @ x - d, 0))
-        except np.linalg.LinAlgError:
-            raise not_convex(x, N @ np.linalg.eigh(B)[1][:, 0]) from None
-        direction, length = N @ t, np.abs(t).max() / size
-        if not g(0, x + direction) <= g(0, x) + (length < 1e-4) * tolerance * scale * size**2:
-            damping *= 8
-            continue
-        x = x + direction
-        # Where x is far smaller than the prior's reach, it is judged on its own scale.
-        reach = max(np.abs(x / units).max(), np.abs(start / units).max(), 1e-5 * size)
-        if length * size <= tolerance * reach / 10 or (count > 25 and length * damping <= tolerance / 10):
-            x[np.abs(x / units) <= tolerance * reach] = 0
-            if start.any() and np.abs(start / units).max() <= tolerance * reach:
-                raise PrecisionError("x_true is too small beside the prior's centre for floats.\nUse exact arithmetic.")
-            return x, zeta * (zeta * np.linalg.norm(walls, axis=1) > tolerance * scale * size)
-        # A quadratic prior that is still moving has a direction of slight curvature, which damping would hold back.
-        damping = max(damping / 6, tolerance if setting.P is not None and count > 8 else LEAST_DAMPING)
-    raise NoSolutionError(
-        "x* was not found: g still falls along a direction that A does not see.\n"
-        "Use a prior that has a strict minimum on the solution set, or add a row to A.",
-        float_direction(direction),
-    )
+def _region(problem: Problem, directions: Cone, moving: Mask, walls: Mask) -> Region:
+    """The solution set, in the unknowns that can move on it."""
+    x, C, d = problem.x_true.floats[:, 0], problem.setting.C.floats[walls], problem.setting.d.floats[walls, 0]
+    equations = directions.equations[:, moving]
+    rows = equations.floats[equations.nonzero_rows()]
+    if len(rows) > moving.sum() - directions.dimension:
+        rows = rows[Elimination(rows, equations.field.tolerance).lightest(np.abs(rows) @ np.abs(x[moving])).rows]
+    levels = Sized.of(d) - Sized.of(x[~moving]).mapped(C[:, ~moving])
+    return Region(rows, Sized.of(x[moving]).mapped(rows), C[:, moving], levels)
+
+
+def _least(problem: Problem, g: Penalty, region: Region, start: Entries) -> Face:
+    tolerance, found = problem.setting.field.tolerance, None
+    if len(start) - len(region.A) >= GUESS_FROM:
+        with suppress(PrecisionError, np.linalg.LinAlgError):
+            found = descend(g.objective, region, *guess(g, region, start), tolerance)
+    found = found or descend(g.objective, region, start, np.arange(0), tolerance)
+    if isinstance(found, Ray):
+        direction = np.zeros(len(g.rest))
+        direction[g.moving] = found.direction
+        raise falls_for_ever(float_direction(direction), g.is_quadratic)
+    return found
+
+
+def _gradient(problem: Problem, directions: Cone, g: Penalty, x: Sized, B: Matrix, zeta: Sized) -> Entries:
+    """∇g(x*). Where an entry comes from large terms that cancel, Aᵀλ + Cᵀζ gives it better, and keeps its ties."""
+    setting, field = problem.setting, problem.setting.field
+    assert isinstance(field, Floats)
+    slope = g.objective.slope(x.values) - x.with_values(0 * x.values).mapped(B.floats)
+    if not np.isfinite(slope.sizes).all():
+        raise undecided("the prior's slope at x* is past their range")
+    if len(x.values) > TIDY_UP_TO:
+        return slope.flushed(0)
+    A, bound = setting.A[setting.A.independent_rows()], directions.rows[directions.vanishing]
+    rows, pressed = stack(A, bound[bound.independent_rows(A)]).floats, zeta.mapped(setting.C.floats.T)
+    target = slope - pressed
+    both = Elimination(rows.T, field.tolerance).lightest(target.sizes).solve(target[:, None])[:, 0]
+    weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
+    again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(setting.C.floats.T)
+    return np.where(again.sizes < slope.sizes, again.flushed(0), slope.flushed(0))

@@ -1,0 +1,123 @@
+"""g in floats, with the size of each slope: how far rounding in its formula and in x can move it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.descent import Objective, Quadratic
+from bvmsym.algebra.digits import precision
+from bvmsym.algebra.elimination import Sized
+from bvmsym.algebra.field import Entries, Indices
+from bvmsym.algebra.floats import TOLERANCE
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.model.compiled import numbers
+from bvmsym.model.terms import Terms, numeric_derivative
+
+PRECISE_UP_TO = 200  # terms, up to which their curvatures at x* are found in mpmath
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """g as a function of the `moving` unknowns, with the others held at `rest`."""
+
+    g: tuple[Terms, ...]
+    rest: Entries
+    moving: Indices
+    is_quadratic: bool
+
+    def whole(self, x: Entries) -> Entries:
+        point = self.rest.copy()
+        point[self.moving] = x
+        return point
+
+    def slope(self, x: Entries) -> Sized:
+        point, sizes = self.whole(x), np.zeros(len(self.rest))
+        for terms, places, formula in self._derivatives(1):
+            np.add.at(sizes, places, _size(formula, terms, terms.columns(point)))
+        return Sized.of(numeric_derivative(self.g, 1, point), sizes)[self.moving]
+
+    def curvature(self, x: Entries) -> Entries:
+        return numeric_derivative(self.g, 2, self.whole(x))[np.ix_(self.moving, self.moving)]
+
+    @cached_property
+    def objective(self) -> Objective:
+        origin = np.zeros(len(self.moving))
+        return Quadratic(self.curvature(origin), self.slope(origin)) if self.is_quadratic else self
+
+    def is_smooth(self, x: Entries) -> bool:
+        if self.is_quadratic:
+            return True
+        point = self.whole(x)
+        parts = (part for order in range(3) for part in self._derivatives(order))
+        return all(np.isfinite(terms.numeric(formula, terms.columns(point))).all() for terms, _, formula in parts)
+
+    def hessian(self, x: Matrix) -> Matrix:
+        parts = [(places, _curvatures(terms, formula, x).astype(float)) for terms, places, formula in self._derivatives(2)]
+        with x.field.unrecorded():
+            return x.like(x.field.accumulate((x.height, x.height), parts))
+
+    def curves_along(self, x: Matrix, z: Entries) -> bool:
+        """Whether g has curvature along z, from its terms one by one, and however slight."""
+        parts = []
+        for terms in map(Terms.stabilised, self.g):
+            each = [_curvatures(terms, formula, x) * z[i] * z[j] for (i, j), formula in terms.derivatives(2)]
+            parts += [part for part, size in zip(sum(each), sum(map(abs, each)), strict=True) if abs(part) > TOLERANCE * size] if each else []
+        return bool(abs(sum(parts)) > TOLERANCE * sum(map(abs, parts)))
+
+    def least_terms(self, x: Entries) -> Entries:
+        """For each slope, its least part that is not zero: a term, or what a term gains from its curvature."""
+        point, least = self.whole(0 * x if self.is_quadratic else x), np.full(len(self.rest), np.inf)
+        for order in (1, 2):
+            for terms, places, formula in self._derivatives(order):
+                values = np.abs(terms.numeric(formula, terms.columns(point)))
+                if order == 2:  # a curvature of zero has underflowed
+                    values = np.maximum(values, 1e-200) * np.abs(point[places[1]])
+                np.minimum.at(least, places[0], np.where(values > 0, values, np.inf))
+        return least[self.moving]
+
+    def _derivatives(self, order: int) -> Iterator[tuple[Terms, tuple[Indices, ...], sympy.Expr]]:
+        for terms in self.g:
+            for places, formula in terms.stabilised().derivatives(order):
+                yield terms, places, formula
+
+
+def _curvatures(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:
+    """With exact zeros where the formula is rational. Any other may lose its digits in floats, or underflow."""
+    if formula.is_rational_function():
+        return terms.at(formula, x)
+    if len(terms.index) > PRECISE_UP_TO:
+        return np.asarray(terms.numeric(formula, terms.columns(x.floats[:, 0])))
+    with precision(60):
+        return np.asarray(terms.in_mpmath().numeric(formula, terms.columns(numbers(x.floats[:, 0], "mpmath")), "mpmath"))
+
+
+def _size(formula: sympy.Expr, terms: Terms, columns: list[Entries]) -> Entries:
+    """The running error bound: each part adds its own value, and passes on its arguments' sizes."""
+    known: Mapping[sympy.Symbol, Entries] = {**terms.constants, **dict(zip(terms.variables, columns, strict=True))}
+
+    def value(part: sympy.Expr) -> Entries:
+        if part.is_Atom:
+            return np.abs(known[part] if part in known else float(part))
+        return np.abs(terms.numeric(part, columns))
+
+    def size(part: sympy.Expr) -> Entries:
+        if part.is_Add:
+            return np.asarray(sum(map(size, part.args)))
+        passed = (np.nan_to_num(value(rate) * size(inner), posinf=0) for inner, rate in _partials(part))
+        return np.asarray(value(part) + sum(passed))
+
+    return size(formula)
+
+
+@lru_cache(maxsize=4096)
+def _partials(part: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    """Each argument that holds a symbol, with the part's derivative in it."""
+    t, args = sympy.Dummy(real=True), part.args
+    return [
+        (inner, part.func(*args[:k], t, *args[k + 1 :]).diff(t).xreplace({t: inner}))
+        for k, inner in enumerate(args)
+        if inner.free_symbols
+    ]
