@@ -31,7 +31,10 @@ def posed(seed, kind, smooth=None, p=None):
     rng, scaling = np.random.default_rng(seed), np.random.default_rng([seed, 1])
 
     def factors(count, used):
-        drawn = [Fraction(int(scaling.integers(1, 100)), 10) * Fraction(10) ** int(k) for k in scaling.integers(-12, 12, count)]
+        drawn = [
+            Fraction(int(scaling.integers(1, 100)), 10) * Fraction(10) ** int(k)
+            for k in scaling.integers(-12, 12, count)
+        ]
         return np.array(drawn if used else [Fraction(1)] * count, dtype=object)
 
     def small(low, high, *shape, filled=1.0):
@@ -58,7 +61,9 @@ def posed(seed, kind, smooth=None, p=None):
         for M in (A, C):
             M *= (sizes == sizes[rng.integers(p, size=(len(M), 1))]).astype(int)
     x = x * sizes * (1 if shape != "reals" else small(-1, 1, p))
-    reach = np.array([max((size for size, entry in zip(sizes, row, strict=True) if entry), default=1) for row in (*A, *C)])
+    reach = np.array(
+        [max((size for size, entry in zip(sizes, row, strict=True) if entry), default=1) for row in (*A, *C)]
+    )
     if shape == "monotone":
         x = np.sort(x) if kind == "sizes" else x
     d = fractions(np.zeros(len(C))) if len(C) else np.zeros(0)
@@ -67,7 +72,9 @@ def posed(seed, kind, smooth=None, p=None):
 
     predictor, offset = A @ x, fractions(np.zeros(n))
     if family in ("poisson", "gamma"):
-        offset = np.maximum(-predictor, 0) + small(int(family == "gamma"), 1, n) * reach[:n] * (family == "gamma" or rng.random() < 0.3)
+        offset = np.maximum(-predictor, 0) + small(int(family == "gamma"), 1, n) * reach[:n] * (
+            family == "gamma" or rng.random() < 0.3
+        )
     if family == "binomial":
         A, offset = A / 2, small(0, 2, n) / 2 - predictor / 2
     link = rng.choice(["log", "logit", "binomial logit", "gamma log", "sqrt(mu)"])
@@ -83,8 +90,16 @@ def posed(seed, kind, smooth=None, p=None):
         nudged[rng.integers(len(nudged))] *= 1 + Fraction(int(rng.choice([-1, 1])), 10 ** int(rng.integers(5, 13)))
 
     moved = kind == "units" or (kind != "plain" and scaling.random() < 0.5)
-    prior_kind = rng.choice(["formula", "formula", "log cosh", "entropy"] if smooth else ["centre", "centre", "slope", "slope", "markov", "flat"])
-    units, rows, walls = factors(p, moved), factors(n, moved and family not in ("binomial", "link")), factors(len(C), moved)
+    prior_kind = rng.choice(
+        ["formula", "formula", "log cosh", "entropy"]
+        if smooth
+        else ["centre", "centre", "slope", "slope", "markov", "flat"]
+    )
+    units, rows, walls = (
+        factors(p, moved),
+        factors(n, moved and family not in ("binomial", "link")),
+        factors(len(C), moved),
+    )
     weight, spreads = factors(1, moved)[0], rows if scaling.random() < 0.5 else rows / rows
     if prior_kind in ("log cosh", "markov"):
         units[:] = units[0]
@@ -93,7 +108,13 @@ def posed(seed, kind, smooth=None, p=None):
         "variances": lambda: bvm.GaussianNoise(list(small(1, 3, n) * spreads**2)),
         "covariance": lambda: bvm.GaussianNoise(covariance=(fractions(np.eye(n) + 1) * np.outer(rows, rows)).tolist()),
         "binomial": lambda: bvm.BinomialNoise(list(small(1, 9, n))),
-        "link": lambda: {"log": bvm.PoissonNoise, "logit": bvm.GaussianNoise, "sqrt(mu)": bvm.PoissonNoise, "binomial": bvm.BinomialNoise, "gamma": bvm.GammaNoise}[link.split()[0]](link=str(link.split()[-1])),
+        "link": lambda: {
+            "log": bvm.PoissonNoise,
+            "logit": bvm.GaussianNoise,
+            "sqrt(mu)": bvm.PoissonNoise,
+            "binomial": bvm.BinomialNoise,
+            "gamma": bvm.GammaNoise,
+        }[link.split()[0]](link=str(link.split()[-1])),
     }.get(family, lambda: str(family))()
 
     z = [sympy.Symbol(f"x{j + 1}") / sympy.Rational(unit) for j, unit in enumerate(units)]
@@ -106,8 +127,16 @@ def posed(seed, kind, smooth=None, p=None):
         "markov": lambda: bvm.GaussianMarkovPrior(weights=list(chain / units[0] ** 2) or None),
         "flat": lambda: None,
         "log cosh": lambda: bvm.LogCoshPrior(delta=units[0], weights=list(chain) or None),
-        "formula": lambda: weight * sum(f.xreplace({sympy.Symbol("z"): form}) for f, form in zip(potentials, forms, strict=True)),
-        "entropy": lambda: weight * sum(v * sympy.log(v / size) if shape == "orthant" else sympy.cosh(v) for v, size in zip(z, sizes, strict=True)),
+        "formula": lambda: (
+            weight * sum(f.xreplace({sympy.Symbol("z"): form}) for f, form in zip(potentials, forms, strict=True))
+        ),
+        "entropy": lambda: (
+            weight
+            * sum(
+                v * sympy.log(v / size) if shape == "orthant" else sympy.cosh(v)
+                for v, size in zip(z, sizes, strict=True)
+            )
+        ),
     }[prior_kind]()
     domain = bvm.Polyhedron((walls[:, None] * C / units).tolist(), list(walls * d)) if len(C) else bvm.Reals()
     model = bvm.Model((rows[:, None] * A / units).tolist(), noise, prior, list(rows * offset), domain)
@@ -157,7 +186,9 @@ def assert_agrees(problem, exact):
     setting, solution = exact._analysis.problem.setting, exact._analysis.solution
     rows, zeta = np.vstack([setting.A.floats, setting.C.floats]), floats(d.kkt.zeta)
     both, slope = np.concatenate([floats(d.kkt.lam), zeta]), solution.grad_g.floats[:, 0]
-    noise = 1e-13 * np.abs(solution.B.floats) @ np.abs(x) + (not exact.exact) * 1e-25 * np.abs(solution.B.floats) @ units
+    noise = (
+        1e-13 * np.abs(solution.B.floats) @ np.abs(x) + (not exact.exact) * 1e-25 * np.abs(solution.B.floats) @ units
+    )
     assert (np.abs(slope - both @ rows) <= 1e-6 * (np.abs(both) @ np.abs(rows)) + noise).all()
     assert (zeta >= 0).all() and not zeta[~solution.active].any()
 
@@ -167,8 +198,9 @@ def assert_same_laws(problem, exact):
     for w in problem.functionals:
         ours, theirs = d.functional(w), exact.functional(w)
         assert (ours.scale, ours.fixed_by) == (theirs.scale, theirs.fixed_by)
-        if ours.name and theirs.name:
+        assert ours.name or not theirs.name
+        if ours.name:
+            near = 1e-5 if theirs.name else 0.05  # a correlation below the tolerance may be all that forbids a name
             mean, variance = float(theirs.mean()), float(theirs.var())
-            assert abs(float(ours.mean()) - mean) <= 1e-5 * variance**0.5
-            assert abs(float(ours.var()) - variance) <= 1e-5 * variance
-        assert (ours.name is None) == (theirs.name is None)
+            assert abs(float(ours.mean()) - mean) <= near * variance**0.5
+            assert abs(float(ours.var()) - variance) <= near * variance

@@ -13,6 +13,7 @@ from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.optimise import optimum_of
 from bvmsym.algebra.polyhedra import implied
 from bvmsym.algebra.programme import Programme
+from bvmsym.algebra.scaling import balanced
 
 PRUNE_UP_TO = 40  # rows of a cone that is not simplicial, up to which each is tested by its own programme
 
@@ -110,8 +111,10 @@ def follows_from(rows: Matrix, claims: Matrix) -> Mask:
 def distinct_directions(rows: Matrix) -> Indices:
     """The non-zero rows that are not positive multiples of an earlier one."""
     filled = np.flatnonzero(rows.nonzero_rows())
-    first: dict[tuple[object, ...], int] = {}
-    for index, row in zip(filled.tolist(), unit_leading(rows[filled]).entries.tolist(), strict=True):
+    units, first = unit_leading(rows[filled]), dict[tuple[object, ...], int]()
+    entries = units.entries.copy()
+    entries[units.pattern] = rows.field.merged(entries[units.pattern])
+    for index, row in zip(filled.tolist(), entries.tolist(), strict=True):
         first.setdefault(tuple(row), index)
     return np.array(list(first.values()), dtype=np.intp)
 
@@ -149,11 +152,20 @@ def simplicial_generators(rows: Matrix) -> Indices | None:
 
 
 def _vertices(rows: Matrix) -> Indices:
+    if isinstance(rows.field, Floats):  # lengths need common units
+        rows = rows.like(balanced(rows.floats)[0])
     inside = rows.ones(rows.width) if rows.nonnegative().all() else _inner_point(rows, rows[:0])
     left, chosen = rows / (rows @ inside), []
     for _ in range(rows.rank):
+        if not left.pattern.any():
+            raise rows.field.contradiction("a cone's rank is in doubt")
         longest = int((-(left * left) @ left.ones(left.width)).least()[0])
-        column = int(left.field.nonzero(left.entries[longest]).argmax())
+        usable = (
+            np.abs(left.floats[longest])
+            if isinstance(rows.field, Floats)
+            else left.field.nonzero(left.entries[longest])
+        )
+        column = int(usable.argmax())
         left = left - left[:, [column]] @ (left[[longest]] / left[[longest], [column]])
         chosen.append(longest)
     return np.sort(chosen)

@@ -11,9 +11,8 @@ from typing import Protocol
 
 import numpy as np
 
-from bvmsym.algebra.elimination import ROUNDING, Elimination, Sized
+from bvmsym.algebra.elimination import ROUNDING, Elimination, Sized, undecided
 from bvmsym.algebra.field import Entries, Indices
-from bvmsym.algebra.floats import undecided
 from bvmsym.algebra.line_search import step_length
 
 WORK = 2e11  # the cube of the system's side, summed over the steps

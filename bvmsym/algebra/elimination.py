@@ -16,11 +16,16 @@ from flint import fmpq, fmpq_mat
 
 from bvmsym.algebra.field import Entries, Indices, Mask
 from bvmsym.algebra.scaling import balanced
+from bvmsym.errors import PrecisionError
 
 ROUNDING = 2e-14  # the share of its size that rounding alone may leave of a zero
-SMALL = 64  # pivots, up to which they are the first that will do, as in exact work, and are checked entry by entry
+SMALL = 64  # up to this many pivots are the first that will do, as in exact work; rows or columns, judged one by one
 EXACT_UP_TO = 40  # pivots, up to which an inverse that floats get wrong is computed in rationals
 PESSIMISM = 1000
+
+
+def undecided(cause: str) -> PrecisionError:
+    return PrecisionError(f"Floats cannot decide this problem: {cause}.\nUse exact arithmetic, or another tolerance.")
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,9 @@ class Sized:
 
     def flushed(self, tolerance: float) -> Entries:
         """The values, with zero for those within the tolerance of it, or within rounding."""
-        return np.where(np.abs(self.values) <= np.maximum(tolerance * self.scales, ROUNDING * self.sizes), 0, self.values)
+        return np.where(
+            np.abs(self.values) <= np.maximum(tolerance * self.scales, ROUNDING * self.sizes), 0, self.values
+        )
 
 
 class Elimination:
@@ -73,14 +80,18 @@ class Elimination:
         self._scaled, self._down, self._across = balanced(entries)
         self.pivots: Indices = np.arange(0)
         self.shares = np.zeros(0)
-        """For each pivot that was kept or dropped, its share of its size."""
+        """For each pivot that was kept or dropped, its share of the largest."""
+        self.left_out = 0.0
+        """In a small matrix, the dropped ones are judged apart. This is the largest share that one has of its size."""
         if not entries.any():
             return
         R, order = linalg.qr(self._scaled, mode="r", pivoting=True, check_finite=False)
         self.shares = np.abs(R.diagonal()) / abs(R[0, 0])
         rank = int((self.shares > tolerance).sum())
-        self.pivots = np.sort(order[:rank] if rank > SMALL or rank == len(order) else _first(self._scaled, rank))
-        if rank < min(entries.shape) and rank <= SMALL:
+        self.pivots = np.sort(order[:rank])
+        if rank <= SMALL and rank < len(order):
+            self.pivots = _in_order(self._scaled, self.pivots)
+        if rank < min(entries.shape) and max(entries.shape) <= SMALL:
             self.shares = self.shares[:rank]
             self._extend()
 
@@ -91,7 +102,10 @@ class Elimination:
     @cached_property
     def inverse(self) -> Entries:
         """Of the block."""
-        inverse = _inverse(self._scaled[np.ix_(self.rows, self.pivots)])
+        try:
+            inverse = _inverse(self._scaled[np.ix_(self.rows, self.pivots)])
+        except (np.linalg.LinAlgError, ZeroDivisionError, OverflowError):
+            raise undecided("a rank is in doubt") from None
         return self._across[self.pivots, None] * inverse * self._down[self.rows]
 
     def solve(self, target: Sized) -> Sized:
@@ -103,10 +117,19 @@ class Elimination:
         # What rounding leaves of a zero in the first try bounds what it leaves in the last.
         sizes = np.abs(inverse) @ (np.abs(block) @ np.maximum(np.abs(first), np.abs(values)) + aim.sizes)
         across = self._across[self.pivots, None]
-        largest = np.maximum((np.abs(values) / across).max(axis=0, initial=0), (aim.scales * self._down[self.rows, None]).max(axis=0, initial=0))
+        largest = np.maximum(
+            (np.abs(values) / across).max(axis=0, initial=0),
+            (aim.scales * self._down[self.rows, None]).max(axis=0, initial=0),
+        )
         whole = np.zeros((3, self.entries.shape[1], values.shape[1]))
         whole[:, self.pivots] = values, sizes, np.clip(largest * across, sizes / PESSIMISM, sizes)
         return Sized(*whole)
+
+    def corrected(self, near: Entries, target: Sized) -> Sized:
+        """`solve`, with the other unknowns as they are in `near`."""
+        others = near.copy()
+        others[self.pivots] = 0
+        return self.solve(target - Sized.of(others).mapped(self.entries)) - Sized.of(-others)
 
     @cached_property
     def kernel(self) -> Sized:
@@ -124,14 +147,14 @@ class Elimination:
         weights = Sized.of(self.inverse).mapped(self.entries[np.ix_(others, self.pivots)]).flushed(0)
         carried = np.abs(weights) @ residual.sizes[self.rows]
         own = residual[others]
-        return Sized(own.values, own.sizes + carried, own.scales + carried)
+        return Sized(own.values - weights @ residual.values[self.rows], own.sizes + carried, own.scales + carried)
 
     def lightest(self, terms: Entries) -> Elimination:
         """The same pivots, in the rows with the least terms: small unknowns are best read where no large one stands."""
         if len(self.pivots) > SMALL or len(self.pivots) == len(terms):
             return self
         other, order = copy.copy(self), np.argsort(terms * self._down, kind="stable")
-        other.rows = np.sort(order[_first(self._scaled[np.ix_(order, self.pivots)].T, len(self.pivots))])
+        other.rows = np.sort(order[_in_order(self._scaled[np.ix_(order, self.pivots)].T, np.argsort(order)[self.rows])])
         vars(other).pop("inverse", None)
         return other
 
@@ -143,24 +166,27 @@ class Elimination:
             shares = np.divide(np.abs(rest.values), rest.sizes, out=np.zeros_like(rest.sizes), where=rest.sizes > 0)
             shares[:, self.pivots] = 0
             row, column = np.unravel_index(shares.argmax(), shares.shape)
-            self.shares = np.append(self.shares, shares.max())
-            if shares.max() <= max(self.tolerance, ROUNDING):
+            if shares.max() <= PESSIMISM * self.tolerance:  # a tiny entry of the input may itself be rough
+                self.left_out = shares.max()
                 return
             self.rows = np.sort([*self.rows, np.setdiff1d(np.arange(len(self.entries)), self.rows)[row]])
             self.pivots = np.sort([*self.pivots, column])
             del self.inverse
 
 
-def _first(scaled: Entries, rank: int) -> Indices:
-    """Independent columns, from the left."""
+def _in_order(scaled: Entries, steady: Indices) -> Indices:
+    """Independent columns from the left, unless they are far more skew than the `steady` ones."""
     left, pivots = scaled.copy(), []
-    for _ in range(rank):
+    for _ in steady:
         lengths = np.linalg.norm(left, axis=0)
         pivots.append(int((lengths >= 1e-3 * lengths.max()).argmax()))
-        unit = left[:, pivots[-1]] / lengths[pivots[-1]]
+        unit = left[:, pivots[-1]] / (lengths[pivots[-1]] or 1)
         left -= np.outer(unit, unit @ left)
         left[:, pivots] = 0
-    return np.array(pivots, dtype=np.intp)
+    if set(pivots) == set(steady.tolist()):
+        return steady
+    first, best = (np.linalg.svd(scaled[:, columns], compute_uv=False)[-1] for columns in (pivots, steady))
+    return np.sort(pivots) if first > 1e-3 * best else steady
 
 
 def _steady_rows(columns: Entries) -> Indices:

@@ -81,6 +81,9 @@ class Field(ABC):
     def require_finite(self, entries: Entries) -> None:
         """Note that the answer needs these entries' denominators not to vanish."""
 
+    def require_digits(self, weights: Entries) -> None:
+        """Refuse weights that sum to 1 only by cancelling more digits than this kind of number has."""
+
     def contradiction(self, cause: str) -> Exception:
         """The error for a step that cannot fail in exact arithmetic."""
         return ArithmeticError(cause)
@@ -101,6 +104,10 @@ class Field(ABC):
 
     def product(self, left: Entries, right: Entries) -> Entries:
         return left @ right
+
+    def merged(self, entries: Entries) -> Entries:
+        """The entries, with one spelling for those that differ only by rounding."""
+        return entries
 
     def rank(self, entries: Entries) -> int:
         return len(self.echelon(entries)[1])

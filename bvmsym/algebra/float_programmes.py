@@ -5,9 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from bvmsym.algebra.descent import Quadratic, Ray, Region, descend
-from bvmsym.algebra.elimination import Sized
+from bvmsym.algebra.elimination import Sized, undecided
 from bvmsym.algebra.field import Entries, Mask
-from bvmsym.algebra.floats import undecided
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.scaling import balanced
 
@@ -19,11 +18,26 @@ def stuck_rows(rows: Matrix, equations: Matrix) -> Mask:
     """The rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
     on_span, tolerance = rows @ equations.null_space, rows.field.tolerance
     stuck = ~on_span.nonzero_rows()
-    if len(left := on_span.floats[~stuck]) > PIVOT_UP_TO:
-        stuck[~stuck] = _stuck_by_projection(balanced(left)[0], tolerance)
+    if (~stuck).sum() > PIVOT_UP_TO:
+        stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), tolerance)
     else:
-        stuck[~stuck] = _stuck_by_pivots(left, tolerance)
+        stuck[~stuck] = _stuck_by_pivots(on_span.floats[~stuck], tolerance)
     return stuck
+
+
+def _on_steady_basis(rows: Matrix, equations: Matrix) -> Entries:
+    """The rows on an orthonormal basis of the null space, in balanced units. The echelon form's can be too skew."""
+    from scipy import linalg
+
+    moving, width = equations.null_space.nonzero_rows(), equations.null_space.width
+    core = equations.floats[:, moving]
+    core = core[core.any(axis=1)]
+    scaled = balanced(np.vstack([core, rows.floats[:, moving]]))[0]
+    if not len(core):
+        return scaled
+    return np.asarray(
+        scaled[len(core) :] @ linalg.svd(scaled[: len(core)], full_matrices=len(core) < moving.sum())[2][-width:].T
+    )
 
 
 def _stuck_by_pivots(rows: Entries, tolerance: float) -> Mask:

@@ -13,17 +13,14 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from bvmsym.algebra.elimination import ROUNDING, SMALL, Elimination, Sized
+from bvmsym.algebra.elimination import ROUNDING, SMALL, Elimination, Sized, undecided
 from bvmsym.algebra.field import Entries, Field
 from bvmsym.errors import PrecisionError
 
 TOLERANCE = 1e-9
 DRIFT = 10  # times ROUNDING, for what a chain of steps may leave of a zero
+SPARE_DIGITS = 60  # for a formula that may cancel or underflow in floats
 _SEARCHING = ContextVar("searching", default=False)
-
-
-def undecided(cause: str) -> PrecisionError:
-    return PrecisionError(f"Floats cannot decide this problem: {cause}.\nUse exact arithmetic, or another tolerance.")
 
 
 class Floats(Field):
@@ -32,14 +29,23 @@ class Floats(Field):
     zero = 0.0
     one = 1.0
 
-    def __init__(self, tolerance: float = TOLERANCE, strict: bool = False) -> None:
-        """A `strict` field refuses a number that is within the tolerance, yet too large to be rounding."""
-        self.tolerance, self.strict = tolerance, strict
+    def __init__(self, tolerance: float = TOLERANCE, strict: bool = False, large: bool = False) -> None:
+        """A `strict` field refuses a number that is within the tolerance, yet too large to be rounding.
+
+        A `large` problem's entries are computed, and its steps are long. More is put down to rounding there, and only
+        its ranks and its x* are judged strictly.
+        """
+        self.tolerance, self.strict, self.large = tolerance, strict, large
+        self.rounding = ROUNDING * (DRIFT**2 if large else 1)
         self.rank_margin = np.inf
         """The least factor by which a pivot has stood clear of the tolerance, above it or below."""
 
     def afresh(self) -> "Floats":
         return Floats(self.tolerance)
+
+    def require_digits(self, weights: Entries) -> None:
+        if np.abs(weights).sum() > 1 / TOLERANCE:
+            raise undecided("two rates of the law are too close for its formula, yet differ")
 
     def contradiction(self, cause: str) -> PrecisionError:
         return undecided(cause)
@@ -52,11 +58,11 @@ class Floats(Field):
         finally:
             _SEARCHING.reset(token)
 
-    def decided(self, numbers: Sized, name: str, rounding: float = ROUNDING) -> Entries:
+    def decided(self, numbers: Sized, name: str, drift: float = 1) -> Entries:
         """The values, with exact zeros."""
         values = numbers.flushed(self.tolerance)
         if self.strict and not _SEARCHING.get():
-            doubtful = (values == 0) & (np.abs(numbers.values) > rounding * numbers.sizes)
+            doubtful = (values == 0) & (np.abs(numbers.values) > drift * self.rounding * numbers.sizes)
             if doubtful.any():
                 share = (np.abs(numbers.values[doubtful]) / numbers.sizes[doubtful]).max()
                 raise PrecisionError(
@@ -101,6 +107,14 @@ class Floats(Field):
     def product(self, left: Entries, right: Entries) -> Entries:
         return self._sum(left @ right, np.abs(left) @ np.abs(right))
 
+    def merged(self, entries: Entries) -> Entries:
+        order = np.argsort(entries, axis=None)
+        values = entries.ravel()[order]
+        starts = np.flatnonzero(np.diff(values, prepend=-np.inf) > self.tolerance / 1000 * np.abs(values))
+        merged = np.empty(entries.size)
+        merged[order] = np.repeat(values[starts], np.diff(starts, append=len(values)))
+        return merged.reshape(entries.shape)
+
     def rank(self, entries: Entries) -> int:
         return len(self.some_pivots(entries))
 
@@ -111,7 +125,9 @@ class Floats(Field):
         block = self.eliminated(entries)
         reduced = np.zeros((len(block.pivots), entries.shape[1]))
         reduced[np.arange(len(block.pivots)), block.pivots] = 1
-        reduced[:, np.setdiff1d(np.arange(entries.shape[1]), block.pivots)] = -self._computed(block.kernel[block.pivots])
+        reduced[:, np.setdiff1d(np.arange(entries.shape[1]), block.pivots)] = -self._computed(
+            block.kernel[block.pivots]
+        )
         return reduced, block.pivots.tolist()
 
     def solve(self, left: Entries, right: Entries) -> Entries | None:
@@ -132,13 +148,18 @@ class Floats(Field):
             raise undecided("a number in it is past their range")
         block = Elimination(entries, self.tolerance)
         if not _SEARCHING.get():
-            self.decided(Sized.of(block.shares, np.ones_like(block.shares)), "a pivot", DRIFT * ROUNDING)
+            shares = block.shares if self.large else np.append(block.shares, block.left_out)
+            self.decided(Sized.of(shares, np.ones_like(shares)), "a pivot", 1 if self.large else DRIFT)
+            if self.strict and not self.large and block.left_out > self.tolerance:
+                raise undecided("a rank hangs on a pivot that is tiny beside both the matrix and its own terms")
             with np.errstate(divide="ignore"):
-                margin = np.exp(np.abs(np.log(block.shares / self.tolerance)).min(initial=np.inf))
+                margin = np.exp(np.abs(np.log(shares / self.tolerance)).min(initial=np.inf))
             self.rank_margin = min(self.rank_margin, margin)
         return block
 
     def _sum(self, values: Entries, sizes: Entries) -> Entries:
+        if not np.isfinite(sizes).all():
+            raise undecided("a number in it is past their range")
         if values.size <= SMALL**2:
             return self._computed(Sized.of(values, sizes))
         values[np.abs(values) <= self.tolerance * sizes] = 0
@@ -146,6 +167,6 @@ class Floats(Field):
 
     def _computed(self, numbers: Sized) -> Entries:
         """In large matrices, rounding can grow until it cannot be told from a near tie."""
-        if max(numbers.values.shape, default=0) > SMALL:
+        if self.large or max(numbers.values.shape, default=0) > SMALL:
             return numbers.flushed(self.tolerance)
-        return self.decided(numbers, "a sum", DRIFT * ROUNDING)
+        return self.decided(numbers, "a sum", DRIFT)

@@ -11,6 +11,7 @@ from bvmsym.algebra.pivoting import pivot
 from bvmsym.algebra.programme import Optimum, Programme
 
 PIVOT_UP_TO = 12  # unknowns and inequalities together, up to which pivoting is quicker than loading a solver
+DESCEND_UP_TO = 60  # the same for floats, in which a guess blurs the smaller unknowns
 
 # At a tie both the slack and the multiplier vanish. Such a row is best left out, so the first try asks for more.
 FIRMNESS = (3.0, 0.0)
@@ -29,7 +30,8 @@ def minimise(programme: Programme) -> Optimum | None:
 
 def _search(programme: Programme) -> Optimum | None:
     m = programme.C.height
-    hint = guess(programme) if m and programme.q.height + m > PIVOT_UP_TO else None
+    unaided = DESCEND_UP_TO if isinstance(programme.q.field, Floats) else PIVOT_UP_TO
+    hint = guess(programme) if m and programme.q.height + m > unaided else None
     if hint is None:
         return _unaided(programme, np.arange(0), np.arange(m))
     near = Optimum(*map(programme.q.from_floats, (hint.x, hint.lam, hint.zeta)))

@@ -2,20 +2,24 @@
 
 import numpy as np
 
+from bvmsym.algebra.elimination import undecided
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside
+from bvmsym.algebra.scaling import balanced
 
 ELIMINATE_UP_TO = 12  # rows, up to which elimination is quicker than a guess
 
 
 def negative_direction(B: Matrix) -> Matrix | None:
     """A z with zᵀBz < 0, or None where the symmetric matrix B is positive semi-definite."""
-    if B.is_constant() and _dominant(B, strictly=False):
-        return None
-    if B.height > ELIMINATE_UP_TO and B.is_constant():
-        # B is congruent to this principal part with zeros beside it.
-        core = B.independent_rows()
-        if _looks_definite(B[core, core]):
+    with B.field.unrecorded():
+        if B.is_constant() and _dominant(B, strictly=False):
             return None
+        if B.height > ELIMINATE_UP_TO and B.is_constant():
+            # B is congruent to this principal part with zeros beside it.
+            core = B.independent_rows()
+            if _looks_definite(B[core, core]):
+                return None
     basis, form = B.identity(B.height), B
     while form.height:
         with B.field.unrecorded():
@@ -35,12 +39,43 @@ def negative_direction(B: Matrix) -> Matrix | None:
     return None
 
 
+def gram(columns: Matrix, weighted: Matrix) -> Matrix:
+    """A quadratic form on the columns. In floats, one heavy row can hide what the others say."""
+    field = columns.field
+    if not isinstance(field, Floats):
+        return columns.T @ weighted
+    with field.unrecorded():
+        form = columns.T @ weighted
+        if field.strict and (firm := firm_rank(form, 1e-11)) < form.height and firm < weighted.rank:
+            raise undecided("the limit's curvature in one direction is lost beside that in another")
+    return form
+
+
+def firm_rank(form: Matrix, least: float) -> int:
+    """In floats, how many eigenvalues of a semi-definite form exceed `least`, once its diagonal is scaled to 1."""
+    seen = form.floats.diagonal() > 0
+    units = form.floats.diagonal()[seen] ** -0.5
+    return int((np.linalg.eigvalsh(units[:, None] * form.floats[np.ix_(seen, seen)] * units) > least).sum())
+
+
 def residual(vectors: Matrix, span: Matrix, form: Matrix | None = None) -> Matrix:
     """The columns of `vectors`, less their projections on the columns of `span`, orthogonal under `form`."""
     if not (span.width and vectors.width):
         return vectors
     dual = span.T if form is None else (form @ span).T
     return vectors - span @ (dual @ span).divide(dual @ vectors)
+
+
+def least_norm(M: Matrix, right: Matrix) -> Matrix:
+    """In floats, the shortest solutions of M @ x = right, which are known to exist.
+
+    The unknowns with the largest columns are solved for. The null space's basis is then nearly orthogonal, in any units.
+    """
+    order = np.argsort(balanced(M.floats)[2], kind="stable")
+    ordered = M[:, order]
+    some = ordered.divide(right)
+    with M.field.unrecorded():
+        return residual(some, ordered.null_space)[np.argsort(order)]
 
 
 def orthogonal(basis: Matrix) -> Matrix:
@@ -61,11 +96,12 @@ def _dominant(B: Matrix, strictly: bool) -> bool:
 def _looks_definite(B: Matrix) -> bool:
     """Prove B definite, if floats can find a change of basis that makes it diagonally dominant."""
     try:
-        values, vectors = np.linalg.eigh(B.floats)
+        units = 2.0 ** -(np.frexp(B.floats.diagonal())[1] // 2)
+        values, vectors = np.linalg.eigh(units[:, None] * B.floats * units)
     except (OverflowError, np.linalg.LinAlgError):
         return False
     if not values[0] > 0:
         return False
     whitening = vectors * np.sqrt(values[-1] / values)
-    change = B.from_floats(np.rint(whitening * 2.0**50))
+    change = B.from_floats(units[:, None] * np.rint(whitening * 2.0**50))
     return _dominant(change.T @ B @ change, strictly=True)

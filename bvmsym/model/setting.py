@@ -8,7 +8,9 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.elimination import ROUNDING
 from bvmsym.algebra.field import Entries, Field, Indices
+from bvmsym.algebra.floats import SPARE_DIGITS, Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.polyhedra import implied
 from bvmsym.algebra.quadratic import negative_direction
@@ -34,6 +36,8 @@ class Setting:
     d: Matrix
     own_rows: Indices
     """For each of the first rows of C, its place among the rows that the user gave."""
+    family_rows: Indices
+    """For each of the others, its place in `family_bounds`."""
     noise: Noise
     prior: Prior
     g: tuple[Terms, ...]
@@ -62,9 +66,12 @@ class Setting:
     def per_row(self, formula: sympy.Expr, predictor: Matrix, rows: Iterable[int]) -> list[sympy.Expr]:
         """A formula of the noise family, in SymPy, for some rows."""
         columns = {eta: predictor.entries[:, 0], **self.row_constants}
-        return [
-            formula.xreplace({key: self.field.to_sympy(column[j]) for key, column in columns.items()}) for j in rows
-        ]
+        if not isinstance(self.field, Floats) or formula.is_Atom:
+            exactly = self.field.to_sympy
+            return [formula.xreplace({key: exactly(column[j]) for key, column in columns.items()}) for j in rows]
+        # A link's formula may cancel, as 1 - exp(-eta) does near 0, so floats go into it with digits to spare.
+        values = (formula.xreplace({key: _lengthened(column[j]) for key, column in columns.items()}) for j in rows)
+        return [value.evalf(15) if value.has(sympy.Float) else value for value in values]
 
     def in_field(self, formula: sympy.Expr, predictor: Matrix, rows: Any) -> Entries:
         """The same, in the field."""
@@ -73,6 +80,10 @@ class Setting:
 
     def written_g(self) -> sympy.Expr:
         return sympy.Add(*(terms.written_out(self.x, self.field) for terms in self.g))
+
+
+def _lengthened(value: float) -> sympy.Expr:
+    return sympy.Integer(int(value)) if value in (-1, 0, 1) else sympy.Float(value, SPARE_DIGITS)
 
 
 def settle(
@@ -105,7 +116,23 @@ def settle(
     convex = prior.known_convex or P is not None or is_convex(g, C, d)
     constants = noise.constants(read, A.height)
     design, design_offset = (M.like(noise.whitened(read, M.entries)) for M in (A, offset))
-    return Setting(x, A, offset, C, d, own_rows, noise, prior, g, P, design, design_offset, constants, convex)
+    return Setting(
+        x,
+        A,
+        offset,
+        C,
+        d,
+        own_rows,
+        np.flatnonzero(needed),
+        noise,
+        prior,
+        g,
+        P,
+        design,
+        design_offset,
+        constants,
+        convex,
+    )
 
 
 def family_bounds(noise: Noise, A: Matrix, offset: Matrix) -> tuple[Matrix, Matrix]:
@@ -118,7 +145,9 @@ def family_bounds(noise: Noise, A: Matrix, offset: Matrix) -> tuple[Matrix, Matr
 
 
 def _check_interior(C: Matrix, d: Matrix, names: list[str]) -> None:
-    if C.rank == C.height:
+    if isinstance(C.field, Floats):  # a domain is thin by choice, so only rounding is forgiven
+        C, d = (Matrix(Floats(ROUNDING), M.entries) for M in (C, d))
+    if _is_solid_box(C, d) or C.rank == C.height:
         return
     scale = beside(C.zeros(1, C.width), C.ones(1))
     stuck = Cone(stack(beside(C, -d), scale)).vanishing
@@ -131,3 +160,14 @@ def _check_interior(C: Matrix, d: Matrix, names: list[str]) -> None:
             f"The domain has no interior: it forces equality in {listed([names[i] for i in np.flatnonzero(stuck)])}.\n"
             "Use the equality to eliminate an unknown."
         )
+
+
+def _is_solid_box(C: Matrix, d: Matrix) -> bool:
+    """Whether each row bounds one unknown, and each lower bound is below each upper one."""
+    if C.field.has_parameters or (C.pattern.sum(axis=1) != 1).any():
+        return False
+    unknowns = C.pattern.argmax(axis=1)
+    weights = C.like(C.entries[np.arange(C.height), unknowns])
+    bounds, sides = d / weights, weights.signs()
+    lower, upper = np.nonzero((unknowns[:, None] == unknowns) & (sides > 0) & (sides.T < 0))
+    return bool(((bounds[upper] - bounds[lower]).signs() > 0).all())

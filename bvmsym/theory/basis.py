@@ -8,7 +8,7 @@ import sympy
 
 from bvmsym.algebra.cone import facets, unit_leading
 from bvmsym.algebra.matrix import Matrix, beside, stack
-from bvmsym.algebra.quadratic import orthogonal, residual
+from bvmsym.algebra.quadratic import gram, orthogonal
 from bvmsym.theory.faces import Dims, Faces
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
@@ -82,7 +82,7 @@ def constraint_basis(problem: Problem, solution: Solution, faces: Faces) -> Basi
     A = problem.setting.A
     unit = A.identity(A.width)
     spans = {2: unit, 0: faces.F0.span, 3: faces.F3.span, 1: faces.F1.span}
-    extra = {2: A[:0], 0: A, 3: A[:0], 1: unit}
+    extra = {2: A[:0], 0: A[problem.row_order], 3: A[:0], 1: unit}
     coordinates, bound = {}, {}
     for k, span in spans.items():
         rows = faces.rows[faces.levels == k]
@@ -100,11 +100,15 @@ def constraint_basis(problem: Problem, solution: Solution, faces: Faces) -> Basi
     ends = np.cumsum(faces.dims)
     W0, W1, W2, W3 = (inverse[:, end - width : end] for end, width in zip(ends, faces.dims, strict=True))
     if 0 < bound[0] < W0.width:
-        W0 = _decoupled(W0, bound[0], problem.design.T @ (problem.design * problem.H))
+        loading = problem.design @ W0
+        W0 = _decoupled(W0, bound[0], loading, loading * problem.H)
     if 0 < bound[1] < W1.width:
-        W1 = _decoupled(W1, bound[1], solution.B)
+        W1 = _decoupled(W1, bound[1], W1, solution.B @ W1)
     return Basis((W0, W1, W2, W3))
 
 
-def _decoupled(block: Matrix, bound: int, precision: Matrix) -> Matrix:
-    return beside(residual(block[:, :bound], block[:, bound:], precision), block[:, bound:])
+def _decoupled(block: Matrix, bound: int, images: Matrix, weighted: Matrix) -> Matrix:
+    """The Gaussian's precision, in the block's coordinates, is imagesᵀ weighted."""
+    free = block[:, bound:]
+    shear = gram(images[:, bound:], weighted[:, bound:]).divide(images[:, bound:].T @ weighted[:, :bound])
+    return beside(block[:, :bound] - free @ shear, free)

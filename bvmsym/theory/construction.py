@@ -9,8 +9,10 @@ import sympy
 
 from bvmsym.algebra.cone import distinct_directions, simplicial_generators
 from bvmsym.algebra.field import Indices
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.polyhedra import implied
+from bvmsym.algebra.quadratic import least_norm
 from bvmsym.errors import NoConstructionError
 from bvmsym.theory.basis import Basis, orthonormal_block
 from bvmsym.theory.faces import Dims, Faces
@@ -80,8 +82,9 @@ class Construction:
 
     @cached_property
     def Z0(self) -> Indices:
-        A, others = self.problem.setting.A, np.flatnonzero(~self.problem.Z)
-        return others[A[others].independent_rows(A[self.Z2])]
+        A, order = self.problem.setting.A, self.problem.row_order
+        others = order[~self.problem.Z[order]]
+        return np.sort(others[A[others].independent_rows(A[self.Z2])])
 
     def verdict(self, c_is_positive: bool) -> Verdict:
         if not self.applies:
@@ -136,7 +139,10 @@ class Transform:
         seen = stack(U0, U2, U3)
         # The columns outside block 1 invert these rows, and are orthogonal to V₁: they lie in the rows' own span.
         with seen.field.unrecorded():  # the ranks of (16) make them independent
-            dual = seen.T @ (seen @ seen.T).inverse() if U1.height else seen.inverse()
+            if isinstance(seen.field, Floats):
+                dual = least_norm(seen, seen.identity(seen.height))
+            else:
+                dual = seen.T @ (seen @ seen.T).inverse() if U1.height else seen.inverse()
         _ = stack(U0, U2).rank
         p0, _, p2, _ = self.construction.dims
         return Basis((dual[:, :p0], U1.T, dual[:, p0 : p0 + p2], dual[:, p0 + p2 :]))

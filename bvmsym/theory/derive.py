@@ -107,7 +107,7 @@ def derive(
     point = None if at is None else read_point(at, parameters)
     if arithmetic == "float":
         check_float_size(model.n, model.p)
-        reading = NumericReading(float_field(positive("tolerance", tolerance)))
+        reading = NumericReading(float_field(positive("tolerance", tolerance), model.p))
         return Derived(model, truth, in_floats(Problem(model.read(reading), reading.matrix(truth))), options)
     check_exact_size(model.p, tables)
     digits = count("digits", digits, 10, limits.PRECISION)

@@ -4,9 +4,9 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.descent import Face
-from bvmsym.algebra.elimination import EXACT_UP_TO, ROUNDING, Sized
+from bvmsym.algebra.elimination import EXACT_UP_TO, ROUNDING, Sized, undecided
 from bvmsym.algebra.field import Entries, Mask
-from bvmsym.algebra.floats import DRIFT, TOLERANCE, Floats, undecided
+from bvmsym.algebra.floats import DRIFT, TOLERANCE, Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.theory.penalty import Penalty
 from bvmsym.theory.problem import Problem
@@ -17,11 +17,11 @@ def check_kkt(problem: Problem, face: Face, x: Entries, moving: Mask) -> None:
     setting, tolerance = problem.setting, 10 * max(face.tolerance, TOLERANCE)
     point, multipliers = Sized.of(x), Sized.of(face.multipliers.flushed(face.tolerance))
     misfit = (point - Sized.of(problem.x_true.floats[:, 0])).mapped(setting.A.floats)
-    slack = (point.mapped(setting.C.floats) - Sized.of(setting.d.floats[:, 0])).flushed(tolerance)
+    slack = face.region.slack(point[moving]).flushed(tolerance)
     conditions = {
         "does not fit the data": misfit.flushed(tolerance),
         "is outside the domain": slack < 0,
-        "is off a constraint that binds it": face.region.slack(point[moving])[face.binding].flushed(tolerance),
+        "is off a constraint that binds it": slack[face.binding],
         "has a negative multiplier": multipliers.values[len(face.region.A) :] < 0,
         "is not stationary": (face.objective.slope(x[moving]) - multipliers.mapped(face.rows.T)).flushed(tolerance),
     }
@@ -52,7 +52,9 @@ def check_ties(problem: Problem, face: Face, g: Penalty, field: Floats) -> None:
     solved[np.ix_(system.pivots, system.rows)] = system.inverse
     data = np.abs(region.A * truth)
     levels = np.abs(region.d.flushed(0))
-    least = np.concatenate([g.least_terms(face.x), data.min(axis=1, initial=np.inf, where=data > 0), levels[face.binding]])
+    least = np.concatenate(
+        [g.least_terms(face.x), data.min(axis=1, initial=np.inf, where=data > 0), levels[face.binding]]
+    )
     slacks = Sized.of(solved[:p]).mapped(region.C).flushed(field.tolerance)
     watched = (face.point, solved[:p]), (region.slack(face.point), slacks), (face.zeta, solved[p + len(region.A) :])
     for numbers, influence in watched:

@@ -7,13 +7,12 @@ import numpy as np
 
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.descent import Face, Ray, Region, descend
-from bvmsym.algebra.elimination import Elimination, Sized
+from bvmsym.algebra.elimination import Elimination, Sized, undecided
 from bvmsym.algebra.field import Entries, Mask
-from bvmsym.algebra.floats import TOLERANCE, Floats, undecided
+from bvmsym.algebra.floats import TOLERANCE, Floats
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.errors import NonUniqueSolutionError, OtherOrderError, PrecisionError
 from bvmsym.model.phrases import float_direction
-from bvmsym.model.setting import family_bounds
 from bvmsym.theory.analysis import Analysis, analyse
 from bvmsym.theory.float_checks import check_flat, check_kkt, check_steady, check_ties
 from bvmsym.theory.float_guess import guess
@@ -22,6 +21,7 @@ from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution, check_convex_at, falls_for_ever, not_smooth_at, smooth_start, solution_cone
 
 CLEAR = 100  # the factor by which a pivot must clear the tolerance
+LARGE = 24  # unknowns
 GUESS_FROM = 20  # free directions, from which a guess at the binding constraints saves time
 TIDY_UP_TO = 300  # unknowns, up to which ∇g is cleared of rounding through its multipliers
 
@@ -49,9 +49,9 @@ def margins(analysis: Analysis) -> Margins:
     return Margins(setting.field.tolerance, float(tie), float(setting.field.rank_margin))
 
 
-def float_field(tolerance: float) -> Floats:
+def float_field(tolerance: float, p: int) -> Floats:
     """A tolerance above the default says that the input is that rough, so all that lies within it is zero."""
-    return Floats(tolerance, strict=tolerance <= TOLERANCE)
+    return Floats(tolerance, strict=tolerance <= TOLERANCE, large=p > LARGE)
 
 
 def in_floats(problem: Problem) -> Analysis:
@@ -60,9 +60,8 @@ def in_floats(problem: Problem) -> Analysis:
     assert isinstance(field, Floats)
     C, d, everything = setting.C.floats, setting.d.floats[:, 0], np.arange(len(truth))
     x, zeta = Sized.of(truth), Sized.of(np.zeros(len(C)))
-    for rows, levels in (family_bounds(setting.noise, setting.A, setting.offset), (setting.C, setting.d)):
-        slack = field.decided(x.mapped(rows.floats) - Sized.of(levels.floats[:, 0]), "a constraint's slack at x_true")
-    directions, active = solution_cone(problem), slack == 0
+    _check_truth(problem, field)
+    directions, active = solution_cone(problem), problem.active.copy()
     g, face = Penalty(setting.g, truth, everything, setting.P is not None), None
     start = smooth_start(problem, directions, lambda point: g.is_smooth(point.floats[:, 0])).floats[:, 0]
 
@@ -94,6 +93,16 @@ def in_floats(problem: Problem) -> Analysis:
         check_steady(face)
         check_ties(problem, face, part, field)
     return analysis
+
+
+def _check_truth(problem: Problem, field: Floats) -> None:
+    """These sums come straight from the input, so a near tie can be told from rounding at any size."""
+    setting, x = problem.setting, Sized.of(problem.x_true.floats)
+    own = len(setting.own_rows)
+    field.decided(x.mapped(setting.C.floats[:own]) - Sized.of(setting.d.floats[:own]), "a constraint's slack at x_true")
+    predictor = x.mapped(setting.A.floats) - Sized.of(-setting.offset.floats)
+    for bound in setting.noise.bounds:
+        field.decided(predictor - Sized.of(field.array([bound.level])), "a mean's distance from its bound")
 
 
 def _region(problem: Problem, directions: Cone, moving: Mask, walls: Mask) -> Region:
@@ -129,9 +138,10 @@ def _gradient(problem: Problem, directions: Cone, g: Penalty, x: Sized, B: Matri
         raise undecided("the prior's slope at x* is past their range")
     if len(x.values) > TIDY_UP_TO:
         return slope.flushed(0)
-    A, bound = setting.A[setting.A.independent_rows()], directions.rows[directions.vanishing]
-    rows, pressed = stack(A, bound[bound.independent_rows(A)]).floats, zeta.mapped(setting.C.floats.T)
-    target = slope - pressed
+    with field.unrecorded():
+        A, bound = setting.A[setting.A.independent_rows()], directions.rows[directions.vanishing]
+        rows = stack(A, bound[bound.independent_rows(A)]).floats
+    target = slope - zeta.mapped(setting.C.floats.T)
     both = Elimination(rows.T, field.tolerance).lightest(target.sizes).solve(target[:, None])[:, 0]
     weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
     again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(setting.C.floats.T)

@@ -13,6 +13,7 @@ import sympy
 from bvmsym.algebra.cone import distinct_directions, facets, unit_leading
 from bvmsym.algebra.field import Indices
 from bvmsym.algebra.matrix import Matrix, diagonal, stack
+from bvmsym.algebra.quadratic import gram
 from bvmsym.symbols import OwnSymbol, blocks, c, numbered
 from bvmsym.theory.basis import Basis
 from bvmsym.theory.problem import Problem
@@ -48,12 +49,12 @@ class ConeLaw:
 
     @cached_property
     def Omega(self) -> Matrix:
-        return self.loading.T @ (self.loading * self.problem.H)
+        return gram(self.loading, self.loading * self.problem.H)
 
     @cached_property
     def B11(self) -> Matrix:
         W1 = self.basis.blocks[1]
-        return W1.T @ (self.solution.B @ W1)
+        return gram(W1, self.solution.B @ W1)
 
     @cached_property
     def precision(self) -> Matrix:

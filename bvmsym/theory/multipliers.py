@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bvmsym.algebra.elimination import Elimination, Sized, undecided
 from bvmsym.algebra.field import Mask
 from bvmsym.algebra.float_programmes import combination
 from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.optimise import optimum_of
 from bvmsym.algebra.programme import Programme
-from bvmsym.algebra.quadratic import residual
+from bvmsym.algebra.quadratic import least_norm, residual
 
 LEAST_UP_TO = 30  # unknowns, past which a derivation in floats takes any valid ζ
+CORRECTIONS = 4
+INVALID = "the multipliers that they find do not meet the KKT conditions"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,8 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
     zeta_moves = moves[n:, moves[n:].T.independent_rows()].scattered(carrying, C.height)
     freedom = moves[:n].is_zero(), not zeta_moves.width, zeta_moves
     if isinstance(A.field, Floats) and A.width > LEAST_UP_TO:
-        lam, some = map(A.like, combination(A.floats, C.floats[rows], grad_g.floats[:, 0], A.field.tolerance))
+        with A.field.unrecorded():
+            lam, some = _any_multipliers(A, C[rows], grad_g)
         return Multipliers(lam, some.scattered(rows, C.height), *freedom)
     zeta: Matrix | None = None
     for aim in (None, *rows) if not moves[n:].is_zero() else ():
@@ -49,8 +53,40 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
         if stack(A, C[rows]).rank == A.rank + len(rows):
             break
     both = beside(A.T, C[rows].T).divide(grad_g)
-    lam = residual(both[:n], A.T.null_space)
-    return Multipliers(lam, both[n:].scattered(rows, C.height), *freedom)
+    zeta = both[n:].scattered(rows, C.height)
+    if isinstance(A.field, Floats):
+        return Multipliers(_shortest(A, C, grad_g, both[:n], zeta), zeta, *freedom)
+    return Multipliers(residual(both[:n], A.T.null_space), zeta, *freedom)
+
+
+def _shortest(A: Matrix, C: Matrix, grad_g: Matrix, lam: Matrix, zeta: Matrix) -> Matrix:
+    """λ of least norm in floats, once it meets (14) entry by entry. A small entry may need the λ that was given."""
+    with A.field.unrecorded():
+        for choice in (least_norm(A.T, A.T @ lam), lam) if A.rank < A.height else (lam,):
+            if _are_valid(A, C, grad_g, choice, zeta):
+                return choice
+    raise undecided(INVALID)
+
+
+def _any_multipliers(A: Matrix, C: Matrix, grad_g: Matrix) -> tuple[Matrix, Matrix]:
+    """Least squares proposes them, and they are then corrected to meet (14) entry by entry."""
+    n = A.height
+    lam, zeta = map(A.like, combination(A.floats, C.floats, grad_g.floats[:, 0], A.field.tolerance))
+    for _ in range(CORRECTIONS):
+        if _are_valid(A, C, grad_g, lam, zeta):
+            return lam, zeta
+        used = zeta.signs()[:, 0] > 0
+        rows, near = stack(A, C[used]).floats.T, stack(lam, zeta[used]).floats
+        both = Elimination(rows, A.field.tolerance).corrected(near, Sized.of(grad_g.floats)).flushed(0)
+        lam, zeta = A.like(both[:n]), A.like(both[n:]).scattered(used, C.height)
+    both = optimum_of(_cheapest(A, C, grad_g, A.ones(C.height))).x
+    if not _are_valid(A, C, grad_g, both[:n], both[n:]):
+        raise undecided(INVALID)
+    return both[:n], both[n:]
+
+
+def _are_valid(A: Matrix, C: Matrix, grad_g: Matrix, lam: Matrix, zeta: Matrix) -> bool:
+    return bool((stack(A, C, -grad_g.T).T @ stack(lam, zeta, A.ones(1))).is_zero() and zeta.nonnegative().all())
 
 
 def _cheapest(A: Matrix, C: Matrix, grad_g: Matrix, cost: Matrix) -> Programme:

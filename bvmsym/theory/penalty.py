@@ -11,7 +11,7 @@ from bvmsym.algebra.descent import Objective, Quadratic
 from bvmsym.algebra.digits import precision
 from bvmsym.algebra.elimination import Sized
 from bvmsym.algebra.field import Entries, Indices
-from bvmsym.algebra.floats import TOLERANCE
+from bvmsym.algebra.floats import SPARE_DIGITS, TOLERANCE
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.model.compiled import numbers
 from bvmsym.model.terms import Terms, numeric_derivative
@@ -55,7 +55,9 @@ class Penalty:
         return all(np.isfinite(terms.numeric(formula, terms.columns(point))).all() for terms, _, formula in parts)
 
     def hessian(self, x: Matrix) -> Matrix:
-        parts = [(places, _curvatures(terms, formula, x).astype(float)) for terms, places, formula in self._derivatives(2)]
+        parts = [
+            (places, _curvatures(terms, formula, x).astype(float)) for terms, places, formula in self._derivatives(2)
+        ]
         with x.field.unrecorded():
             return x.like(x.field.accumulate((x.height, x.height), parts))
 
@@ -64,7 +66,15 @@ class Penalty:
         parts = []
         for terms in map(Terms.stabilised, self.g):
             each = [_curvatures(terms, formula, x) * z[i] * z[j] for (i, j), formula in terms.derivatives(2)]
-            parts += [part for part, size in zip(sum(each), sum(map(abs, each)), strict=True) if abs(part) > TOLERANCE * size] if each else []
+            parts += (
+                [
+                    part
+                    for part, size in zip(sum(each), sum(map(abs, each)), strict=True)
+                    if abs(part) > TOLERANCE * size
+                ]
+                if each
+                else []
+            )
         return bool(abs(sum(parts)) > TOLERANCE * sum(map(abs, parts)))
 
     def least_terms(self, x: Entries) -> Entries:
@@ -90,8 +100,10 @@ def _curvatures(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:
         return terms.at(formula, x)
     if len(terms.index) > PRECISE_UP_TO:
         return np.asarray(terms.numeric(formula, terms.columns(x.floats[:, 0])))
-    with precision(60):
-        return np.asarray(terms.in_mpmath().numeric(formula, terms.columns(numbers(x.floats[:, 0], "mpmath")), "mpmath"))
+    with precision(SPARE_DIGITS):
+        return np.asarray(
+            terms.in_mpmath().numeric(formula, terms.columns(numbers(x.floats[:, 0], "mpmath")), "mpmath")
+        )
 
 
 def _size(formula: sympy.Expr, terms: Terms, columns: list[Entries]) -> Entries:
@@ -109,7 +121,8 @@ def _size(formula: sympy.Expr, terms: Terms, columns: list[Entries]) -> Entries:
         passed = (np.nan_to_num(value(rate) * size(inner), posinf=0) for inner, rate in _partials(part))
         return np.asarray(value(part) + sum(passed))
 
-    return size(formula)
+    with np.errstate(all="ignore"):
+        return size(formula)
 
 
 @lru_cache(maxsize=4096)

@@ -52,7 +52,10 @@ class Piece:
         parts = triangulate(self.rows) if self.is_exponential else None
         if parts is None:
             return None
-        edges = parts[0] / (self.rates.T @ parts[0])
+        rates = self.rates.T @ parts[0]
+        if not rates.pattern.all():
+            raise rates.field.contradiction("an exponential's rate is lost in rounding")
+        edges = parts[0] / rates
         masses = [edges[:, simplex].volume() for simplex in parts[1]]
         mass = sum(masses[1:], masses[0])
         return Mixture(edges, parts[1], [part / mass for part in masses], mass)

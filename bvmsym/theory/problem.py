@@ -6,8 +6,12 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from bvmsym.algebra.field import Mask
+from bvmsym.algebra.elimination import SMALL, undecided
+from bvmsym.algebra.field import Entries, Indices, Mask
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.quadratic import firm_rank
+from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import OtherOrderError, OutsideDomainError
 from bvmsym.model.noise import Local
 from bvmsym.model.phrases import number_text
@@ -20,9 +24,7 @@ class Problem:
     x_true: Matrix
 
     def __post_init__(self) -> None:
-        setting = self.setting
-        own = len(setting.own_rows)
-        slack = setting.C[:own] @ self.x_true - setting.d[:own]
+        setting, slack = self.setting, self._own_slack
         for row in np.flatnonzero(~slack.nonnegative()):
             raise OutsideDomainError(
                 f"x_true is outside the domain: {setting.slack(row)} must be at least 0, but is "
@@ -37,6 +39,17 @@ class Problem:
                     f"{setting.noise.name} mean: A x_true + offset is {number_text(value)} there, and must be "
                     f"{relation} {bound.level}.\nChange x_true, A or the offset."
                 )
+
+    @cached_property
+    def _own_slack(self) -> Matrix:
+        own = len(self.setting.own_rows)
+        return self.setting.C[:own] @ self.x_true - self.setting.d[:own]
+
+    @cached_property
+    def active(self) -> Mask:
+        """The rows of C that hold with equality at x_true. For the family's bounds, the predictor says so."""
+        sides = np.ravel(self._sides)[self.setting.family_rows]
+        return np.concatenate([~self._own_slack.nonzero_rows(), sides == 0])
 
     @cached_property
     def predictor(self) -> Matrix:
@@ -57,6 +70,22 @@ class Problem:
     def Z(self) -> Mask:
         """The rows in which the likelihood has a slope."""
         return self.slope.nonzero_rows()
+
+    @cached_property
+    def row_order(self) -> Indices:
+        """The order in which rows of A are taken as coordinates: as given, unless a later row would swamp Ω in floats.
+
+        They then go from the most informative down, which leaves Ω nearly diagonal.
+        """
+        A, H, field = self.design, self.H, self.setting.field
+        if isinstance(field, Floats) and A.width <= SMALL:
+            with field.unrecorded():
+                curved = A[~self.Z]
+                loading = curved[curved.independent_rows()].T.divide(curved.T).T
+                if firm_rank(loading.T @ (loading * H[~self.Z]), 1e-6) < loading.width:
+                    information = H.floats[:, 0] * np.square(A.floats * balanced(A.floats)[2]).sum(axis=1)
+                    return np.argsort(-information, kind="stable")
+        return np.arange(A.height)
 
     @cached_property
     def inward_A(self) -> Matrix:
@@ -125,11 +154,25 @@ class Problem:
         field = self.setting.field
         values = field.zeros(self.predictor.height)
         for local, rows in self.groups:
+            formula: sympy.Expr = getattr(local, derivative)
             try:
-                values[rows] = self.setting.in_field(getattr(local, derivative), self.independent_predictor, rows)
+                if isinstance(field, Floats) and not formula.is_rational_function():
+                    values[rows] = _in_range(self.setting.per_row(formula, self.independent_predictor, rows))
+                else:
+                    values[rows] = self.setting.in_field(formula, self.independent_predictor, rows)
             except (ZeroDivisionError, OverflowError):
                 raise OtherOrderError(
                     f"The likelihood's {derivative} is not finite at the exact data, so its scale is another.\n"
                     "Use a link that is smooth there, or smaller numbers."
                 ) from None
         return Matrix(field, values)
+
+
+def _in_range(values: list[sympy.Expr]) -> Entries:
+    """Floats, none of which has overflowed or underflowed."""
+    numbers = [value.evalf(15) for value in values]
+    if not all(number.is_real for number in numbers):
+        raise ZeroDivisionError
+    if any(number != 0 and not 1e-300 < abs(number) < 1e300 for number in numbers):
+        raise undecided("the likelihood's derivatives at the exact data are past their range")
+    return np.array(numbers, dtype=float)

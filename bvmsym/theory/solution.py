@@ -48,8 +48,7 @@ def solve(problem: Problem, q: Matrix | None = None) -> Solution:
 
 def solution_cone(problem: Problem) -> Cone:
     """The directions in which the solution set leaves x_true."""
-    C, d = problem.setting.C, problem.setting.d
-    return Cone(C[~(C @ problem.x_true - d).nonzero_rows()], problem.setting.A)
+    return Cone(problem.setting.C[problem.active], problem.setting.A)
 
 
 def smooth_start(problem: Problem, directions: Cone, is_smooth: Callable[[Matrix], bool]) -> Matrix:
