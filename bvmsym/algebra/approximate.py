@@ -7,10 +7,12 @@ import numpy as np
 import sympy
 from flint import fmpq
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import Entries
 from bvmsym.algebra.rationals import Rationals
 
 SHORT = 10**12
+LARGEST_BITS = 40_000
 
 
 class Approximate(Rationals):
@@ -23,16 +25,16 @@ class Approximate(Rationals):
 
     def element(self, value: Any) -> fmpq:
         if isinstance(value, sympy.Expr) and not value.is_Rational:
-            with mpmath.workdps(self.working):
+            with precision(self.working):
                 value = mpmath.mpf(number) if (number := value.evalf(self.working)).is_real else mpmath.nan
         if not isinstance(value, mpmath.mpf):
             return super().element(value)
         if not mpmath.isfinite(value):
             raise ZeroDivisionError("a value that is not finite")
         negative, mantissa, exponent, size = value._mpf_
-        if abs(exponent + size) > 40 * self.working:  # such as exp(-1e9), whose digits would fill the memory
-            if exponent > 0:
-                raise OverflowError("a value that is too large")
+        if exponent + size > LARGEST_BITS:  # such as exp(1e9), whose digits would fill the memory
+            raise OverflowError("a value that is too large")
+        if exponent + size < -40 * self.working:
             return self.zero
         return fmpq(-int(mantissa) if negative else int(mantissa)) * fmpq(2) ** exponent
 

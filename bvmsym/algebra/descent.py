@@ -80,7 +80,8 @@ class Face:
             return self.known
         # Any curvature gives a direction of descent, so one that is not finite is left to the search along it.
         B, R = np.nan_to_num(self.objective.curvature(self.x), nan=0, posinf=0, neginf=0), self.rows
-        return Elimination(np.block([[B, -R.T], [R, np.zeros((len(R), len(R)))]]), self.tolerance)
+        # The system squares the rows' condition, so its pivots are kept down to rounding.
+        return Elimination(np.block([[B, -R.T], [R, np.zeros((len(R), len(R)))]]), 10 * ROUNDING)
 
     @cached_property
     def flat(self) -> Entries:
@@ -120,6 +121,7 @@ class Ray:
     direction: Entries
 
 
+@np.errstate(all="ignore")  # a trial point may lie where the function overflows
 def descend(objective: Objective, region: Region, x: Entries, binding: Indices, tolerance: float) -> Face | Ray:
     """From a point of the region. Bland's rule, which takes the first row among equals, keeps it from cycling."""
     face = Face(objective, region, x, binding, tolerance)
@@ -133,6 +135,8 @@ def descend(objective: Objective, region: Region, x: Entries, binding: Indices, 
         else:
             step, reach = Sized(face.step.flushed(0), face.step.sizes, np.abs(face.step.values)), 1.0
 
+        if not np.isfinite(step.sizes).all():
+            break
         if step.values.any():
             longest, blocking = _room(face, step)
             length = min(reach, longest) if objective.is_quadratic else _length(face, step.values, reach, longest)
@@ -140,6 +144,8 @@ def descend(objective: Objective, region: Region, x: Entries, binding: Indices, 
                 return Ray(step.values)
             x = _moved(x, length * step.values)
             binding = np.union1d(binding, [blocking]) if length == longest else binding
+            if length < longest and (x == face.x).all():
+                break
         elif (pulling := face.zeta.flushed(tolerance) < 0).any():
             binding = np.delete(binding, pulling.argmax())
         elif (broken := np.setdiff1d(np.flatnonzero(region.slack(face.point).flushed(tolerance) < 0), binding)).size:
@@ -148,7 +154,7 @@ def descend(objective: Objective, region: Region, x: Entries, binding: Indices, 
             return face
         same = objective.is_quadratic and len(binding) == len(face.binding)
         face = Face(objective, region, x, binding, tolerance, face.system if same else None)
-    raise undecided("the search for a minimum does not settle")
+    raise undecided("the search for a minimum does not settle, as happens where g is very flat or is not smooth")
 
 
 def _moved(x: Entries, step: Entries) -> Entries:

@@ -9,6 +9,7 @@ import mpmath
 import sympy
 from flint import fmpq, fmpq_mpoly
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import OutsideFieldError
 from bvmsym.algebra.ratios import GENERATORS, ONE, RING, Ratio
 from bvmsym.errors import PrecisionError
@@ -70,7 +71,7 @@ class Generators:
         if left.is_constant():
             return left.leading_coefficient() if left else fmpq(0)
         for digits in DIGITS:
-            with mpmath.workdps(digits):
+            with precision(digits):
                 values = [
                     mpmath.mpf(v.evalf(digits + 10)) if k > 0 else 1
                     for v, k in zip(self.values, left.degrees(), strict=False)

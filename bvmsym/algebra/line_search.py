@@ -24,9 +24,13 @@ def step_length(rate: Callable[[Length], float], one: Length, longest: Length | 
         slope = rate(high)
         if slope > 0 and level is not None:
             return level
-        if slope > LEVEL or (slope > 0 and length > 1):
+        if 0 < abs(slope) <= (LEVEL if length == 1 else LEVEL**4 * (length <= 7)):
+            return high
+        if slope > 0 and 1 <= low < 7:  # a plain step lets the quadratic unknowns settle, so that a long one can follow
+            return low
+        if slope > 0:
             break
-        if high == longest or (length == 1 and slope and abs(slope) <= LEVEL):
+        if high == longest:
             return high
         # A slope of zero may be a minimum, or a fall that has become too slow to see.
         low, level = high, high if level is None and not slope else level

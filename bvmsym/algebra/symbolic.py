@@ -14,6 +14,7 @@ import sympy
 from flint import fmpq, fmpq_mpoly
 from numpy.typing import NDArray
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import Entries, Field, Mask, OutsideFieldError
 from bvmsym.algebra.generators import Generators
 from bvmsym.algebra.rationals import RATIONALS
@@ -72,7 +73,7 @@ class Symbolic(Field):
     def to_floats(self, entries: Entries) -> NDArray[np.float64]:
         if _plain(entries):
             return RATIONALS.to_floats(entries)
-        with mpmath.workdps(20):
+        with precision(20):
             values = [
                 float(_mpf(self._value(e.above)) / _mpf(self._value(e.below)) if isinstance(e, Ratio) else _mpf(e))
                 for e in entries.flat

@@ -1,7 +1,6 @@
 """What an x* in floats must pass before it is returned. Each failure is a `PrecisionError`."""
 
 import numpy as np
-import sympy
 
 from bvmsym.algebra.descent import Face
 from bvmsym.algebra.elimination import EXACT_UP_TO, ROUNDING, Sized, undecided
@@ -64,10 +63,7 @@ def check_ties(problem: Problem, face: Face, g: Penalty, field: Floats) -> None:
             raise undecided("a tie at x* rests on a term that is lost in the rounding of larger ones")
 
 
-def check_flat(problem: Problem, g: Penalty, x: Matrix, direction: sympy.ImmutableMatrix | None) -> None:
+def check_flat(g: Penalty, x: Matrix, directions: Entries) -> None:
     """A direction of no curvature must be one for each term of g, and not just for their sum in floats."""
-    if direction is None:
-        return
-    z = np.array(direction, dtype=float)[:, 0]
-    if not Sized.of(z).mapped(problem.setting.A.floats).flushed(TOLERANCE).any() and g.curves_along(x, z):
+    if any(g.curves_along(x, z) for z in directions.T):
         raise undecided("g's curvature at x* is lost in rounding, along a direction that A does not see")

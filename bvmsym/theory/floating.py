@@ -63,6 +63,8 @@ def in_floats(problem: Problem) -> Analysis:
     _check_truth(problem, field)
     directions, active = solution_cone(problem), problem.active.copy()
     g, face = Penalty(setting.g, truth, everything, setting.P is not None), None
+    if not g.is_smooth(truth) and g.is_smooth(truth, "mpmath"):
+        raise undecided("g or its derivatives at x_true are past their range")
     start = smooth_start(problem, directions, lambda point: g.is_smooth(point.floats[:, 0])).floats[:, 0]
 
     if directions.dimension:
@@ -86,10 +88,13 @@ def in_floats(problem: Problem) -> Analysis:
     try:
         analysis = analyse(problem, Solution(point, point.like(slope), B, point.like(zeta.values), active))
     except (NonUniqueSolutionError, OtherOrderError) as refusal:
-        check_flat(problem, g, point, refusal.direction)
+        z = np.array([] if refusal.direction is None else refusal.direction, dtype=float)
+        if z.any() and not Sized.of(z).mapped(setting.A.floats).flushed(TOLERANCE).any():
+            check_flat(g, point, z)
         raise
     if face is not None:
         check_kkt(problem, face, x.values, moving)
+        check_flat(g, point, point.like(face.flat).scattered(moving, len(moving)).floats)
         check_steady(face)
         check_ties(problem, face, part, field)
     return analysis

@@ -1,6 +1,7 @@
 """g in floats, with the size of each slope: how far rounding in its formula and in x can move it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -13,7 +14,7 @@ from bvmsym.algebra.elimination import Sized
 from bvmsym.algebra.field import Entries, Indices
 from bvmsym.algebra.floats import SPARE_DIGITS, TOLERANCE
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.model.compiled import numbers
+from bvmsym.model.compiled import Backend, numbers
 from bvmsym.model.terms import Terms, numeric_derivative
 
 PRECISE_UP_TO = 200  # terms, up to which their curvatures at x* are found in mpmath
@@ -35,7 +36,7 @@ class Penalty:
 
     def slope(self, x: Entries) -> Sized:
         point, sizes = self.whole(x), np.zeros(len(self.rest))
-        for terms, places, formula in self._derivatives(1):
+        for terms, places, formula in each_derivative(self.g, 1):
             np.add.at(sizes, places, _size(formula, terms, terms.columns(point)))
         return Sized.of(numeric_derivative(self.g, 1, point), sizes)[self.moving]
 
@@ -47,16 +48,20 @@ class Penalty:
         origin = np.zeros(len(self.moving))
         return Quadratic(self.curvature(origin), self.slope(origin)) if self.is_quadratic else self
 
-    def is_smooth(self, x: Entries) -> bool:
-        if self.is_quadratic:
-            return True
-        point = self.whole(x)
-        parts = (part for order in range(3) for part in self._derivatives(order))
-        return all(np.isfinite(terms.numeric(formula, terms.columns(point))).all() for terms, _, formula in parts)
+    def is_smooth(self, x: Entries, backend: Backend = "numpy") -> bool:
+        """Whether g and its first two derivatives are finite. In mpmath they cannot overflow."""
+        g = self.g if backend == "numpy" else [terms.in_mpmath() for terms in self.g]
+        parts = (part for order in range(0 if self.is_quadratic else 3) for part in each_derivative(g, order))
+        with precision(15) if backend == "mpmath" else nullcontext():
+            point = numbers(self.whole(x), backend)
+            return all(
+                (np.abs(terms.numeric(f, terms.columns(point), backend)) < np.inf).all() for terms, _, f in parts
+            )
 
     def hessian(self, x: Matrix) -> Matrix:
         parts = [
-            (places, _curvatures(terms, formula, x).astype(float)) for terms, places, formula in self._derivatives(2)
+            (places, _curvatures(terms, formula, x).astype(float))
+            for terms, places, formula in each_derivative(self.g, 2)
         ]
         with x.field.unrecorded():
             return x.like(x.field.accumulate((x.height, x.height), parts))
@@ -81,17 +86,19 @@ class Penalty:
         """For each slope, its least part that is not zero: a term, or what a term gains from its curvature."""
         point, least = self.whole(0 * x if self.is_quadratic else x), np.full(len(self.rest), np.inf)
         for order in (1, 2):
-            for terms, places, formula in self._derivatives(order):
+            for terms, places, formula in each_derivative(self.g, order):
                 values = np.abs(terms.numeric(formula, terms.columns(point)))
                 if order == 2:  # a curvature of zero has underflowed
                     values = np.maximum(values, 1e-200) * np.abs(point[places[1]])
                 np.minimum.at(least, places[0], np.where(values > 0, values, np.inf))
         return least[self.moving]
 
-    def _derivatives(self, order: int) -> Iterator[tuple[Terms, tuple[Indices, ...], sympy.Expr]]:
-        for terms in self.g:
-            for places, formula in terms.stabilised().derivatives(order):
-                yield terms, places, formula
+
+def each_derivative(g: Iterable[Terms], order: int) -> Iterator[tuple[Terms, tuple[Indices, ...], sympy.Expr]]:
+    """Each sum's derivatives of that order, in stable form, with the unknowns that they are taken in."""
+    for terms in g:
+        for places, formula in terms.stabilised().derivatives(order):
+            yield terms, places, formula
 
 
 def _curvatures(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:

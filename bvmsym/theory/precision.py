@@ -1,13 +1,14 @@
 """Choose the kind of number for a problem without parameters: the simplest in which it can be settled."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from flint import fmpq
 
 from bvmsym.algebra.approximate import Approximate
 from bvmsym.algebra.cone import Cone
-from bvmsym.algebra.field import Field, OutsideFieldError
+from bvmsym.algebra.field import Field, Mask, OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.algebra.rationals import RATIONALS
@@ -18,7 +19,7 @@ from bvmsym.model.terms import Terms, gradient
 from bvmsym.theory.analysis import Analysis, analyse
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.rounding import outcome
-from bvmsym.theory.smooth import proved_at, search, simple_guess
+from bvmsym.theory.smooth import proved_at, search, shaken, simple_entries, with_curvature_at
 from bvmsym.theory.solution import Solution, solve
 
 Pose = Callable[[Field], Problem]
@@ -33,15 +34,19 @@ def settled(pose: Pose, is_quadratic: bool, digits: int) -> Analysis:
     earlier: Analysis | None = None
     for _ in range(DOUBLINGS):
         problem = pose(Approximate(digits, working))
-        found = (
-            solve(problem) if is_quadratic else search(problem, None if earlier is None else earlier.solution.x_star)
-        )
-        if not is_quadratic and (guess := simple_guess(problem, found)) is not None:
-            point = _exactly(pose, lambda exact, guess=guess, found=found: _at_guess(exact, guess, found))  # type: ignore[misc]
-            if point is not None:
-                return point
+        if is_quadratic:
+            found, other = solve(problem), None
+        else:
+            found = search(problem, None if earlier is None else earlier.solution.x_star)
+            other = shaken(problem, found)
+            simple, guess = simple_entries(problem, found, other)
+            is_vertex = stack(problem.setting.A, problem.setting.C[found.active]).rank == guess.height
+            if (simple.all() or is_vertex) and (exact := _exactly(pose, partial(_at_guess, guess, found))) is not None:
+                return exact
+            found = with_curvature_at(problem, found, simple, guess)
+            other = other and with_curvature_at(problem, other, simple, guess)
         analysis = Analysis(problem, found)
-        unsettled = near_tie(analysis, fmpq(1, 10 ** (working // 2)), is_quadratic)
+        unsettled = near_tie(analysis, other, fmpq(1, 10 ** (working // 2)), is_quadratic)
         if unsettled is None and earlier is not None and not outcome(earlier).differs(outcome(analysis)):
             return analyse(problem, found)
         working, earlier, doubt = 2 * working, analysis, unsettled or doubt
@@ -51,23 +56,36 @@ def settled(pose: Pose, is_quadratic: bool, digits: int) -> Analysis:
     )
 
 
-def near_tie(analysis: Analysis, blur: fmpq, exact_multipliers: bool) -> str | None:
-    """What a change of relative size `blur` in x* or ∇g could alter, or None where nothing is that close."""
+def near_tie(analysis: Analysis, other: Solution | None, blur: fmpq, is_quadratic: bool) -> str | None:
+    """What rounding could alter, or None where nothing is that close.
+
+    A number counts as known when it stands clear of its terms by the share `blur`, and `other`, a solution with other
+    rounding, repeats it.
+    """
     setting, solution = analysis.problem.setting, analysis.solution
-    slack, zeta = (setting.C @ solution.x_star - setting.d).entries[:, 0], solution.zeta.entries[:, 0]
-    reach = blur * (1 + np.abs(solution.x_star.entries).max())
-    for row in np.flatnonzero(~solution.active & (slack < reach)):
+    C, d, x = setting.C, setting.d, solution.x_star
+    if other is None and not is_quadratic:
+        return "whether g has a least point"
+    other = other or solution
+
+    def is_known(first: Matrix, second: Matrix) -> Mask:
+        return np.asarray(np.abs((first - second).entries) < np.abs(first.entries) * blur)[:, 0]
+
+    slack, terms = C @ x - d, C.like(np.abs(C.entries)) @ x.like(np.abs(x.entries))
+    clear = is_known(slack, C @ other.x_star - d) & (slack.entries > terms.entries * blur)[:, 0]
+    for row in np.flatnonzero(~solution.active & ~clear):
         return f"whether x* lies on {setting.slack(row)} = 0"
-    if exact_multipliers:
+    if is_quadratic:
         return None
-    firm = zeta[solution.active] > blur * np.abs(np.append(solution.grad_g.entries, solution.B.entries)).max()
+    firm = is_known(solution.zeta, other.zeta)[solution.active]
     face: Cone = analysis.faces.F3.face(firm)
     doubtful = ~face.vanishing & (_proved_level(analysis, face).vanishing if not face.vanishing.all() else True)
     for row in np.flatnonzero(solution.active)[doubtful]:
         return f"whether the prior presses on {setting.slack(row)} ≥ 0"
     span = face.span
-    floor = Matrix.of(span.field, [blur * (1 + np.abs(solution.B.entries).max())])
-    if span.width and (z := negative_direction(span.T @ (solution.B @ span - span * floor))) is not None:
+    B = solution.B
+    floor = B.like(np.abs((B - other.B).entries.diagonal()) * (1 / blur) + np.abs(B.entries.diagonal()) * blur)
+    if span.width and (z := negative_direction(span.T @ (B @ span - span * floor))) is not None:
         return f"whether g is curved along {vector_text(float_direction((span @ z).floats[:, 0]))}"
     return None
 
@@ -103,7 +121,7 @@ def _exactly(pose: Pose, find: Callable[[Problem], Solution | None]) -> Analysis
     return None
 
 
-def _at_guess(problem: Problem, guess: Matrix, found: Solution) -> Solution | None:
+def _at_guess(guess: Matrix, found: Solution, problem: Problem) -> Solution | None:
     setting = problem.setting
     # The guess is put back on the exact constraints, which may hold irrational numbers.
     rows, levels = stack(setting.A, setting.C[found.active]), stack(setting.A @ problem.x_true, setting.d[found.active])

@@ -121,7 +121,8 @@ def outcome(analysis: Analysis) -> Outcome:
         analysis.construction.verdict(True),
     )
     systems = [A, faces.F0.equations, faces.F3.equations, faces.F1.equations]
-    systems.append(stack(faces.F1.equations, analysis.solution.B))
+    if problem.setting.P is not None or A.field.exact:  # otherwise `near_tie` judges the curvature
+        systems.append(stack(faces.F1.equations, analysis.solution.B))
     ranks = [system.rank for system in systems]
     return Outcome(analysis, (decisions, ranks), [gauge for system in systems for gauge in _gauges(system)])
 

@@ -1,82 +1,129 @@
 """x* for a prior that is not quadratic: Newton's method, in which each step is an exact quadratic programme.
 
-The constraints then hold exactly at every iterate, and the last step's multipliers show which of them bind.
+The constraints then hold exactly at every iterate, and the last step's multipliers show which of them bind. Each
+unknown is measured against itself, so that units decide nothing.
 """
 
+import random
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import mpmath
 import numpy as np
+import sympy
 from flint import fmpq
 
 from bvmsym.algebra.approximate import Approximate
-from bvmsym.algebra.cone import Cone
-from bvmsym.algebra.matrix import Matrix, stack
-from bvmsym.algebra.optimise import minimise, optimum_of
-from bvmsym.algebra.programme import Programme
-from bvmsym.algebra.quadratic import negative_direction
-from bvmsym.errors import InputError, NoSolutionError
+from bvmsym.algebra.digits import precision
+from bvmsym.algebra.field import Entries, Mask
+from bvmsym.algebra.line_search import step_length
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.optimise import minimise
+from bvmsym.algebra.programme import Optimum, Programme
+from bvmsym.errors import PrecisionError
 from bvmsym.model.compiled import numbers
-from bvmsym.model.convexity import not_convex
-from bvmsym.model.phrases import float_direction, vector_text
-from bvmsym.model.terms import gradient, hessian
+from bvmsym.model.phrases import float_direction
+from bvmsym.model.terms import Terms, gradient, hessian
+from bvmsym.theory.penalty import each_derivative
 from bvmsym.theory.problem import Problem
-from bvmsym.theory.solution import Solution
+from bvmsym.theory.solution import (
+    Solution,
+    check_convex_at,
+    falling_ray,
+    falls_for_ever,
+    longest_step,
+    not_smooth_at,
+    point_text,
+    smooth_start,
+    solution_cone,
+)
 
-STEPS = 250
-FAR = 10**9  # times the size of the start, past which the iterates are taken to have run away
-LENGTHS = [fmpq(k) for k in (1, 2, 3, 5, 7, 16, 64)]
-"""A step of k - 1 times Newton's reaches the bottom of a k-th power at once."""
+STEPS = 300
+SLOW = 20  # steps at full precision, after which a search that crawls is judged where it stands
+SPARE = 10  # digits that the derivatives have beyond the point's
 
 
 def search(problem: Problem, start: Matrix | None = None) -> Solution:
     """In an `Approximate` field, to nearly its working precision."""
     setting, field = problem.setting, problem.setting.field
     assert isinstance(field, Approximate)
-    x = _start(problem) if start is None else problem.x_true.like(start.entries)
-    size, damping, digits = _size(x) + 1, fmpq(1, 10**6), 20 if start is None else field.working
-    goal = fmpq(1, 10 ** (field.working * 3 // 4))
+    x = problem.x_true if start is None else problem.x_true.like(start.entries)
+    if start is None:
+        x = smooth_start(problem, solution_cone(problem), lambda point: _is_smooth(setting.g, point))
+    reach, goal, crawled = np.maximum(np.abs(x.entries), np.abs(problem.x_true.entries)), field.working * 3 // 4, 0
+    digits = min(30, field.working) if start is None else field.working
     for _ in range(STEPS):
         # Early steps need few digits, and short numbers make the programme quick.
-        rough = Approximate(digits, digits)
-        near = Matrix(rough, _rounded(x, digits).entries)
-        slope, B = (x.like(derivative(setting.g, near).entries) for derivative in (gradient, hessian))
-        scale = _size(B) + _size(slope) / size or fmpq(1)
-        ridge = _rounded(x.like(np.array([scale * damping])), 3)
-        P = B + B.identity(B.height) * ridge
-        if (z := negative_direction(P)) is not None:
-            raise not_convex(x.floats[:, 0], z.floats[:, 0])
-        q = slope - P @ x.like(near.entries)
-        best = optimum_of(_programme(problem, P, q))
-        step = _size(best.x - x) / size
-        if step <= goal and digits == field.working:
-            active = ~(setting.C @ best.x - setting.d).nonzero_rows()
-            return Solution(best.x, P @ best.x + q, hessian(setting.g, best.x), best.zeta, active)
-        x = _along(problem, x, best.x, digits) if step > goal else best.x
-        if _size(x) > FAR * size:
+        programme = _newton(problem, x, digits)
+        best = _nearest_optimum(programme, x, digits)
+        step = falling_ray(programme) if best is None else best.x - x
+        reach = np.maximum(reach, np.abs((x + step).entries if best is None else x.entries))
+        assert programme.P is not None
+        gained = min(map(_digits_below, step.entries.flat, _spread(programme.P, setting.A, reach[:, 0])))
+        crawled += digits == field.working and gained >= goal // 4
+        if best is not None and digits == field.working and (gained >= goal or crawled > SLOW):
+            if _is_smooth(setting.g, best.x) or not _is_smooth(setting.g, x):
+                return _solution(problem, best)
+            reach = np.abs(x.entries)  # x* may lie just short of the rough point, as it does under x log x
+        length = _length(problem, x, step, digits)
+        if length == 0 and digits == field.working:
             break
-        gained = max(0, len(str(step.q)) - len(str(step.p))) if step else field.working
-        digits = min(field.working, max(digits, 20 + 4 * gained))
-        damping = max(min(damping / 4, step**2), fmpq(1, 10 ** (digits - 8)))
-    direction = float_direction((x - problem.x_true).floats[:, 0] + 1e-300)
-    raise NoSolutionError(
-        f"x* was not found: g still falls along {vector_text(direction)}, which A does not see.\n"
-        "Use a prior that has a strict minimum on the solution set, or add a row to A.",
-        direction,
+        if length is None and digits == field.working:
+            raise falls_for_ever(float_direction(step.floats[:, 0]), is_quadratic=False)
+        if length:
+            x = x + step * Matrix.of(field, [fmpq(length.numerator, length.denominator)])
+        digits = min(field.working, max(digits + 1, 30 + 4 * gained) if length else 2 * digits)
+    if best is not None and not _is_smooth(setting.g, best.x):
+        raise not_smooth_at(best.x)
+    raise PrecisionError(
+        f"The search for x* does not settle near {point_text(x)}: g is too flat there, or is not smooth.\n"
+        "Use a g that is smooth and strictly convex at x*, or more digits."
     )
 
 
-def simple_guess(problem: Problem, found: Solution) -> Matrix | None:
-    """A point that x* may equal exactly: the vertex that the binding constraints fix, or a nearby simple fraction."""
-    field = problem.setting.field
+def shaken(problem: Problem, found: Solution) -> Solution | None:
+    """One more step, with each term of ∇g moved by more than its rounding. What this changes is not yet known."""
+    setting, field, x = problem.setting, problem.setting.field, found.x_star
     assert isinstance(field, Approximate)
-    if stack(problem.setting.A, problem.setting.C[found.active]).rank == found.x_star.height:
-        return found.x_star
-    given = [Fraction(int(value.p), int(value.q)) for value in found.x_star.entries.flat]
-    simple = [value.limit_denominator(10 ** (field.working // 4)) for value in given]
-    if max(abs(a - b) for a, b in zip(given, simple, strict=True)) > Fraction(1, 10 ** (field.working * 2 // 3)):
-        return None
-    return Matrix.of(field, [fmpq(value.numerator, value.denominator) for value in simple])
+    programme, rng = _newton(problem, x, field.working), random.Random(0)
+    near = _rounded(x, field.working - SPARE)
+    sizes = x.like(np.abs(hessian(setting.g, near).entries)) @ x.like(np.abs(x.entries))
+    for terms, places, formula in each_derivative(setting.g, 1):
+        np.add.at(sizes.entries[:, 0], places, np.abs(terms.at(formula, near)))
+    noise = Matrix.of(field, [fmpq(rng.randint(-999, 999), 10 ** (field.working - SPARE)) for _ in range(x.height)])
+    programme = replace(programme, q=programme.q + _rounded(x.like(sizes.entries), 3) * noise)
+    best = _nearest_optimum(programme, x, field.working)
+    return None if best is None else _solution(problem, best)
+
+
+def simple_entries(problem: Problem, found: Solution, other: Solution | None) -> tuple[Mask, Matrix]:
+    """The entries of x* that a simple fraction matches as far as they are known, and x* with those fractions.
+
+    `other` shows how far each is known.
+    """
+    x, field = found.x_star, found.x_star.field
+    assert isinstance(field, Approximate)
+    values, simple = x.entries[:, 0].copy(), np.zeros(x.height, dtype=bool)
+    sizes = _spread(found.B, problem.setting.A, np.maximum(np.abs(x.entries), np.abs(problem.x_true.entries))[:, 0])
+    for j, (value, again) in enumerate(zip(x.entries.flat, (other or found).x_star.entries.flat, strict=True)):
+        doubt = 100 * abs(value - again) + abs(value) / 10 ** (field.working * 2 // 3)
+        fraction = _simplest(abs(value) - doubt, abs(value) + doubt)
+        # Any interval holds a fraction whose denominator is about the root of its inverse width.
+        simple[j] = doubt * 10 ** (field.working // 8) <= (fmpq(1, fraction.q**2) if fraction else sizes[j])
+        if simple[j]:
+            values[j] = fraction if value > 0 else -fraction
+    return simple, x.like(values)
+
+
+def with_curvature_at(problem: Problem, found: Solution, simple: Mask, guess: Matrix) -> Solution:
+    """The solution, with B taken at the simple entries. At the bottom of a quartic it is then exactly zero."""
+    point = guess.like(np.where(simple[:, None], guess.entries, found.x_star.entries))
+    if _is_smooth(problem.setting.g, point):
+        return replace(found, B=hessian(problem.setting.g, point))
+    if _is_smooth(problem.setting.g, point, orders=1):
+        raise not_smooth_at(point)
+    return found
 
 
 def proved_at(problem: Problem, x: Matrix) -> Solution | None:
@@ -91,72 +138,127 @@ def proved_at(problem: Problem, x: Matrix) -> Solution | None:
     return None if best is None else Solution(x, slope, B, best.zeta.scattered(active, len(active)), active)
 
 
-def _programme(problem: Problem, P: Matrix, q: Matrix) -> Programme:
+def _newton(problem: Problem, x: Matrix, digits: int) -> Programme:
+    """g's quadratic model near x. A ridge in each unknown's own units keeps rounding from bending it down."""
     setting = problem.setting
-    return Programme(P, q, setting.A, setting.A @ problem.x_true, setting.C, setting.d)
-
-
-def _start(problem: Problem) -> Matrix:
-    """x_true, or a point further inside the solution set where g's slope is infinite there."""
-    setting, x = problem.setting, problem.x_true
-    inward = Cone(setting.C[~(setting.C @ x - setting.d).nonzero_rows()], setting.A).inner_point()
-    for length in (0, *(fmpq(1, 8**k) for k in range(12))):
-        point = x + inward * Matrix.of(x.field, [length])
-        if ((setting.C @ point - setting.d).signs() >= 0).all() and _is_smooth(problem, point):
-            return point
-    raise InputError("g or its derivatives are not finite at x_true, or near it on the solution set. Use a smooth g.")
-
-
-def _is_smooth(problem: Problem, x: Matrix) -> bool:
+    near = Matrix(Approximate(digits, digits), _rounded(x, digits - SPARE).entries)
     try:
-        gradient(problem.setting.g, x), hessian(problem.setting.g, x)
+        slope = x.like(gradient(setting.g, near).entries)
+    except (ZeroDivisionError, OverflowError):
+        raise not_smooth_at(x) from None
+    # Any curvature gives a direction of descent, so one that is not finite is left to the search along it.
+    parts = [(places, _finite_values(terms, formula, near)) for terms, places, formula in each_derivative(setting.g, 2)]
+    B = x.like(x.field.accumulate((x.height, x.height), parts))
+    ridge = _rounded(x.like(np.abs(B.entries.diagonal()) / 10 ** (digits - SPARE // 2)), 3)
+    P = B + B.identity(B.height) * ridge
+    check_convex_at(setting, x, P)
+    return Programme(P, slope - P @ x.like(near.entries), setting.A, setting.A @ problem.x_true, setting.C, setting.d)
+
+
+def _nearest_optimum(programme: Programme, x: Matrix, digits: int) -> Optimum | None:
+    """Unknowns that have no curvature here, as at the bottom of a quartic, stay put unless they gain by moving."""
+    best, P = minimise(programme), programme.P
+    assert P is not None
+    if best is None:
+        return None
+    step = np.abs((best.x - x).entries[:, 0])
+    adrift = step.astype(bool) & ~P.pattern.diagonal()
+    if not adrift.any():
+        return best
+    gain, ridge = np.abs((P @ x + programme.q).entries[:, 0]) @ step or x.field.one, x.field.zeros(x.height)
+    ridge[adrift] = gain / step[adrift] ** 2 / 10**digits
+    pull = _rounded(x.like(ridge), 3)
+    return minimise(replace(programme, P=P + P.identity(P.height) * pull, q=programme.q - pull * x))
+
+
+def _finite_values(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:
+    try:
+        return terms.at(formula, x)
+    except (ZeroDivisionError, OverflowError):
+        each = (
+            [_finite_values(terms.one(r), formula, x) for r in range(len(terms.index))]
+            if len(terms.index) > 1
+            else None
+        )
+        return x.field.zeros(1) if each is None else np.concatenate(each)
+
+
+def _solution(problem: Problem, best: Optimum) -> Solution:
+    setting = problem.setting
+    if not _is_smooth(setting.g, best.x):
+        raise not_smooth_at(best.x)
+    active = ~(setting.C @ best.x - setting.d).nonzero_rows()
+    return Solution(
+        best.x, setting.A.T @ best.lam + setting.C.T @ best.zeta, hessian(setting.g, best.x), best.zeta, active
+    )
+
+
+def _is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:
+    try:
+        for order in range(orders):
+            for terms, _, formula in each_derivative(g, order):
+                terms.at(formula, x)
     except (ZeroDivisionError, OverflowError):
         return False
-    return bool(mpmath.isfinite(_value(problem, x)))
+    return True
 
 
-def _value(problem: Problem, x: Matrix) -> mpmath.mpf:
-    point = numbers(x.entries[:, 0], "mpmath")
-    total = mpmath.fsum(
-        value
-        for terms in problem.setting.g
-        for value in terms.in_mpmath().numeric(terms.formula, terms.columns(point), "mpmath")
-    )
-    return mpmath.inf if mpmath.isnan(total) else total
-
-
-def _along(problem: Problem, x: Matrix, target: Matrix, digits: int) -> Matrix:
-    """The best of some points on the line to the target, further on if g keeps falling, and nearer if it rises."""
+def _length(problem: Problem, x: Matrix, step: Matrix, digits: int) -> Fraction | None:
+    """How far to go along the step. None where g falls for ever."""
     setting = problem.setting
+    room = longest_step(problem, x, step)
+    longest = None if room is None else Fraction(int(room.entries.item().p), int(room.entries.item().q))
+    with precision(digits):
+        z, g = numbers(step.entries[:, 0], "mpmath"), [terms.in_mpmath() for terms in setting.g]
 
-    def at(length: fmpq) -> Matrix:
-        return x + (target - x) * Matrix.of(x.field, [length])
+        def slope(length: Fraction) -> mpmath.mpf:
+            exact = x + step * Matrix.of(x.field, [fmpq(length.numerator, length.denominator)])
+            point = numbers(exact.entries[:, 0], "mpmath")
+            parts = [
+                part
+                for terms, (places,), formula in each_derivative(g, 1)
+                for part in terms.numeric(formula, terms.columns(point), "mpmath") * z[places]
+            ]
+            total = mpmath.fsum(parts)
+            if not mpmath.isfinite(total):
+                return mpmath.inf
+            return total if abs(total) * 10 ** (digits - 3) > mpmath.fsum(parts, absolute=True) else mpmath.mpf(0)
 
-    with mpmath.workdps(4 * digits):
-        best, lowest = x, _value(problem, x)
-        for length in LENGTHS:
-            point = at(length)
-            if (
-                not ((setting.C @ point - setting.d).signs() >= 0).all()
-                or not (value := _value(problem, point)) < lowest
-            ):
-                break
-            best, lowest = point, value
-        if best is not x and (setting.prior.known_convex or _is_smooth(problem, best)):
-            return best
-        for halvings in range(1, 200):
-            if (value := _value(problem, point := at(fmpq(1, 2**halvings)))) < _value(problem, x) and _is_smooth(
-                problem, point
-            ):
-                return point
-    return target
+        start = slope(Fraction(0))
+        if not start < 0:
+            return min(Fraction(1), longest or Fraction(1))
+        return step_length(lambda length: float(slope(length) / -start), Fraction(1), longest, 3 * digits)
 
 
 def _rounded(x: Matrix, digits: int) -> Matrix:
-    with mpmath.workdps(digits):
+    with precision(digits):
         rounded = x.field.array(numbers(x.entries, "mpmath"))
     return x.like(np.where(np.vectorize(fmpq.height_bits)(x.entries) <= 3 * digits, x.entries, rounded))
 
 
-def _size(M: Matrix) -> fmpq:
-    return np.abs(M.entries).max()
+def _spread(B: Matrix, A: Matrix, reach: Entries) -> list[fmpq]:
+    """Each unknown's size, or that of those tied to it by g or by A, whose rounding it inherits."""
+    P, A = (M.like(np.abs(M.entries)) for M in (B, A))
+    curved, seen = ((M @ M.like(reach)).entries[:, 0] for M in (P, A))
+    return [
+        max(size, curved[j] / (P.entries[j, j] or 1), min(seen[rows] / A.entries[rows, j], default=size))
+        for j, (size, rows) in enumerate(zip(reach, A.pattern.T, strict=True))
+    ]
+
+
+def _digits_below(change: fmpq, size: fmpq) -> int:
+    """About how many digits smaller the change is than the size."""
+    if not change:
+        return 10**6
+    ratio = abs(size / change)
+    return max(0, (ratio.p.bit_length() - ratio.q.bit_length()) * 3 // 10)
+
+
+def _simplest(low: fmpq, high: fmpq) -> fmpq:
+    """The fraction of least denominator in [low, high], for high ≥ 0, by continued fractions."""
+    p, q, last_p, last_q = 1, 0, 0, 1
+    while (whole := max(int(low.ceil()), 0)) > high:
+        whole -= 1
+        p, q, last_p, last_q = whole * p + last_p, whole * q + last_q, p, q
+        low, high = 1 / (high - whole), 1 / (low - whole)
+    return fmpq(whole * p + last_p, whole * q + last_q)

@@ -38,12 +38,27 @@ def solve(problem: Problem, q: Matrix | None = None) -> Solution:
     A, C, d, P = setting.A, setting.C, setting.d, setting.P
     assert P is not None
     q = gradient(setting.g, A.zeros(A.width)) if q is None else q
-    optimum = minimise(Programme(P, q, A, A @ problem.x_true, C, d))
-    if optimum is None:
-        descent = Cone(stack(C, -q.T), stack(A, P)).ray(rising=-q.T)
-        assert descent is not None
-        raise falls_for_ever(direction_of(descent), is_quadratic=True)
+    programme = Programme(P, q, A, A @ problem.x_true, C, d)
+    if (optimum := minimise(programme)) is None:
+        raise falls_for_ever(direction_of(falling_ray(programme)), is_quadratic=True)
     return Solution(optimum.x, P @ optimum.x + q, P, optimum.zeta, ~(C @ optimum.x - d).nonzero_rows())
+
+
+def falling_ray(programme: Programme) -> Matrix:
+    """For a programme that is feasible and has no optimum, a direction along which it falls without bound."""
+    assert programme.P is not None
+    ray = Cone(stack(programme.C, -programme.q.T), stack(programme.A, programme.P)).ray(rising=-programme.q.T)
+    assert ray is not None
+    return ray
+
+
+def longest_step(problem: Problem, x: Matrix, direction: Matrix) -> Matrix | None:
+    """The multiple of the direction that reaches the domain's boundary, or None where none does."""
+    C, d = problem.setting.C, problem.setting.d
+    rates = C @ direction
+    falling = rates.signs()[:, 0] < 0
+    lengths = (d - C @ x)[falling] / rates[falling]
+    return lengths[[int(lengths.entries.argmin())]] if falling.any() else None
 
 
 def solution_cone(problem: Problem) -> Cone:
@@ -53,16 +68,15 @@ def solution_cone(problem: Problem) -> Cone:
 
 def smooth_start(problem: Problem, directions: Cone, is_smooth: Callable[[Matrix], bool]) -> Matrix:
     """x_true, or another point of the solution set where g or its derivatives are not finite there."""
-    x, C, d = problem.x_true, problem.setting.C, problem.setting.d
+    x = problem.x_true
     if is_smooth(x):
         return x
     if directions.dimension:
         inward, span = directions.inner_point(), directions.span
         across = span @ Matrix.of(x.field, range(1, span.width + 1))
         for direction in (inward, across, -across):
-            rates = C @ direction
-            lengths = (d - C @ x)[rates.signs()[:, 0] < 0] / rates[rates.signs()[:, 0] < 0]
-            step = direction * lengths[lengths.least()[:1]] if lengths.height else direction
+            room = longest_step(problem, x, direction)
+            step = direction if room is None else direction * room
             for k in range(0, 100, 4):
                 if is_smooth(point := x + step * Matrix.of(x.field, [fmpq(1, 3 * 2**k)])):
                     return point
@@ -74,10 +88,13 @@ def check_convex_at(setting: Setting, x: Matrix, B: Matrix) -> None:
         raise not_convex(x.floats[:, 0], z.floats[:, 0])
 
 
+def point_text(x: Matrix) -> str:
+    return vector_text([value.evalf(6) if value else value for value in x.to_sympy()])
+
+
 def not_smooth_at(x: Matrix) -> OtherOrderError:
-    where = vector_text([sympy.Float(value, 6) if value else sympy.S.Zero for value in x.floats[:, 0]])
     return OtherOrderError(
-        f"g is least at {where}, where its slope or its curvature is not finite, so the scale there may be none of "
+        f"g is least at {point_text(x)}, where its slope or its curvature is not finite, so the scale there may be none of "
         "the four.\nUse a g that is smooth at x*, or use bvm.posterior, which needs no derivation."
     )
 
