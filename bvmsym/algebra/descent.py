@@ -92,8 +92,8 @@ class Face:
     def _solved(self) -> Sized:
         region, at = self.region, Sized.of(self.x)
         parts = self.slope, at.mapped(region.A) - region.b, region.slack(at)[self.binding]
-        values, sizes = np.concatenate([(part.values, part.sizes) for part in parts], axis=1)[:, :, None]
-        return self.system.solve(Sized.of(-values, sizes))[:, 0]
+        whole = np.concatenate([(-part.values, part.sizes, part.scales) for part in parts], axis=1)
+        return self.system.solve(Sized(*whole[:, :, None]))[:, 0]
 
     @property
     def step(self) -> Sized:
@@ -133,13 +133,19 @@ def descend(objective: Objective, region: Region, x: Entries, binding: Indices, 
             first = int(np.flatnonzero(falling)[0])
             step, reach = Sized.of(-np.sign(falling[first]) * face.flat[:, first]), np.inf
         else:
-            step, reach = Sized(face.step.flushed(0), face.step.sizes, np.abs(face.step.values)), 1.0
+            step, reach = face.step.with_values(face.step.values * ~face.step.is_noise()), 1.0
 
         if not np.isfinite(step.sizes).all():
             break
         if step.values.any():
             longest, blocking = _room(face, step)
             length = min(reach, longest) if objective.is_quadratic else _length(face, step.values, reach, longest)
+            if (
+                length == np.inf
+                and objective.is_quadratic
+                and step.mapped(objective.curvature(x)).flushed(tolerance).any()
+            ):
+                break
             if length == np.inf:
                 return Ray(step.values)
             x = _moved(x, length * step.values)
@@ -163,7 +169,8 @@ def _moved(x: Entries, step: Entries) -> Entries:
 
 def _room(face: Face, step: Sized) -> tuple[float, int]:
     """The longest multiple of the step that stays in the region, and the row that stops it."""
-    rates = step.mapped(face.region.C).flushed(face.tolerance)
+    change = Sized(step.values, step.sizes, np.abs(step.values)).mapped(face.region.C)
+    rates = change.flushed(face.tolerance) * ~change.is_noise()
     rates[face.binding] = 0
     slack = np.maximum(face.region.slack(Sized.of(face.x)).flushed(0), 0)
     lengths = np.append(np.divide(slack, -rates, out=np.full(len(slack), np.inf), where=rates < 0), np.inf)

@@ -18,10 +18,11 @@ from bvmsym.algebra.field import Entries, Indices, Mask
 from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import PrecisionError
 
+TOLERANCE = 1e-9
 ROUNDING = 2e-14  # the share of its size that rounding alone may leave of a zero
 SMALL = 64  # up to this many pivots are the first that will do, as in exact work; rows or columns, judged one by one
 EXACT_UP_TO = 40  # pivots, up to which an inverse that floats get wrong is computed in rationals
-PESSIMISM = 1000
+CLEAR = 1000  # the factor by which a pivot that is tiny beside the matrix must clear the tolerance
 
 
 def undecided(cause: str) -> PrecisionError:
@@ -64,10 +65,13 @@ class Sized:
         return Sized(M @ self.values, lengths @ self.sizes, lengths @ self.scales)
 
     def flushed(self, tolerance: float) -> Entries:
-        """The values, with zero for those within the tolerance of it, or within rounding."""
-        return np.where(
-            np.abs(self.values) <= np.maximum(tolerance * self.scales, ROUNDING * self.sizes), 0, self.values
-        )
+        """The values, with zero for those within the tolerance of it, or within rounding that is harmless to drop."""
+        least = np.maximum(tolerance * self.scales, np.minimum(ROUNDING * self.sizes, TOLERANCE * self.scales))
+        return np.where(np.abs(self.values) <= least, 0, self.values)
+
+    def is_noise(self, drift: float = 1) -> Mask:
+        """The values that rounding alone could have made."""
+        return np.abs(self.values) <= drift * ROUNDING * self.sizes
 
 
 class Elimination:
@@ -82,7 +86,7 @@ class Elimination:
         self.shares = np.zeros(0)
         """For each pivot that was kept or dropped, its share of the largest."""
         self.left_out = 0.0
-        """In a small matrix, the dropped ones are judged apart. This is the largest share that one has of its size."""
+        """In a small matrix, the largest share that a dropped one has of its own size."""
         if not entries.any():
             return
         R, order = linalg.qr(self._scaled, mode="r", pivoting=True, check_finite=False)
@@ -92,8 +96,8 @@ class Elimination:
         if rank <= SMALL and rank < len(order):
             self.pivots = _in_order(self._scaled, self.pivots)
         if rank < min(entries.shape) and max(entries.shape) <= SMALL:
-            self.shares = self.shares[:rank]
             self._extend()
+            self.shares = np.delete(self.shares, range(rank, len(self.pivots)))
 
     @cached_property
     def rows(self) -> Indices:
@@ -107,6 +111,15 @@ class Elimination:
         except (np.linalg.LinAlgError, ZeroDivisionError, OverflowError):
             raise undecided("a rank is in doubt") from None
         return self._across[self.pivots, None] * inverse * self._down[self.rows]
+
+    @property
+    def influence(self) -> Entries:
+        """How each target moves each unknown. A large inverse has no exact zeros, so its slight entries are left out."""
+        scaled = np.abs(self.inverse) / self._across[self.pivots, None] / self._down[self.rows]
+        least = 0 if len(scaled) <= EXACT_UP_TO else scaled.max() / CLEAR
+        whole = np.zeros(self.entries.shape[::-1])
+        whole[np.ix_(self.pivots, self.rows)] = self.inverse * (scaled > least)
+        return whole
 
     def solve(self, target: Sized) -> Sized:
         """For columns of targets: the solutions of the block's equations, with the other unknowns at zero."""
@@ -122,7 +135,7 @@ class Elimination:
             (aim.scales * self._down[self.rows, None]).max(axis=0, initial=0),
         )
         whole = np.zeros((3, self.entries.shape[1], values.shape[1]))
-        whole[:, self.pivots] = values, sizes, np.clip(largest * across, sizes / PESSIMISM, sizes)
+        whole[:, self.pivots] = values, sizes, np.minimum(largest * across, sizes)
         return Sized(*whole)
 
     def corrected(self, near: Entries, target: Sized) -> Sized:
@@ -166,7 +179,7 @@ class Elimination:
             shares = np.divide(np.abs(rest.values), rest.sizes, out=np.zeros_like(rest.sizes), where=rest.sizes > 0)
             shares[:, self.pivots] = 0
             row, column = np.unravel_index(shares.argmax(), shares.shape)
-            if shares.max() <= PESSIMISM * self.tolerance:  # a tiny entry of the input may itself be rough
+            if shares.max() <= CLEAR * self.tolerance:  # a tiny entry of the input may itself be rough
                 self.left_out = shares.max()
                 return
             self.rows = np.sort([*self.rows, np.setdiff1d(np.arange(len(self.entries)), self.rows)[row]])

@@ -13,11 +13,10 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from bvmsym.algebra.elimination import ROUNDING, SMALL, Elimination, Sized, undecided
+from bvmsym.algebra.elimination import ROUNDING, SMALL, TOLERANCE, Elimination, Sized, undecided
 from bvmsym.algebra.field import Entries, Field
 from bvmsym.errors import PrecisionError
 
-TOLERANCE = 1e-9
 DRIFT = 10  # times ROUNDING, for what a chain of steps may leave of a zero
 SPARE_DIGITS = 60  # for a formula that may cancel or underflow in floats
 _SEARCHING = ContextVar("searching", default=False)
@@ -62,6 +61,8 @@ class Floats(Field):
         """The values, with exact zeros."""
         values = numbers.flushed(self.tolerance)
         if self.strict and not _SEARCHING.get():
+            if numbers.is_noise(DRIFT)[values != 0].any() and self.tolerance >= TOLERANCE:
+                raise undecided(f"it is so ill-conditioned that {name} is lost in rounding")
             doubtful = (values == 0) & (np.abs(numbers.values) > drift * self.rounding * numbers.sizes)
             if doubtful.any():
                 share = (np.abs(numbers.values[doubtful]) / numbers.sizes[doubtful]).max()

@@ -18,10 +18,10 @@ def balanced(entries: Entries) -> tuple[Entries, Entries, Entries]:
     i, j = np.nonzero(entries)
     logs, shape = np.log(np.abs(entries[i, j])), entries.shape
     rows, columns = _centred(logs, i, j, shape)
-    starts = [(rows, columns)]
+    unequal, *best = _levelled(logs, i, j, rows, columns)
     if (logs + rows[i] + columns[j]).max(initial=0) > SKEW:
-        starts.append((0 * rows, 0 * columns))
-    _, *best = min((_levelled(logs, i, j, *start) for start in starts), key=lambda found: found[0])
+        as_given = _levelled(logs, i, j, 0 * rows, 0 * columns)
+        best = list(as_given[1:]) if as_given[0] < unequal + 0.1 * len(rows) else best
     rows, columns = (2.0 ** np.clip(np.rint(part / np.log(2)), -1000, 1000) for part in best)
     return entries * rows[:, None] * columns, rows, columns
 

@@ -108,7 +108,7 @@ def derive(
     if arithmetic == "float":
         check_float_size(model.n, model.p)
         reading = NumericReading(float_field(positive("tolerance", tolerance), model.p))
-        return Derived(model, truth, in_floats(Problem(model.read(reading), reading.matrix(truth))), options)
+        return Derived(model, truth, in_floats(model.read(reading), reading.matrix(truth)), options)
     check_exact_size(model.p, tables)
     digits = count("digits", digits, 10, limits.PRECISION)
 

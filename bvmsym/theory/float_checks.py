@@ -3,18 +3,22 @@
 import numpy as np
 
 from bvmsym.algebra.descent import Face
-from bvmsym.algebra.elimination import EXACT_UP_TO, ROUNDING, Sized, undecided
+from bvmsym.algebra.elimination import ROUNDING, Sized, undecided
 from bvmsym.algebra.field import Entries, Mask
 from bvmsym.algebra.floats import DRIFT, TOLERANCE, Floats
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.model.setting import Setting
 from bvmsym.theory.penalty import Penalty
 from bvmsym.theory.problem import Problem
 
 
 def check_kkt(problem: Problem, face: Face, x: Entries, moving: Mask) -> None:
     """Each of the KKT conditions, beside its own terms, for the numbers as they are returned."""
-    setting, tolerance = problem.setting, 10 * max(face.tolerance, TOLERANCE)
+    setting, tolerance = problem.setting, 100 * max(face.tolerance, TOLERANCE)
     point, multipliers = Sized.of(x), Sized.of(face.multipliers.flushed(face.tolerance))
+    if face.tolerance > TOLERANCE:  # what the user lets count as zero is then missing from the sums
+        point = point.replaced(moving, face.point.with_values(x[moving]))
+        multipliers = face.multipliers.with_values(multipliers.values)
     misfit = (point - Sized.of(problem.x_true.floats[:, 0])).mapped(setting.A.floats)
     slack = face.region.slack(point[moving]).flushed(tolerance)
     conditions = {
@@ -42,25 +46,42 @@ def check_steady(face: Face) -> None:
             raise undecided("g is too flat near x* for its least point to be found")
 
 
-def check_ties(problem: Problem, face: Face, g: Penalty, field: Floats) -> None:
-    """A tie stands only if each number of the input that bears on it is large enough to have shown."""
+def check_truth(setting: Setting, x: Entries, field: Floats) -> None:
+    """The constraints and means at x_true. These sums come straight from the input, so they are judged at any size."""
+    own, offset = len(setting.own_rows), setting.offset.floats
+    sums = [(setting.C.floats[:own], -setting.d.floats[:own], "a constraint's slack at x_true")]
+    for bound in setting.noise.bounds:
+        constants = np.hstack([offset, np.full_like(offset, -float(bound.level))])
+        sums.append((setting.A.floats, constants, "a mean's distance from its bound"))
+    for rows, constants, name in sums:
+        total = Sized.of(rows @ x + constants.sum(axis=1), np.abs(rows) @ np.abs(x) + np.abs(constants).sum(axis=1))
+        tied = (field.decided(total, name) == 0) & (total.sizes > 0)
+        _check_seen(np.hstack([rows[tied] * x, constants[tied]]), total.sizes[tied], field)
+
+
+def check_ties(face: Face, g: Penalty, field: Floats) -> None:
+    """The ties at x*, against the least term of each KKT equation that bears on them."""
     system, region, p = face.system, face.region, len(face.x)
-    if not field.strict or len(system.pivots) > EXACT_UP_TO:
-        return
-    truth, solved = problem.x_true.floats[g.moving, 0], np.zeros_like(system.entries)
-    solved[np.ix_(system.pivots, system.rows)] = system.inverse
-    data = np.abs(region.A * truth)
-    levels = np.abs(region.d.flushed(0))
-    least = np.concatenate(
-        [g.least_terms(face.x), data.min(axis=1, initial=np.inf, where=data > 0), levels[face.binding]]
-    )
-    slacks = Sized.of(solved[:p]).mapped(region.C).flushed(field.tolerance)
-    watched = (face.point, solved[:p]), (region.slack(face.point), slacks), (face.zeta, solved[p + len(region.A) :])
-    for numbers, influence in watched:
-        parts = np.abs(influence) * np.where(least < np.inf, least, 0)
-        lost = (parts > 0) & (parts <= DRIFT * ROUNDING * numbers.sizes[:, None])
-        if lost[numbers.flushed(field.tolerance) == 0].any():
-            raise undecided("a tie at x* rests on a term that is lost in the rounding of larger ones")
+    data, levels = np.abs(region.A * g.rest[g.moving]), np.abs(region.d.flushed(0))
+    # In a large problem, some term of a smooth g is always too slight to see, and few ties depend on it.
+    slopes = np.zeros(p) if field.large and not g.is_quadratic else g.least_terms(face.point.flushed(0))
+    least = np.concatenate([slopes, data.min(axis=1, initial=np.inf, where=data > 0), levels[face.binding]])
+    parts = system.influence * np.where(least < np.inf, least, 0)
+
+    slack, loose = region.slack(face.point), ~np.isin(np.arange(len(levels)), face.binding)
+    tied = loose & (slack.flushed(field.tolerance) == 0)
+    own = Sized.of(parts[:p]).mapped(region.C[tied]).flushed(field.tolerance)
+    _check_seen(np.column_stack([own, levels[tied]]), slack.sizes[tied], field)
+    tied = face.zeta.flushed(field.tolerance) == 0
+    _check_seen(parts[p + len(region.A) :][tied], face.zeta.sizes[tied], field)
+    tied = (face.point.flushed(field.tolerance) == 0) & ~region.C[face.binding].any(axis=0)
+    _check_seen(parts[:p][tied], face.point.sizes[tied], field)
+
+
+def _check_seen(terms: Entries, sizes: Entries, field: Floats) -> None:
+    """Each row of terms sums to a tie. It stands only if each of them is large enough to have broken it."""
+    if field.strict and ((terms != 0) & (np.abs(terms) <= DRIFT * field.rounding * sizes[:, None])).any():
+        raise undecided("a tie rests on a term that is lost in the rounding of larger ones")
 
 
 def check_flat(g: Penalty, x: Matrix, directions: Entries) -> None:

@@ -1,7 +1,7 @@
 """The derivation in floats: x* for any prior, and how close its decisions were."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.descent import Face, Ray, Region, descend
 from bvmsym.algebra.elimination import Elimination, Sized, undecided
 from bvmsym.algebra.field import Entries, Mask
-from bvmsym.algebra.floats import TOLERANCE, Floats
+from bvmsym.algebra.floats import DRIFT, TOLERANCE, Floats
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.errors import NonUniqueSolutionError, OtherOrderError, PrecisionError
 from bvmsym.model.phrases import float_direction
+from bvmsym.model.setting import Setting
 from bvmsym.theory.analysis import Analysis, analyse
-from bvmsym.theory.float_checks import check_flat, check_kkt, check_steady, check_ties
+from bvmsym.theory.float_checks import check_flat, check_kkt, check_steady, check_ties, check_truth
 from bvmsym.theory.float_guess import guess
 from bvmsym.theory.penalty import Penalty
 from bvmsym.theory.problem import Problem
@@ -22,6 +23,7 @@ from bvmsym.theory.solution import Solution, check_convex_at, falls_for_ever, no
 
 CLEAR = 100  # the factor by which a pivot must clear the tolerance
 LARGE = 24  # unknowns
+SKEW = 1e-5  # the least pivot of equations that are used as they are
 GUESS_FROM = 20  # free directions, from which a guess at the binding constraints saves time
 TIDY_UP_TO = 300  # unknowns, up to which ∇g is cleared of rounding through its multipliers
 
@@ -54,60 +56,63 @@ def float_field(tolerance: float, p: int) -> Floats:
     return Floats(tolerance, strict=tolerance <= TOLERANCE, large=p > LARGE)
 
 
-def in_floats(problem: Problem) -> Analysis:
+def in_floats(setting: Setting, x_true: Matrix) -> Analysis:
     """The multipliers of constraints that bind on the whole solution set are left at zero, as they decide no face."""
-    setting, field, truth = problem.setting, problem.setting.field, problem.x_true.floats[:, 0]
+    field, truth = setting.field, x_true.floats[:, 0]
     assert isinstance(field, Floats)
-    C, d, everything = setting.C.floats, setting.d.floats[:, 0], np.arange(len(truth))
-    x, zeta = Sized.of(truth), Sized.of(np.zeros(len(C)))
-    _check_truth(problem, field)
-    directions, active = solution_cone(problem), problem.active.copy()
-    g, face = Penalty(setting.g, truth, everything, setting.P is not None), None
+    check_truth(setting, truth, field)
+    problem = Problem(setting, x_true)
+    directions, g = solution_cone(problem), Penalty(setting.g, truth, np.arange(len(truth)), setting.P is not None)
     if not g.is_smooth(truth) and g.is_smooth(truth, "mpmath"):
         raise undecided("g or its derivatives at x_true are past their range")
     start = smooth_start(problem, directions, lambda point: g.is_smooth(point.floats[:, 0])).floats[:, 0]
 
+    x, zeta, active = Sized.of(truth), Sized.of(np.zeros(setting.C.height)), problem.active.copy()
+    face, flat = None, x_true[:, :0]
     if directions.dimension:
         moving, walls = directions.span.nonzero_rows(), (setting.C @ directions.span).nonzero_rows()
-        part = Penalty(setting.g, truth, everything[moving], g.is_quadratic)
+        part = replace(g, moving=np.flatnonzero(moving))
         face = _least(problem, part, _region(problem, directions, moving, walls), start[moving])
-        x = x.replaced(moving, face.point.with_values(field.decided(face.point, "an entry of x*")))
-        pressure = face.zeta.with_values(field.decided(face.zeta, "a multiplier at x*"))
-        zeta = zeta.replaced(np.flatnonzero(walls)[face.binding], pressure)
-        active[walls] = field.decided(face.region.slack(face.point), "a constraint's slack at x*") == 0
-        field.decided(face.slope.mapped(face.flat.T), "the prior's slope along a flat direction")
-        for row in np.flatnonzero(active & walls & (setting.C.pattern.sum(axis=1) == 1)):
-            x.values[C[row] != 0] = d[row] / C[row].sum()
+        point, pressure, active[walls] = _decided(face, field)
+        x, zeta = x.replaced(moving, point), zeta.replaced(np.flatnonzero(walls)[face.binding], pressure)
+        flat = x_true.like(face.flat).scattered(moving, len(moving))
 
-    point = problem.x_true.like(x.values)
+    x_star = x_true.like(x.values)
     if not g.is_smooth(x.values):
-        raise not_smooth_at(point)
-    B = g.hessian(point) if setting.P is None else setting.P
-    check_convex_at(setting, point, B)
-    slope = _gradient(problem, directions, g, x, B, zeta)
-    try:
-        analysis = analyse(problem, Solution(point, point.like(slope), B, point.like(zeta.values), active))
-    except (NonUniqueSolutionError, OtherOrderError) as refusal:
-        z = np.array([] if refusal.direction is None else refusal.direction, dtype=float)
-        if z.any() and not Sized.of(z).mapped(setting.A.floats).flushed(TOLERANCE).any():
-            check_flat(g, point, z)
-        raise
+        raise not_smooth_at(x_star)
     if face is not None:
         check_kkt(problem, face, x.values, moving)
-        check_flat(g, point, point.like(face.flat).scattered(moving, len(moving)).floats)
+        check_ties(face, part, field)
+    B = g.hessian(x_star) if setting.P is None else setting.P
+    check_convex_at(setting, x_star, B)
+    slope = _gradient(problem, directions, g, x, B, zeta)
+    analysis = _analysed(problem, g, Solution(x_star, x_star.like(slope), B, x_star.like(zeta.values), active))
+    if face is not None:
+        check_flat(g, x_star, flat.floats)
         check_steady(face)
-        check_ties(problem, face, part, field)
     return analysis
 
 
-def _check_truth(problem: Problem, field: Floats) -> None:
-    """These sums come straight from the input, so a near tie can be told from rounding at any size."""
-    setting, x = problem.setting, Sized.of(problem.x_true.floats)
-    own = len(setting.own_rows)
-    field.decided(x.mapped(setting.C.floats[:own]) - Sized.of(setting.d.floats[:own]), "a constraint's slack at x_true")
-    predictor = x.mapped(setting.A.floats) - Sized.of(-setting.offset.floats)
-    for bound in setting.noise.bounds:
-        field.decided(predictor - Sized.of(field.array([bound.level])), "a mean's distance from its bound")
+def _decided(face: Face, field: Floats) -> tuple[Sized, Sized, Mask]:
+    """x*, exactly on the bounds that it meets; the binding rows' multipliers; and the active rows."""
+    C, d = face.region.C, face.region.d.flushed(0)
+    x, zeta = field.decided(face.point, "an entry of x*"), field.decided(face.zeta, "a multiplier at x*")
+    active = field.decided(face.region.slack(face.point), "a constraint's slack at x*") == 0
+    field.decided(face.slope.mapped(face.flat.T), "the prior's slope along a flat direction")
+    for row in np.flatnonzero(active & (np.count_nonzero(C, axis=1) == 1)):
+        x[C[row] != 0] = d[row] / C[row].sum()
+    return face.point.with_values(x + 0.0), face.zeta.with_values(zeta), active
+
+
+def _analysed(problem: Problem, g: Penalty, solution: Solution) -> Analysis:
+    """`analyse`, whose refusal of a flat direction stands only if the flatness is not made by rounding."""
+    try:
+        return analyse(problem, solution)
+    except (NonUniqueSolutionError, OtherOrderError) as refusal:
+        z = np.array([] if refusal.direction is None else refusal.direction, dtype=float)
+        if z.any() and not Sized.of(z).mapped(problem.setting.A.floats).flushed(TOLERANCE).any():
+            check_flat(g, solution.x_star, z)
+        raise
 
 
 def _region(problem: Problem, directions: Cone, moving: Mask, walls: Mask) -> Region:
@@ -115,10 +120,15 @@ def _region(problem: Problem, directions: Cone, moving: Mask, walls: Mask) -> Re
     x, C, d = problem.x_true.floats[:, 0], problem.setting.C.floats[walls], problem.setting.d.floats[walls, 0]
     equations = directions.equations[:, moving]
     rows = equations.floats[equations.nonzero_rows()]
-    if len(rows) > moving.sum() - directions.dimension:
-        rows = rows[Elimination(rows, equations.field.tolerance).lightest(np.abs(rows) @ np.abs(x[moving])).rows]
-    levels = Sized.of(d) - Sized.of(x[~moving]).mapped(C[:, ~moving])
-    return Region(rows, Sized.of(x[moving]).mapped(rows), C[:, moving], levels)
+    block, point = Elimination(rows, equations.field.tolerance), Sized.of(x[moving])
+    if block.shares[: len(block.pivots)].min(initial=1) > SKEW:
+        rows = rows[block.lightest(np.abs(rows) @ point.sizes).rows]
+        data = point.mapped(rows)
+    else:  # the KKT equations would square this condition, and the reduced echelon form has none
+        reduced = block.solve(Sized.of(rows))[block.pivots]
+        rows = reduced.flushed(0)
+        data = replace(point.mapped(rows), sizes=reduced.sizes @ point.sizes / DRIFT**2)
+    return Region(rows, data, C[:, moving], Sized.of(d) - Sized.of(x[~moving]).mapped(C[:, ~moving]))
 
 
 def _least(problem: Problem, g: Penalty, region: Region, start: Entries) -> Face:
@@ -150,4 +160,5 @@ def _gradient(problem: Problem, directions: Cone, g: Penalty, x: Sized, B: Matri
     both = Elimination(rows.T, field.tolerance).lightest(target.sizes).solve(target[:, None])[:, 0]
     weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
     again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(setting.C.floats.T)
-    return np.where(again.sizes < slope.sizes, again.flushed(0), slope.flushed(0))
+    is_better = (again.sizes < slope.sizes) & slope.with_values(slope.values - again.values).is_noise(DRIFT)
+    return np.where(is_better, again.flushed(0), slope.flushed(0))

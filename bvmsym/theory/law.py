@@ -45,7 +45,8 @@ class ConeLaw:
     @cached_property
     def loading(self) -> Matrix:
         """AW₀."""
-        return self.problem.design @ self.basis.blocks[0]
+        with self.rows.field.unrecorded():  # no decision rests on its zeros
+            return self.problem.design @ self.basis.blocks[0]
 
     @cached_property
     def Omega(self) -> Matrix:

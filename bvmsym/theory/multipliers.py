@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bvmsym.algebra.elimination import Elimination, Sized, undecided
+from bvmsym.algebra.elimination import TOLERANCE, Elimination, Sized, undecided
 from bvmsym.algebra.field import Mask
 from bvmsym.algebra.float_programmes import combination
 from bvmsym.algebra.floats import Floats
@@ -72,6 +72,10 @@ def _any_multipliers(A: Matrix, C: Matrix, grad_g: Matrix) -> tuple[Matrix, Matr
     """Least squares proposes them, and they are then corrected to meet (14) entry by entry."""
     n = A.height
     lam, zeta = map(A.like, combination(A.floats, C.floats, grad_g.floats[:, 0], A.field.tolerance))
+    if A.field.tolerance > TOLERANCE:  # A's rank is then cut short, and (14) can hold only as a whole
+        terms = stack(A * lam, C * zeta, -grad_g.T).floats
+        if A.field.negligible(terms.sum(axis=0), np.abs(terms).sum(axis=0)):
+            return lam, zeta
     for _ in range(CORRECTIONS):
         if _are_valid(A, C, grad_g, lam, zeta):
             return lam, zeta

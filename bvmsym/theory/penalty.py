@@ -59,27 +59,19 @@ class Penalty:
             )
 
     def hessian(self, x: Matrix) -> Matrix:
-        parts = [
-            (places, _curvatures(terms, formula, x).astype(float))
-            for terms, places, formula in each_derivative(self.g, 2)
-        ]
+        each = each_derivative(self.g, 2)
+        parts = [(places, _curvatures(terms, formula, x).astype(float)) for terms, places, formula in each]
         with x.field.unrecorded():
             return x.like(x.field.accumulate((x.height, x.height), parts))
 
     def curves_along(self, x: Matrix, z: Entries) -> bool:
         """Whether g has curvature along z, from its terms one by one, and however slight."""
-        parts = []
+        parts: list[float] = []
         for terms in map(Terms.stabilised, self.g):
-            each = [_curvatures(terms, formula, x) * z[i] * z[j] for (i, j), formula in terms.derivatives(2)]
-            parts += (
-                [
-                    part
-                    for part, size in zip(sum(each), sum(map(abs, each)), strict=True)
-                    if abs(part) > TOLERANCE * size
-                ]
-                if each
-                else []
-            )
+            each = np.array([_curvatures(terms, formula, x) * z[i] * z[j] for (i, j), formula in terms.derivatives(2)])
+            if each.size:
+                totals = each.sum(axis=0)
+                parts += list(totals[np.abs(totals) > TOLERANCE * np.abs(each).sum(axis=0)])
         return bool(abs(sum(parts)) > TOLERANCE * sum(map(abs, parts)))
 
     def least_terms(self, x: Entries) -> Entries:
@@ -87,9 +79,12 @@ class Penalty:
         point, least = self.whole(0 * x if self.is_quadratic else x), np.full(len(self.rest), np.inf)
         for order in (1, 2):
             for terms, places, formula in each_derivative(self.g, order):
-                values = np.abs(terms.numeric(formula, terms.columns(point)))
-                if order == 2:  # a curvature of zero has underflowed
-                    values = np.maximum(values, 1e-200) * np.abs(point[places[1]])
+                columns = terms.columns(point)
+                values = np.abs(Sized.of(terms.numeric(formula, columns), _size(formula, terms, columns)).flushed(0))
+                if order == 2:  # unless the formula is rational, a curvature of zero is one that floats have lost
+                    values = np.maximum(values, 1e-200 * (not formula.is_rational_function())) * np.abs(
+                        point[places[1]]
+                    )
                 np.minimum.at(least, places[0], np.where(values > 0, values, np.inf))
         return least[self.moving]
 

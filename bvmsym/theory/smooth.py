@@ -87,7 +87,8 @@ def shaken(problem: Problem, found: Solution) -> Solution | None:
     setting, field, x = problem.setting, problem.setting.field, found.x_star
     assert isinstance(field, Approximate)
     programme, rng = _newton(problem, x, field.working), random.Random(0)
-    near = _rounded(x, field.working - SPARE)
+    if not _is_smooth(setting.g, near := _rounded(x, field.working - SPARE)):
+        raise not_smooth_at(near)
     sizes = x.like(np.abs(hessian(setting.g, near).entries)) @ x.like(np.abs(x.entries))
     for terms, places, formula in each_derivative(setting.g, 1):
         np.add.at(sizes.entries[:, 0], places, np.abs(terms.at(formula, near)))
@@ -175,12 +176,9 @@ def _finite_values(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:
     try:
         return terms.at(formula, x)
     except (ZeroDivisionError, OverflowError):
-        each = (
-            [_finite_values(terms.one(r), formula, x) for r in range(len(terms.index))]
-            if len(terms.index) > 1
-            else None
-        )
-        return x.field.zeros(1) if each is None else np.concatenate(each)
+        if len(terms.index) == 1:
+            return x.field.zeros(1)
+        return np.concatenate([_finite_values(terms.one(r), formula, x) for r in range(len(terms.index))])
 
 
 def _solution(problem: Problem, best: Optimum) -> Solution:
@@ -188,9 +186,8 @@ def _solution(problem: Problem, best: Optimum) -> Solution:
     if not _is_smooth(setting.g, best.x):
         raise not_smooth_at(best.x)
     active = ~(setting.C @ best.x - setting.d).nonzero_rows()
-    return Solution(
-        best.x, setting.A.T @ best.lam + setting.C.T @ best.zeta, hessian(setting.g, best.x), best.zeta, active
-    )
+    slope = setting.A.T @ best.lam + setting.C.T @ best.zeta
+    return Solution(best.x, slope, hessian(setting.g, best.x), best.zeta, active)
 
 
 def _is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:

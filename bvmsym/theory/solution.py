@@ -94,8 +94,8 @@ def point_text(x: Matrix) -> str:
 
 def not_smooth_at(x: Matrix) -> OtherOrderError:
     return OtherOrderError(
-        f"g is least at {point_text(x)}, where its slope or its curvature is not finite, so the scale there may be none of "
-        "the four.\nUse a g that is smooth at x*, or use bvm.posterior, which needs no derivation."
+        f"g is least at {point_text(x)}, where its slope or its curvature is not finite, so the scale there "
+        "may be none of the four.\nUse a g that is smooth at x*, or use bvm.posterior, which needs no derivation."
     )
 
 
