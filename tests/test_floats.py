@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 from problems import CASES, derived, model_of, random_case
+from scipy import optimize
+from units import KINDS, assert_agrees, assert_same_laws, attempt, floats, posed
 
 import bvmsym as bvm
+from bvmsym.theory import floating
 
 
 def answers(d):
@@ -12,10 +15,10 @@ def answers(d):
 @pytest.mark.parametrize("name", [*CASES, *range(30)])
 def test_floats_agree_with_exact_arithmetic(name):
     case = CASES.get(name) or random_case(name)
-    exact, floats = derived(case), derived(case, arithmetic="float")
-    assert answers(floats) == answers(exact) and not floats.exact and not floats.margins.rank_is_ambiguous
-    assert np.allclose(np.array(floats.x_star, float), np.array(exact.x_star, float))
-    assert "not exact" in floats.to_text()
+    exact, rough = derived(case), derived(case, arithmetic="float")
+    assert answers(rough) == answers(exact) and not rough.exact and not rough.margins.rank_is_ambiguous
+    assert np.allclose(np.array(rough.x_star, float), np.array(exact.x_star, float))
+    assert "not exact" in rough.to_text()
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -55,3 +58,102 @@ def test_a_tiny_truth_and_a_slight_curvature():
     prior = bvm.GaussianPrior([1, 2, 3], [[1, 0, 0], [0, 1, 1], [0, 1, 1.000001]])
     d = bvm.derive(bvm.Model([[1, 0, 0]], "gaussian", prior), [1, 1, 1], arithmetic="float")
     assert np.allclose(np.array(d.x_star, float)[:, 0], [1, 2, 3], rtol=1e-7)
+
+
+def x_star(d):
+    return floats(d.x_star)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_signed_problems_with_ties_agree_with_exact_arithmetic(kind):
+    answered = undecided = 0
+    for seed in range(16):
+        try:
+            problem = posed(seed, kind, smooth=seed % 8 == 3)
+        except bvm.EmptyInteriorError:
+            continue
+        exact = attempt(problem)
+        try:
+            assert_agrees(problem, exact)
+            answered += 1
+        except bvm.PrecisionError:
+            undecided += 1
+    assert answered >= 10 and undecided <= (kind not in ("plain", "units"))
+
+
+@pytest.mark.parametrize("seed", [0, 4, 5, 7, 8, 9, 10, 11])
+def test_laws_of_functionals_in_other_units(seed):
+    problem = posed(seed, "units", smooth=False)
+    assert_same_laws(problem, attempt(problem))
+
+
+def test_rounding_in_the_null_space_is_no_constraint():
+    model = bvm.Model([[0, 0, 1, 1]], "binomial", bvm.GaussianPrior([3, 0, -1, -2]))
+    assert x_star(bvm.derive(model, [1, 0.5, 0.5, 0.5], arithmetic="float")).tolist() == pytest.approx([3, 0, 1, 0])
+
+
+@pytest.mark.parametrize("size", [1e-9, 1e-30, 1e30])
+def test_unknowns_of_very_different_sizes(size):
+    model = bvm.Model([[1, 1, 0, 0], [0, 0, 1, 1]], "poisson", bvm.GaussianPrior([4, 2, 4 * size, 2 * size]))
+    d = bvm.derive(model, [3, 7, 3 * size, 7 * size], arithmetic="float")
+    assert np.allclose(x_star(d), [6, 4, 6 * size, 4 * size], rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize(("low", "width"), [(0, 1e-9), (0, 1e-40), (0, 1e15), (1e9, 0.5)])
+def test_a_thin_domain_has_an_interior(low, width):
+    low, width = low * np.pi, width * np.pi  # such floats are checked in floats, and not on construction
+    box = bvm.Box(low, low + width)
+    triangle = bvm.Polyhedron([[1e-12, 0], [0, 1e12], [-1, -1]], [1e-12 * low, 1e12 * low, -2 * low - width])
+    for domain in (box, triangle):
+        bvm.Model([[1, 1]], "gaussian", domain=domain).checked()
+    with pytest.raises(bvm.EmptyInteriorError):
+        bvm.Model([[1, 1]], "gaussian", domain=bvm.Polyhedron([[3, 3], [-1, -1]], [3 * width, -width])).checked()
+
+
+@pytest.mark.parametrize(
+    ("A", "prior", "truth"),
+    [
+        ([[1, 1], [1, 1 + 1e-11]], bvm.GaussianPrior([0, 0]), [1, 1]),  # a rank
+        ([[1, 1]], bvm.GaussianPrior([2 + 1e-11, 1]), [1, 0]),  # a multiplier
+        ([[1, 1]], bvm.GaussianPrior([2, 1]), [1, 1e-20]),  # a term that the sum loses
+        ([[1, 0]], "log(cosh(x2 - 60)) + log(cosh(x2 - 10))", [1, 1]),  # slopes that round to 1
+    ],
+)
+def test_floats_say_that_they_cannot_decide(A, prior, truth):
+    with pytest.raises(bvm.PrecisionError, match="exact arithmetic"):
+        bvm.derive(bvm.Model(A, "gaussian", prior), truth, arithmetic="float")
+
+
+def test_a_tolerance_settles_a_near_tie_either_way():
+    model = bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([2 + 1e-10, 1]))
+    assert bvm.derive(model, [1, 0], arithmetic="float", tolerance=1e-8).limit.dims == (1, 1, 0, 0)
+    assert bvm.derive(model, [1, 0], arithmetic="float", tolerance=1e-12).limit.dims == (1, 0, 0, 1)
+
+
+def test_the_tails_of_a_blur_do_not_hide_its_rank():
+    sites = np.arange(100)
+    A = np.exp(-((sites[::2, None] - sites) ** 2) / 18)
+    d = bvm.derive(
+        bvm.Model(A, "gaussian", bvm.GaussianPrior(0 * sites), domain=bvm.Reals()), sites % 7, arithmetic="float"
+    )
+    assert d.limit.dims == (50, 50, 0, 0) and np.allclose(x_star(d), np.linalg.pinv(A) @ A @ (sites % 7))
+
+
+def test_a_point_that_fails_its_kkt_conditions_is_not_returned(monkeypatch):
+    real = floating._decided
+
+    def astray(face, field):
+        point, zeta, active = real(face, field)
+        return point.with_values(point.values + np.array([1e-4, -1e-4])), zeta, active
+
+    monkeypatch.setattr(floating, "_decided", astray)
+    with pytest.raises(bvm.PrecisionError, match="not stationary"):
+        bvm.derive(bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([1, 1])), [1, 0], arithmetic="float")
+
+
+def test_a_faulty_least_squares_solver_changes_nothing(monkeypatch):
+    case = random_case(1, p=60)
+    exact = derived(case)
+    monkeypatch.setattr(optimize, "nnls", lambda system, target, maxiter: (np.ones(system.shape[1]), 0))
+    d = derived(case, arithmetic="float")
+    assert answers(d) == answers(exact) and np.allclose(x_star(d), x_star(exact))

@@ -19,7 +19,8 @@ WORK = 2e11  # the cube of the system's side, summed over the steps
 
 
 class Objective(Protocol):
-    is_quadratic: bool
+    @property
+    def is_quadratic(self) -> bool: ...
 
     def slope(self, x: Entries) -> Sized:
         """The gradient. It is not finite where the function is not smooth."""
@@ -140,13 +141,9 @@ def descend(objective: Objective, region: Region, x: Entries, binding: Indices, 
         if step.values.any():
             longest, blocking = _room(face, step)
             length = min(reach, longest) if objective.is_quadratic else _length(face, step.values, reach, longest)
-            if (
-                length == np.inf
-                and objective.is_quadratic
-                and step.mapped(objective.curvature(x)).flushed(tolerance).any()
-            ):
-                break
             if length == np.inf:
+                if objective.is_quadratic and step.mapped(objective.curvature(x)).flushed(tolerance).any():
+                    break
                 return Ray(step.values)
             x = _moved(x, length * step.values)
             binding = np.union1d(binding, [blocking]) if length == longest else binding
@@ -195,7 +192,7 @@ def _length(face: Face, step: Entries, reach: float, longest: float) -> float:
 
 
 def feasible(region: Region, x: Entries, tolerance: float) -> Entries | None:
-    """From a solution of Ax = b, a point of the region, or None. Each broken row is raised as far as the kept ones let it."""
+    """From a solution of Ax = b, a point of the region, or None. Each broken row is raised in turn."""
     C, d, none = region.C, region.d, np.zeros((len(x), len(x)))
     kept = np.zeros(len(C), dtype=bool)
     while not (kept := kept | (region.slack(Sized.of(x)).flushed(tolerance) >= 0)).all():

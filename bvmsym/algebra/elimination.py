@@ -114,7 +114,7 @@ class Elimination:
 
     @property
     def influence(self) -> Entries:
-        """How each target moves each unknown. A large inverse has no exact zeros, so its slight entries are left out."""
+        """How each target moves each unknown. A large inverse has no exact zeros, so slight entries are left out."""
         scaled = np.abs(self.inverse) / self._across[self.pivots, None] / self._down[self.rows]
         least = 0 if len(scaled) <= EXACT_UP_TO else scaled.max() / CLEAR
         whole = np.zeros(self.entries.shape[::-1])

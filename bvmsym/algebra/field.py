@@ -9,6 +9,8 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
+from bvmsym.algebra.digits import precision
+
 Entries = NDArray[Any]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -135,6 +137,7 @@ class Field(ABC):
             result, entries = result * top[0], rest[:, 1:] - rest[:, :1] * (top[1:] / top[0])
         return result
 
+    @precision()
     def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         """Whether two expressions are equal. Each may be an element times square roots that lie outside the field."""
         if self.contains(first) and self.contains(second):
@@ -149,6 +152,7 @@ class Field(ABC):
     def vanishes(self, value: sympy.Expr) -> bool:
         return not self.nonzero(self.array([value])).item() if self.contains(value) else bool(value.is_zero)
 
+    @precision()
     def is_positive(self, value: sympy.Expr) -> bool:
         if self.contains(value):
             return self.signs(self.array([value])).item() > 0

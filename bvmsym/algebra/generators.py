@@ -91,6 +91,7 @@ class Generators:
             "proof was found.\nWrite the input in a simpler form."
         )
 
+    @precision()
     def _generator(self, meaning: sympy.Expr, create: bool) -> Ratio:
         if meaning not in self.meanings:
             is_root = (

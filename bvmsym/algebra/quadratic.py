@@ -69,7 +69,7 @@ def residual(vectors: Matrix, span: Matrix, form: Matrix | None = None) -> Matri
 def least_norm(M: Matrix, right: Matrix) -> Matrix:
     """In floats, the shortest solutions of M @ x = right, which are known to exist.
 
-    The unknowns with the largest columns are solved for. The null space's basis is then nearly orthogonal, in any units.
+    The unknowns with the largest columns are solved for. The null space's basis is then steady in any units.
     """
     order = np.argsort(balanced(M.floats)[2], kind="stable")
     ordered = M[:, order]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Mapping
 from typing import Any
 
@@ -82,3 +83,17 @@ def reduced(above: fmpq_mpoly, below: fmpq_mpoly, squares: Squares) -> Ratio | f
 
 def _parts(value: Any) -> tuple[Any, fmpq_mpoly]:
     return (value.above, value.below) if isinstance(value, Ratio) else (value, ONE)
+
+
+def _polynomial(names: tuple[str, ...], ordering: str, terms: dict[tuple[int, ...], fmpq]) -> fmpq_mpoly:
+    return fmpq_mpoly_ctx.get(names, ordering).from_dict(terms)
+
+
+def _pickled(polynomial: fmpq_mpoly) -> tuple[Any, ...]:
+    ring = polynomial.context()
+    terms = {tuple(map(int, powers)): value for powers, value in polynomial.terms()}
+    return _polynomial, (ring.names(), ring.ordering().value, terms)
+
+
+# FLINT's polynomials cannot be pickled by themselves, and a derivation must reach worker processes.
+copyreg.pickle(fmpq_mpoly, _pickled)

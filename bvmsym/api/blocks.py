@@ -22,5 +22,8 @@ class Blocks(Sequence[sympy.ImmutableMatrix]):
             self._built[k] = self._build(k)
         return self._built[k]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Blocks, (tuple(self).__getitem__,)
+
     def __repr__(self) -> str:
         return repr(tuple(self))

@@ -1,5 +1,6 @@
 """The base of the objects that look at one derivation."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bvmsym.model.arguments import read_c, read_xi
@@ -17,6 +18,13 @@ class View(Frozen, Shown):
     def __init__(self, derived: Derived) -> None:
         self._derived = derived
         self._analysis = derived.analysis
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Parts that were computed on first use may hold compiled code, so a copy computes them again."""
+        kind = type(self)
+        return {
+            name: part for name, part in vars(self).items() if not isinstance(getattr(kind, name, 0), cached_property)
+        }
 
     def _out(self, value: Any) -> Any:
         """A result, with floats for the long fractions that stand in for them in an inexact derivation."""

@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.elimination import ROUNDING
 from bvmsym.algebra.field import Entries, Field, Indices
 from bvmsym.algebra.floats import SPARE_DIGITS, Floats
@@ -63,6 +64,7 @@ class Setting:
         """Cᵢx - dᵢ as an expression. On the orthant it is the variable's own symbol."""
         return self.C[[row]].times(self.x)[0] - self.field.to_sympy(self.d.entries[row, 0])
 
+    @precision()
     def per_row(self, formula: sympy.Expr, predictor: Matrix, rows: Iterable[int]) -> list[sympy.Expr]:
         """A formula of the noise family, in SymPy, for some rows."""
         columns = {eta: predictor.entries[:, 0], **self.row_constants}

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import sympy
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import Entries, Field
 from bvmsym.algebra.floats import TOLERANCE, Floats
 from bvmsym.algebra.matrix import Matrix
@@ -88,10 +89,6 @@ class Derived:
         reading = NumericReading(kind) if isinstance(kind, Floats) else Reading(kind, values=self.replaced)
         return self.model.read(reading), reading.matrix(self.x_true)
 
-    def __reduce__(self) -> Any:
-        """A worker derives it again, which is quick, as FLINT's polynomials cannot be pickled."""
-        return partial(derive, **self.options), (self.model, self.x_true)
-
 
 def derive(
     model: Model, x_true: Any, at: Any = None, arithmetic: str = "exact", digits: int = 30, tolerance: float = TOLERANCE
@@ -122,8 +119,9 @@ def derive(
         quadratic = model.prior.is_quadratic
         return guarded(lambda instead: settled(lambda kind: pose(kind, values, instead), quadratic, digits), tables)
 
-    if not parameters:
-        return Derived(model, truth, at_point({}), options)
-    found = everywhere(pose, parameters, at_point) if point is None else around(pose, point, at_point(point))
+    with precision():
+        if not parameters:
+            return Derived(model, truth, at_point({}), options)
+        found = everywhere(pose, parameters, at_point) if point is None else around(pose, point, at_point(point))
     replaced = {alias: found.replaced.get(symbol, symbol) for alias, symbol in aliases.items()} | found.replaced
     return Derived(model, truth, found.analysis, options, parameters, replaced, found.condition)

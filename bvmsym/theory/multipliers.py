@@ -81,8 +81,8 @@ def _any_multipliers(A: Matrix, C: Matrix, grad_g: Matrix) -> tuple[Matrix, Matr
             return lam, zeta
         used = zeta.signs()[:, 0] > 0
         rows, near = stack(A, C[used]).floats.T, stack(lam, zeta[used]).floats
-        both = Elimination(rows, A.field.tolerance).corrected(near, Sized.of(grad_g.floats)).flushed(0)
-        lam, zeta = A.like(both[:n]), A.like(both[n:]).scattered(used, C.height)
+        mended = Elimination(rows, A.field.tolerance).corrected(near, Sized.of(grad_g.floats)).flushed(0)
+        lam, zeta = A.like(mended[:n]), A.like(mended[n:]).scattered(used, C.height)
     both = optimum_of(_cheapest(A, C, grad_g, A.ones(C.height))).x
     if not _are_valid(A, C, grad_g, both[:n], both[n:]):
         raise undecided(INVALID)

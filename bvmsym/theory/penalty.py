@@ -1,7 +1,6 @@
 """g in floats, with the size of each slope: how far rounding in its formula and in x can move it."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -52,7 +51,7 @@ class Penalty:
         """Whether g and its first two derivatives are finite. In mpmath they cannot overflow."""
         g = self.g if backend == "numpy" else [terms.in_mpmath() for terms in self.g]
         parts = (part for order in range(0 if self.is_quadratic else 3) for part in each_derivative(g, order))
-        with precision(15) if backend == "mpmath" else nullcontext():
+        with precision(15):
             point = numbers(self.whole(x), backend)
             return all(
                 (np.abs(terms.numeric(f, terms.columns(point), backend)) < np.inf).all() for terms, _, f in parts
@@ -82,9 +81,8 @@ class Penalty:
                 columns = terms.columns(point)
                 values = np.abs(Sized.of(terms.numeric(formula, columns), _size(formula, terms, columns)).flushed(0))
                 if order == 2:  # unless the formula is rational, a curvature of zero is one that floats have lost
-                    values = np.maximum(values, 1e-200 * (not formula.is_rational_function())) * np.abs(
-                        point[places[1]]
-                    )
+                    floor = 0 if formula.is_rational_function() else 1e-200
+                    values = np.maximum(values, floor) * np.abs(point[places[1]])
                 np.minimum.at(least, places[0], np.where(values > 0, values, np.inf))
         return least[self.moving]
 

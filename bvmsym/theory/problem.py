@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import sympy
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.elimination import SMALL, undecided
 from bvmsym.algebra.field import Entries, Indices, Mask
 from bvmsym.algebra.floats import Floats
@@ -168,6 +169,7 @@ class Problem:
         return Matrix(field, values)
 
 
+@precision()
 def _in_range(values: list[sympy.Expr]) -> Entries:
     """Floats, none of which has overflowed or underflowed."""
     numbers = [value.evalf(15) for value in values]
