@@ -180,15 +180,17 @@ def assert_agrees(problem, exact):
     if isinstance(exact, bvm.BvmError):
         return
     x, units = floats(exact.x_star), floats(problem.units)
-    assert np.allclose(floats(d.x_star) / units, x / units, rtol=1e-6, atol=0 if exact.exact else 1e-25)
+    # An entry that is the difference of far larger ones keeps fewer digits.
+    error, size = np.abs(floats(d.x_star) - x) / units, np.abs(x / units)
+    assert (error <= np.minimum(1e-6 * size + 1e-14, 1e-3 * size) + (not exact.exact) * 1e-25).all()
 
     # The multipliers are checked against the other derivation's gradient, entry by entry.
     setting, solution = exact._analysis.problem.setting, exact._analysis.solution
     rows, zeta = np.vstack([setting.A.floats, setting.C.floats]), floats(d.kkt.zeta)
     both, slope = np.concatenate([floats(d.kkt.lam), zeta]), solution.grad_g.floats[:, 0]
-    noise = (
-        1e-13 * np.abs(solution.B.floats) @ np.abs(x) + (not exact.exact) * 1e-25 * np.abs(solution.B.floats) @ units
-    )
+    noise = 1e-13 * np.abs(solution.B.floats) @ np.abs(x)
+    if setting.P is None:  # such a slope may cancel within its formula, as exp(z) - exp(-z) does at 0
+        noise += 1e-15 * np.abs(solution.B.floats) @ units + 1e-50 * np.abs(slope * units).max() / units
     assert (np.abs(slope - both @ rows) <= 1e-6 * (np.abs(both) @ np.abs(rows)) + noise).all()
     assert (zeta >= 0).all() and not zeta[~solution.active].any()
 

@@ -57,9 +57,9 @@ class Floats(Field):
         finally:
             _SEARCHING.reset(token)
 
-    def decided(self, numbers: Sized, name: str, drift: float = 1) -> Entries:
+    def decided(self, numbers: Sized, name: str, drift: float = 1, tolerance: float | None = None) -> Entries:
         """The values, with exact zeros."""
-        values = numbers.flushed(self.tolerance)
+        values = numbers.flushed(tolerance or self.tolerance)
         if self.strict and not _SEARCHING.get():
             if numbers.is_noise(DRIFT)[values != 0].any() and self.tolerance >= TOLERANCE:
                 raise undecided(f"it is so ill-conditioned that {name} is lost in rounding")
@@ -68,8 +68,8 @@ class Floats(Field):
                 share = (np.abs(numbers.values[doubtful]) / numbers.sizes[doubtful]).max()
                 raise PrecisionError(
                     f"Floats cannot decide whether {name} is zero: it cancels to {share:.1g} of its terms, which is "
-                    f"more than rounding, yet within the tolerance of {self.tolerance:g}.\n"
-                    f"Use exact arithmetic. A tolerance below {share:.1g} keeps it, and {10 * TOLERANCE:g} drops it."
+                    "more than rounding, yet too little to trust.\n"
+                    f"Use exact arithmetic. A tolerance of {10 * TOLERANCE:g} drops it, and one below {share:.1g} may keep it."
                 )
         return values
 

@@ -69,12 +69,12 @@ def check_ties(face: Face, g: Penalty, field: Floats) -> None:
     parts = system.influence * np.where(least < np.inf, least, 0)
 
     slack, loose = region.slack(face.point), ~np.isin(np.arange(len(levels)), face.binding)
-    tied = loose & (slack.flushed(field.tolerance) == 0)
+    tied = loose & (slack.flushed(face.tolerance) == 0)
     own = Sized.of(parts[:p]).mapped(region.C[tied]).flushed(field.tolerance)
     _check_seen(np.column_stack([own, levels[tied]]), slack.sizes[tied], field)
-    tied = face.zeta.flushed(field.tolerance) == 0
+    tied = face.zeta.flushed(face.tolerance) == 0
     _check_seen(parts[p + len(region.A) :][tied], face.zeta.sizes[tied], field)
-    tied = (face.point.flushed(field.tolerance) == 0) & ~region.C[face.binding].any(axis=0)
+    tied = (face.point.flushed(face.tolerance) == 0) & ~region.C[face.binding].any(axis=0)
     _check_seen(parts[:p][tied], face.point.sizes[tied], field)
 
 

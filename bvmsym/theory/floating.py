@@ -24,6 +24,7 @@ from bvmsym.theory.solution import Solution, check_convex_at, falls_for_ever, no
 CLEAR = 100  # the factor by which a pivot must clear the tolerance
 LARGE = 24  # unknowns
 SKEW = 1e-5  # the least pivot of equations that are used as they are
+FINE = 1e-12
 GUESS_FROM = 20  # free directions, from which a guess at the binding constraints saves time
 TIDY_UP_TO = 300  # unknowns, up to which ∇g is cleared of rounding through its multipliers
 
@@ -96,8 +97,9 @@ def in_floats(setting: Setting, x_true: Matrix) -> Analysis:
 def _decided(face: Face, field: Floats) -> tuple[Sized, Sized, Mask]:
     """x*, exactly on the bounds that it meets; the binding rows' multipliers; and the active rows."""
     C, d = face.region.C, face.region.d.flushed(0)
-    x, zeta = field.decided(face.point, "an entry of x*"), field.decided(face.zeta, "a multiplier at x*")
-    active = field.decided(face.region.slack(face.point), "a constraint's slack at x*") == 0
+    x = field.decided(face.point, "an entry of x*", tolerance=face.tolerance)
+    zeta = field.decided(face.zeta, "a multiplier at x*")
+    active = field.decided(face.region.slack(face.point), "a constraint's slack at x*", tolerance=face.tolerance) == 0
     field.decided(face.slope.mapped(face.flat.T), "the prior's slope along a flat direction")
     for row in np.flatnonzero(active & (np.count_nonzero(C, axis=1) == 1)):
         x[C[row] != 0] = d[row] / C[row].sum()
@@ -132,7 +134,10 @@ def _region(problem: Problem, directions: Cone, moving: Mask, walls: Mask) -> Re
 
 
 def _least(problem: Problem, g: Penalty, region: Region, start: Entries) -> Face:
-    tolerance, found = problem.setting.field.tolerance, None
+    """Later steps take x* and its active rows as found. So a small problem's can be judged well below the tolerance."""
+    field, found = problem.setting.field, None
+    assert isinstance(field, Floats)
+    tolerance = min(field.tolerance, FINE) if field.strict and not field.large else field.tolerance
     if len(start) - len(region.A) >= GUESS_FROM:
         with suppress(PrecisionError, np.linalg.LinAlgError):
             found = descend(g.objective, region, *guess(g, region, start), tolerance)
