@@ -69,7 +69,7 @@ class Floats(Field):
                 raise PrecisionError(
                     f"Floats cannot decide whether {name} is zero: it cancels to {share:.1g} of its terms, which is "
                     "more than rounding, yet too little to trust.\n"
-                    f"Use exact arithmetic. A tolerance of {10 * TOLERANCE:g} drops it, and one below {share:.1g} may keep it."
+                    f"Use exact arithmetic. A tolerance of {10 * TOLERANCE:g} drops it, and a fine one may keep it."
                 )
         return values
 

@@ -19,7 +19,7 @@ from bvmsym.model.terms import Terms, gradient
 from bvmsym.theory.analysis import Analysis, analyse
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.rounding import outcome
-from bvmsym.theory.smooth import proved_at, search, shaken, simple_entries, with_curvature_at
+from bvmsym.theory.smooth import bold_guess, proved_at, rounded, search, shaken, simple_entries, with_curvature_at
 from bvmsym.theory.solution import Solution, solve
 
 Pose = Callable[[Field], Problem]
@@ -41,7 +41,8 @@ def settled(pose: Pose, is_quadratic: bool, digits: int) -> Analysis:
             other = shaken(problem, found)
             simple, guess = simple_entries(problem, found, other)
             is_vertex = stack(problem.setting.A, problem.setting.C[found.active]).rank == guess.height
-            if (simple.all() or is_vertex) and (exact := _exactly(pose, partial(_at_guess, guess, found))) is not None:
+            point = guess if simple.all() or is_vertex else bold_guess(problem, found)
+            if point is not None and (exact := _exactly(pose, partial(_at_guess, point, found))) is not None:
                 return exact
             found = with_curvature_at(problem, found, simple, guess)
             other = other and with_curvature_at(problem, other, simple, guess)
@@ -85,7 +86,10 @@ def near_tie(analysis: Analysis, other: Solution | None, blur: fmpq, is_quadrati
     span = face.span
     B = solution.B
     floor = B.like(np.abs((B - other.B).entries.diagonal()) * (1 / blur) + np.abs(B.entries.diagonal()) * blur)
-    if span.width and (z := negative_direction(span.T @ (B @ span - span * floor))) is not None:
+    assert isinstance(x.field, Approximate)
+    # Short numbers make the test quick, and what their rounding changes is far below the floor.
+    lowered = rounded(B - B.identity(B.height) * floor, x.field.working)
+    if span.width and (z := negative_direction(rounded(span.T @ (lowered @ span), x.field.working))) is not None:
         return f"whether g is curved along {vector_text(float_direction((span @ z).floats[:, 0]))}"
     return None
 

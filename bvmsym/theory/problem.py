@@ -1,5 +1,6 @@
 """A model with its truth: the exact data, and the likelihood's derivatives there."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -151,16 +152,25 @@ class Problem:
                 inside &= signs != 0
         return [*groups, (noise.local(None), np.flatnonzero(inside))]
 
+    def _values(self, formula: sympy.Expr, rows: Indices) -> Entries:
+        """In floats a link's formula may cancel or underflow, so few rows, or rows that show it, get more digits."""
+        setting, predictor = self.setting, self.independent_predictor
+        if not isinstance(setting.field, Floats) or formula.is_rational_function():
+            return setting.in_field(formula, predictor, rows)
+        values = np.zeros(len(rows))
+        if len(rows) > SMALL:
+            with suppress(ZeroDivisionError):
+                values[:] = setting.in_field(formula, predictor, rows)
+        values[values == 0] = _in_range(setting.per_row(formula, predictor, rows[values == 0]))
+        return values
+
     def _each_row(self, derivative: str) -> Matrix:
         field = self.setting.field
         values = field.zeros(self.predictor.height)
         for local, rows in self.groups:
             formula: sympy.Expr = getattr(local, derivative)
             try:
-                if isinstance(field, Floats) and not formula.is_rational_function():
-                    values[rows] = _in_range(self.setting.per_row(formula, self.independent_predictor, rows))
-                else:
-                    values[rows] = self.setting.in_field(formula, self.independent_predictor, rows)
+                values[rows] = self._values(formula, rows)
             except (ZeroDivisionError, OverflowError):
                 raise OtherOrderError(
                     f"The likelihood's {derivative} is not finite at the exact data, so its scale is another.\n"

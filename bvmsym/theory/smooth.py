@@ -87,13 +87,13 @@ def shaken(problem: Problem, found: Solution) -> Solution | None:
     setting, field, x = problem.setting, problem.setting.field, found.x_star
     assert isinstance(field, Approximate)
     programme, rng = _newton(problem, x, field.working), random.Random(0)
-    if not _is_smooth(setting.g, near := _rounded(x, field.working - SPARE)):
+    if not _is_smooth(setting.g, near := rounded(x, field.working - SPARE)):
         raise not_smooth_at(near)
     sizes = x.like(np.abs(hessian(setting.g, near).entries)) @ x.like(np.abs(x.entries))
     for terms, places, formula in each_derivative(setting.g, 1):
         np.add.at(sizes.entries[:, 0], places, np.abs(terms.at(formula, near)))
     noise = Matrix.of(field, [fmpq(rng.randint(-999, 999), 10 ** (field.working - SPARE)) for _ in range(x.height)])
-    programme = replace(programme, q=programme.q + _rounded(x.like(sizes.entries), 3) * noise)
+    programme = replace(programme, q=programme.q + rounded(x.like(sizes.entries), 3) * noise)
     best = _nearest_optimum(programme, x, field.working)
     return None if best is None else _solution(problem, best)
 
@@ -115,6 +115,17 @@ def simple_entries(problem: Problem, found: Solution, other: Solution | None) ->
         if simple[j]:
             values[j] = fraction if value > 0 else -fraction
     return simple, x.like(values)
+
+
+def bold_guess(problem: Problem, found: Solution) -> Matrix | None:
+    """Simple fractions for all of x*, with its specks taken as zero. It serves only if it is then proved."""
+    x, field = found.x_star, found.x_star.field
+    assert isinstance(field, Approximate)
+    speck = np.abs(x.entries).max(initial=field.one) / 10 ** (field.working * 2 // 3)
+    simple, guess = simple_entries(
+        problem, replace(found, x_star=x.like(x.entries * (np.abs(x.entries) > speck))), None
+    )
+    return guess if simple.all() else None
 
 
 def with_curvature_at(problem: Problem, found: Solution, simple: Mask, guess: Matrix) -> Solution:
@@ -142,7 +153,7 @@ def proved_at(problem: Problem, x: Matrix) -> Solution | None:
 def _newton(problem: Problem, x: Matrix, digits: int) -> Programme:
     """g's quadratic model near x. A ridge in each unknown's own units keeps rounding from bending it down."""
     setting = problem.setting
-    near = Matrix(Approximate(digits, digits), _rounded(x, digits - SPARE).entries)
+    near = Matrix(Approximate(digits, digits), rounded(x, digits - SPARE).entries)
     try:
         slope = x.like(gradient(setting.g, near).entries)
     except (ZeroDivisionError, OverflowError):
@@ -150,7 +161,7 @@ def _newton(problem: Problem, x: Matrix, digits: int) -> Programme:
     # Any curvature gives a direction of descent, so one that is not finite is left to the search along it.
     parts = [(places, _finite_values(terms, formula, near)) for terms, places, formula in each_derivative(setting.g, 2)]
     B = x.like(x.field.accumulate((x.height, x.height), parts))
-    ridge = _rounded(x.like(np.abs(B.entries.diagonal()) / 10 ** (digits - SPARE // 2)), 3)
+    ridge = rounded(x.like(np.abs(B.entries.diagonal()) / 10 ** (digits - SPARE // 2)), 3)
     P = B + B.identity(B.height) * ridge
     check_convex_at(setting, x, P)
     return Programme(P, slope - P @ x.like(near.entries), setting.A, setting.A @ problem.x_true, setting.C, setting.d)
@@ -168,7 +179,7 @@ def _nearest_optimum(programme: Programme, x: Matrix, digits: int) -> Optimum | 
         return best
     gain, ridge = np.abs((P @ x + programme.q).entries[:, 0]) @ step or x.field.one, x.field.zeros(x.height)
     ridge[adrift] = gain / step[adrift] ** 2 / 10**digits
-    pull = _rounded(x.like(ridge), 3)
+    pull = rounded(x.like(ridge), 3)
     return minimise(replace(programme, P=P + P.identity(P.height) * pull, q=programme.q - pull * x))
 
 
@@ -227,10 +238,10 @@ def _length(problem: Problem, x: Matrix, step: Matrix, digits: int) -> Fraction 
         return step_length(lambda length: float(slope(length) / -start), Fraction(1), longest, 3 * digits)
 
 
-def _rounded(x: Matrix, digits: int) -> Matrix:
+def rounded(x: Matrix, digits: int) -> Matrix:
     with precision(digits):
-        rounded = x.field.array(numbers(x.entries, "mpmath"))
-    return x.like(np.where(np.vectorize(fmpq.height_bits)(x.entries) <= 3 * digits, x.entries, rounded))
+        short = x.field.array(numbers(x.entries, "mpmath"))
+    return x.like(np.where(np.vectorize(fmpq.height_bits)(x.entries) <= 3 * digits, x.entries, short))
 
 
 def _spread(B: Matrix, A: Matrix, reach: Entries) -> list[fmpq]:
