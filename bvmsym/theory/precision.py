@@ -19,7 +19,8 @@ from bvmsym.model.terms import Terms, gradient
 from bvmsym.theory.analysis import Analysis, analyse
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.rounding import outcome
-from bvmsym.theory.smooth import bold_guess, proved_at, rounded, search, shaken, simple_entries, with_curvature_at
+from bvmsym.theory.simple import bold_guess, proved_at, simple_entries, with_curvature_at
+from bvmsym.theory.smooth import rounded, search, shaken
 from bvmsym.theory.solution import Solution, solve
 
 Pose = Callable[[Field], Problem]

@@ -16,7 +16,7 @@ from flint import fmpq
 
 from bvmsym.algebra.approximate import Approximate
 from bvmsym.algebra.digits import precision
-from bvmsym.algebra.field import Entries, Mask
+from bvmsym.algebra.field import Entries
 from bvmsym.algebra.line_search import step_length
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.optimise import minimise
@@ -50,7 +50,7 @@ def search(problem: Problem, start: Matrix | None = None) -> Solution:
     assert isinstance(field, Approximate)
     x = problem.x_true if start is None else problem.x_true.like(start.entries)
     if start is None:
-        x = smooth_start(problem, solution_cone(problem), lambda point: _is_smooth(setting.g, point))
+        x = smooth_start(problem, solution_cone(problem), lambda point: is_smooth(setting.g, point))
     reach, goal, crawled = np.maximum(np.abs(x.entries), np.abs(problem.x_true.entries)), field.working * 3 // 4, 0
     digits = min(30, field.working) if start is None else field.working
     for _ in range(STEPS):
@@ -60,10 +60,10 @@ def search(problem: Problem, start: Matrix | None = None) -> Solution:
         step = falling_ray(programme) if best is None else best.x - x
         reach = np.maximum(reach, np.abs((x + step).entries if best is None else x.entries))
         assert programme.P is not None
-        gained = min(map(_digits_below, step.entries.flat, _spread(programme.P, setting.A, reach[:, 0])))
+        gained = min(map(_digits_below, step.entries.flat, inherited_sizes(programme.P, setting.A, reach[:, 0])))
         crawled += digits == field.working and gained >= goal // 4
         if best is not None and digits == field.working and (gained >= goal or crawled > SLOW):
-            if _is_smooth(setting.g, best.x) or not _is_smooth(setting.g, x):
+            if is_smooth(setting.g, best.x) or not is_smooth(setting.g, x):
                 return _solution(problem, best)
             reach = np.abs(x.entries)  # x* may lie just short of the rough point, as it does under x log x
         length = _length(problem, x, step, digits)
@@ -74,7 +74,7 @@ def search(problem: Problem, start: Matrix | None = None) -> Solution:
         if length:
             x = x + step * Matrix.of(field, [fmpq(length.numerator, length.denominator)])
         digits = min(field.working, max(digits + 1, 30 + 4 * gained) if length else 2 * digits)
-    if best is not None and not _is_smooth(setting.g, best.x):
+    if best is not None and not is_smooth(setting.g, best.x):
         raise not_smooth_at(best.x)
     raise PrecisionError(
         f"The search for x* does not settle near {point_text(x)}: g is too flat there, or is not smooth.\n"
@@ -87,7 +87,7 @@ def shaken(problem: Problem, found: Solution) -> Solution | None:
     setting, field, x = problem.setting, problem.setting.field, found.x_star
     assert isinstance(field, Approximate)
     programme, rng = _newton(problem, x, field.working), random.Random(0)
-    if not _is_smooth(setting.g, near := rounded(x, field.working - SPARE)):
+    if not is_smooth(setting.g, near := rounded(x, field.working - SPARE)):
         raise not_smooth_at(near)
     sizes = x.like(np.abs(hessian(setting.g, near).entries)) @ x.like(np.abs(x.entries))
     for terms, places, formula in each_derivative(setting.g, 1):
@@ -96,58 +96,6 @@ def shaken(problem: Problem, found: Solution) -> Solution | None:
     programme = replace(programme, q=programme.q + rounded(x.like(sizes.entries), 3) * noise)
     best = _nearest_optimum(programme, x, field.working)
     return None if best is None else _solution(problem, best)
-
-
-def simple_entries(problem: Problem, found: Solution, other: Solution | None) -> tuple[Mask, Matrix]:
-    """The entries of x* that a simple fraction matches as far as they are known, and x* with those fractions.
-
-    `other` shows how far each is known.
-    """
-    x, field = found.x_star, found.x_star.field
-    assert isinstance(field, Approximate)
-    values, simple = x.entries[:, 0].copy(), np.zeros(x.height, dtype=bool)
-    sizes = _spread(found.B, problem.setting.A, np.maximum(np.abs(x.entries), np.abs(problem.x_true.entries))[:, 0])
-    for j, (value, again) in enumerate(zip(x.entries.flat, (other or found).x_star.entries.flat, strict=True)):
-        doubt = 100 * abs(value - again) + abs(value) / 10 ** (field.working * 2 // 3)
-        fraction = _simplest(abs(value) - doubt, abs(value) + doubt)
-        # Any interval holds a fraction whose denominator is about the root of its inverse width.
-        simple[j] = doubt * 10 ** (field.working // 8) <= (fmpq(1, fraction.q**2) if fraction else sizes[j])
-        if simple[j]:
-            values[j] = fraction if value > 0 else -fraction
-    return simple, x.like(values)
-
-
-def bold_guess(problem: Problem, found: Solution) -> Matrix | None:
-    """Simple fractions for all of x*, with its specks taken as zero. It serves only if it is then proved."""
-    x, field = found.x_star, found.x_star.field
-    assert isinstance(field, Approximate)
-    speck = np.abs(x.entries).max(initial=field.one) / 10 ** (field.working * 2 // 3)
-    simple, guess = simple_entries(
-        problem, replace(found, x_star=x.like(x.entries * (np.abs(x.entries) > speck))), None
-    )
-    return guess if simple.all() else None
-
-
-def with_curvature_at(problem: Problem, found: Solution, simple: Mask, guess: Matrix) -> Solution:
-    """The solution, with B taken at the simple entries. At the bottom of a quartic it is then exactly zero."""
-    point = guess.like(np.where(simple[:, None], guess.entries, found.x_star.entries))
-    if _is_smooth(problem.setting.g, point):
-        return replace(found, B=hessian(problem.setting.g, point))
-    if _is_smooth(problem.setting.g, point, orders=1):
-        raise not_smooth_at(point)
-    return found
-
-
-def proved_at(problem: Problem, x: Matrix) -> Solution | None:
-    """The solution, where x meets the KKT conditions exactly."""
-    setting = problem.setting
-    slope, B, slack = gradient(setting.g, x), hessian(setting.g, x), setting.C @ x - setting.d
-    if not ((setting.A @ (x - problem.x_true)).is_zero() and (slack.signs() >= 0).all()):
-        return None
-    active = ~slack.nonzero_rows()
-    steps = Programme(None, slope, setting.A, x.zeros(setting.A.height), setting.C[active], x.zeros(int(active.sum())))
-    best = minimise(steps)
-    return None if best is None else Solution(x, slope, B, best.zeta.scattered(active, len(active)), active)
 
 
 def _newton(problem: Problem, x: Matrix, digits: int) -> Programme:
@@ -194,14 +142,14 @@ def _finite_values(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:
 
 def _solution(problem: Problem, best: Optimum) -> Solution:
     setting = problem.setting
-    if not _is_smooth(setting.g, best.x):
+    if not is_smooth(setting.g, best.x):
         raise not_smooth_at(best.x)
     active = ~(setting.C @ best.x - setting.d).nonzero_rows()
     slope = setting.A.T @ best.lam + setting.C.T @ best.zeta
     return Solution(best.x, slope, hessian(setting.g, best.x), best.zeta, active)
 
 
-def _is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:
+def is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:
     try:
         for order in range(orders):
             for terms, _, formula in each_derivative(g, order):
@@ -244,7 +192,7 @@ def rounded(x: Matrix, digits: int) -> Matrix:
     return x.like(np.where(np.vectorize(fmpq.height_bits)(x.entries) <= 3 * digits, x.entries, short))
 
 
-def _spread(B: Matrix, A: Matrix, reach: Entries) -> list[fmpq]:
+def inherited_sizes(B: Matrix, A: Matrix, reach: Entries) -> list[fmpq]:
     """Each unknown's size, or that of those tied to it by g or by A, whose rounding it inherits."""
     P, A = (M.like(np.abs(M.entries)) for M in (B, A))
     curved, seen = ((M @ M.like(reach)).entries[:, 0] for M in (P, A))
@@ -260,13 +208,3 @@ def _digits_below(change: fmpq, size: fmpq) -> int:
         return 10**6
     ratio = abs(size / change)
     return max(0, (ratio.p.bit_length() - ratio.q.bit_length()) * 3 // 10)
-
-
-def _simplest(low: fmpq, high: fmpq) -> fmpq:
-    """The fraction of least denominator in [low, high], for high ≥ 0, by continued fractions."""
-    p, q, last_p, last_q = 1, 0, 0, 1
-    while (whole := max(int(low.ceil()), 0)) > high:
-        whole -= 1
-        p, q, last_p, last_q = whole * p + last_p, whole * q + last_q, p, q
-        low, high = 1 / (high - whole), 1 / (low - whole)
-    return fmpq(whole * p + last_p, whole * q + last_q)
