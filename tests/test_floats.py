@@ -5,6 +5,8 @@ from scipy import optimize
 from units import KINDS, assert_agrees, assert_same_laws, attempt, floats, posed
 
 import bvmsym as bvm
+from bvmsym.algebra.floats import Floats
+from bvmsym.model.reading import NumericReading
 from bvmsym.theory import floating
 
 
@@ -105,9 +107,11 @@ def test_a_thin_domain_has_an_interior(low, width):
     box = bvm.Box(low, low + width)
     triangle = bvm.Polyhedron([[1e-12, 0], [0, 1e12], [-1, -1]], [1e-12 * low, 1e12 * low, -2 * low - width])
     for domain in (box, triangle):
-        bvm.Model([[1, 1]], "gaussian", domain=domain).checked()
+        bvm.Model([[1, 1]], "gaussian", domain=domain).read(NumericReading(Floats()))
     with pytest.raises(bvm.EmptyInteriorError):
-        bvm.Model([[1, 1]], "gaussian", domain=bvm.Polyhedron([[3, 3], [-1, -1]], [3 * width, -width])).checked()
+        bvm.Model([[1, 1]], "gaussian", domain=bvm.Polyhedron([[3, 3], [-1, -1]], [3 * width, -width])).read(
+            NumericReading(Floats())
+        )
 
 
 @pytest.mark.parametrize(
