@@ -9,6 +9,8 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
+from bvmsym.algebra.digits import precision
+
 Entries = NDArray[Any]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -81,6 +83,13 @@ class Field(ABC):
     def require_finite(self, entries: Entries) -> None:
         """Note that the answer needs these entries' denominators not to vanish."""
 
+    def require_digits(self, weights: Entries) -> None:
+        """Refuse weights that sum to 1 only by cancelling more digits than this kind of number has."""
+
+    def contradiction(self, cause: str) -> Exception:
+        """The error for a step that cannot fail in exact arithmetic."""
+        return ArithmeticError(cause)
+
     def afresh(self) -> "Field":
         """The same kind of number, with no memory of earlier decisions."""
         return self
@@ -97,6 +106,10 @@ class Field(ABC):
 
     def product(self, left: Entries, right: Entries) -> Entries:
         return left @ right
+
+    def merged(self, entries: Entries) -> Entries:
+        """The entries, with one spelling for those that differ only by rounding."""
+        return entries
 
     def rank(self, entries: Entries) -> int:
         return len(self.echelon(entries)[1])
@@ -124,6 +137,7 @@ class Field(ABC):
             result, entries = result * top[0], rest[:, 1:] - rest[:, :1] * (top[1:] / top[0])
         return result
 
+    @precision()
     def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         """Whether two expressions are equal. Each may be an element times square roots that lie outside the field."""
         if self.contains(first) and self.contains(second):
@@ -138,6 +152,7 @@ class Field(ABC):
     def vanishes(self, value: sympy.Expr) -> bool:
         return not self.nonzero(self.array([value])).item() if self.contains(value) else bool(value.is_zero)
 
+    @precision()
     def is_positive(self, value: sympy.Expr) -> bool:
         if self.contains(value):
             return self.signs(self.array([value])).item() > 0

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import sympy
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import Entries, Field
 from bvmsym.algebra.floats import TOLERANCE, Floats
 from bvmsym.algebra.matrix import Matrix
@@ -22,7 +23,7 @@ from bvmsym.model.table import Table
 from bvmsym.theory.analysis import Analysis
 from bvmsym.theory.certificate.claimed import without_roots
 from bvmsym.theory.certificate.proof import Certificate
-from bvmsym.theory.floating import in_floats
+from bvmsym.theory.floating import float_field, in_floats
 from bvmsym.theory.parameters import Values, around, everywhere, read_point, symbols_of
 from bvmsym.theory.precision import settled
 from bvmsym.theory.problem import Problem
@@ -88,10 +89,6 @@ class Derived:
         reading = NumericReading(kind) if isinstance(kind, Floats) else Reading(kind, values=self.replaced)
         return self.model.read(reading), reading.matrix(self.x_true)
 
-    def __reduce__(self) -> Any:
-        """A worker derives it again, which is quick, as FLINT's polynomials cannot be pickled."""
-        return partial(derive, **self.options), (self.model, self.x_true)
-
 
 def derive(
     model: Model, x_true: Any, at: Any = None, arithmetic: str = "exact", digits: int = 30, tolerance: float = TOLERANCE
@@ -107,8 +104,8 @@ def derive(
     point = None if at is None else read_point(at, parameters)
     if arithmetic == "float":
         check_float_size(model.n, model.p)
-        reading = NumericReading(Floats(positive("tolerance", tolerance)))
-        return Derived(model, truth, in_floats(Problem(model.read(reading), reading.matrix(truth))), options)
+        reading = NumericReading(float_field(positive("tolerance", tolerance), model.p))
+        return Derived(model, truth, in_floats(model.read(reading), reading.matrix(truth)), options)
     check_exact_size(model.p, tables)
     digits = count("digits", digits, 10, limits.PRECISION)
 
@@ -122,8 +119,9 @@ def derive(
         quadratic = model.prior.is_quadratic
         return guarded(lambda instead: settled(lambda kind: pose(kind, values, instead), quadratic, digits), tables)
 
-    if not parameters:
-        return Derived(model, truth, at_point({}), options)
-    found = everywhere(pose, parameters, at_point) if point is None else around(pose, point, at_point(point))
+    with precision():
+        if not parameters:
+            return Derived(model, truth, at_point({}), options)
+        found = everywhere(pose, parameters, at_point) if point is None else around(pose, point, at_point(point))
     replaced = {alias: found.replaced.get(symbol, symbol) for alias, symbol in aliases.items()} | found.replaced
     return Derived(model, truth, found.analysis, options, parameters, replaced, found.condition)

@@ -1,0 +1,90 @@
+"""What an x* in floats must pass before it is returned. Each failure is a `PrecisionError`."""
+
+import numpy as np
+
+from bvmsym.algebra.descent import Face
+from bvmsym.algebra.elimination import ROUNDING, Sized, undecided
+from bvmsym.algebra.field import Entries, Mask
+from bvmsym.algebra.floats import DRIFT, TOLERANCE, Floats
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.model.setting import Setting
+from bvmsym.theory.penalty import Penalty
+from bvmsym.theory.problem import Problem
+
+
+def check_kkt(problem: Problem, face: Face, x: Entries, moving: Mask) -> None:
+    """Each of the KKT conditions, beside its own terms, for the numbers as they are returned."""
+    setting, tolerance = problem.setting, 100 * max(face.tolerance, TOLERANCE)
+    point, multipliers = Sized.of(x), Sized.of(face.multipliers.flushed(face.tolerance))
+    if face.tolerance > TOLERANCE:  # what the user lets count as zero is then missing from the sums
+        point = point.replaced(moving, face.point.with_values(x[moving]))
+        multipliers = face.multipliers.with_values(multipliers.values)
+    misfit = (point - Sized.of(problem.x_true.floats[:, 0])).mapped(setting.A.floats)
+    slack = face.region.slack(point[moving]).flushed(tolerance)
+    conditions = {
+        "does not fit the data": misfit.flushed(tolerance),
+        "is outside the domain": slack < 0,
+        "is off a constraint that binds it": slack[face.binding],
+        "has a negative multiplier": multipliers.values[len(face.region.A) :] < 0,
+        "is not stationary": (face.objective.slope(x[moving]) - multipliers.mapped(face.rows.T)).flushed(tolerance),
+    }
+    for fault, found in conditions.items():
+        if found.any():
+            raise undecided(f"the x* that they find {fault}")
+
+
+def check_steady(face: Face) -> None:
+    """Kantorovich's condition: the curvature barely changes over the distance by which rounding can move x*."""
+    if face.objective.is_quadratic:
+        return
+    blur, B = ROUNDING * face.point.sizes, face.objective.curvature(face.x)
+    shift = blur * np.random.default_rng(0).uniform(0.5, 1, len(blur)) * (face.point.flushed(0) != 0)
+    for moved in (face.x + shift, face.x - shift, face.x + blur):
+        change = np.zeros((len(face.system.entries), 1))
+        change[: len(blur), 0] = np.abs(face.objective.curvature(moved) - B) @ blur
+        if not (face.system.solve(Sized.of(0 * change, change)).sizes[: len(blur), 0] <= blur / 100).all():
+            raise undecided("g is too flat near x* for its least point to be found")
+
+
+def check_truth(setting: Setting, x: Entries, field: Floats) -> None:
+    """The constraints and means at x_true. These sums come straight from the input, so they are judged at any size."""
+    own, offset = len(setting.own_rows), setting.offset.floats
+    sums = [(setting.C.floats[:own], -setting.d.floats[:own], "a constraint's slack at x_true")]
+    for bound in setting.noise.bounds:
+        constants = np.hstack([offset, np.full_like(offset, -float(bound.level))])
+        sums.append((setting.A.floats, constants, "a mean's distance from its bound"))
+    for rows, constants, name in sums:
+        total = Sized.of(rows @ x + constants.sum(axis=1), np.abs(rows) @ np.abs(x) + np.abs(constants).sum(axis=1))
+        tied = (field.decided(total, name) == 0) & (total.sizes > 0)
+        _check_seen(np.hstack([rows[tied] * x, constants[tied]]), total.sizes[tied], field)
+
+
+def check_ties(face: Face, g: Penalty, field: Floats) -> None:
+    """The ties at x*, against the least term of each KKT equation that bears on them."""
+    system, region, p = face.system, face.region, len(face.x)
+    data, levels = np.abs(region.A * g.rest[g.moving]), np.abs(region.d.flushed(0))
+    # In a large problem, some term of a smooth g is always too slight to see, and few ties depend on it.
+    slopes = np.zeros(p) if field.large and not g.is_quadratic else g.least_terms(face.point.flushed(0))
+    least = np.concatenate([slopes, data.min(axis=1, initial=np.inf, where=data > 0), levels[face.binding]])
+    parts = system.influence * np.where(least < np.inf, least, 0)
+
+    slack, loose = region.slack(face.point), ~np.isin(np.arange(len(levels)), face.binding)
+    tied = loose & (slack.flushed(face.tolerance) == 0)
+    own = Sized.of(parts[:p]).mapped(region.C[tied]).flushed(field.tolerance)
+    _check_seen(np.column_stack([own, levels[tied]]), slack.sizes[tied], field)
+    tied = face.zeta.flushed(face.tolerance) == 0
+    _check_seen(parts[p + len(region.A) :][tied], face.zeta.sizes[tied], field)
+    tied = (face.point.flushed(face.tolerance) == 0) & ~region.C[face.binding].any(axis=0)
+    _check_seen(parts[:p][tied], face.point.sizes[tied], field)
+
+
+def _check_seen(terms: Entries, sizes: Entries, field: Floats) -> None:
+    """Each row of terms sums to a tie. It stands only if each of them is large enough to have broken it."""
+    if field.strict and ((terms != 0) & (np.abs(terms) <= DRIFT * field.rounding * sizes[:, None])).any():
+        raise undecided("a tie rests on a term that is lost in the rounding of larger ones")
+
+
+def check_flat(g: Penalty, x: Matrix, directions: Entries) -> None:
+    """A direction of no curvature must be one for each term of g, and not just for their sum in floats."""
+    if any(g.curves_along(x, z) for z in directions.T):
+        raise undecided("g's curvature at x* is lost in rounding, along a direction that A does not see")
