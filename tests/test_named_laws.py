@@ -195,3 +195,18 @@ def test_no_true_result_is_rejected(kind):
     assert len(found) >= 2
     for d in found:
         check(d, named_laws(d._analysis))
+
+
+def test_a_wrong_name_stops_the_worked_solution_and_the_certificate(monkeypatch):
+    monkeypatch.setattr(*BREAKS["an Exp's rate"][0])
+    with pytest.raises(bvm.CertificateError, match="rate"):
+        str(derived("example 5"))
+    monkeypatch.undo()
+    monkeypatch.setattr(*BREAKS["Gamma's notation"][0])
+    for claim in (dark(2).certificate, dark(2).functional([1, 1])):
+        with pytest.raises(bvm.CertificateError, match=r"Gamma\(7, 1\)"):
+            claim.check()
+
+
+def test_multipliers_that_hold_only_where_a_rank_drops_narrow_the_condition():
+    assert varied("symbolic link", 79).certificate.check()

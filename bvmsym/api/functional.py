@@ -15,6 +15,7 @@ from bvmsym.theory.conditions import narrowed, noting
 from bvmsym.theory.derive import Derived
 from bvmsym.theory.functional import Marginal
 from bvmsym.theory.pieces import Split
+from bvmsym.theory.statements import check_law
 
 if TYPE_CHECKING:
     from bvmsym.numeric.scalar.base import ScalarLaw
@@ -73,6 +74,10 @@ class Functional(View):
     def density(self, t: sympy.Expr) -> sympy.Expr | None:
         """As a formula, where the law is a single named one."""
         return None if self._marginal.form is None else self._out(self._marginal.form.density(t))
+
+    def check(self) -> None:
+        """Prove the scale, and any named law, from the model alone. Raises `CertificateError`."""
+        check_law(self._derived.certificate, self._marginal)
 
     def mean(self) -> Any:
         return self._law.mean() if self.name is None else self._out(self._marginal.moment("mean"))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bvmsym.algebra.floats import balanced
+from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import InputError, PrecisionError, TooLargeError
 from bvmsym.model.convexity import singularities
 from bvmsym.model.functions import ModelFunctions, dense

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from bvmsym.algebra.floats import balanced
+from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import OutsideDomainError
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.scalar.base import Affine, ScalarLaw

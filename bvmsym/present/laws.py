@@ -7,11 +7,8 @@ import sympy
 from bvmsym.present.document import Block, Display, Math, Paragraph, joined, row
 from bvmsym.present.values import cut, nonnegative
 from bvmsym.theory.construction import Construction
-from bvmsym.theory.factors import Factor, factorise
-from bvmsym.theory.forms import Normal, TruncatedNormal
+from bvmsym.theory.factors import WRITTEN_OUT, Factor, factorise
 from bvmsym.theory.law import ConeLaw
-
-WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
 
 
 def law_blocks(law: ConeLaw) -> Iterator[Block]:
@@ -34,18 +31,10 @@ def paper_name(construction: Construction) -> str:
 
 def factor_law(factor: Factor) -> Math:
     """The right-hand side of u ∼ …"""
-    if factor.kind == "point":
-        return Math("δ₀")
-    if factor.kind == "Exp":
-        return Math("Exp(" if factor.side > 0 else "−Exp(", factor.rate, ")")
+    if factor.notation:
+        return Math(*factor.notation)
     if len(factor.u) > WRITTEN_OUT:
         return Math(factor.kind)
-    if factor.kind == "Normal" and len(factor.u) > 1:
-        return Math("N(", factor.centre, ", ", factor.covariance, ")")
-    if factor.kind == "Normal":
-        return Math(*Normal(factor.centre[0], factor.covariance[0]).notation)
-    if factor.kind in ("half-normal", "truncated normal"):
-        return Math(*TruncatedNormal(factor.centre[0], factor.covariance[0], factor.side).notation)
     cone = Math(" on {", joined(nonnegative(factor.support)), "}") if factor.support else ""
     return Math(f"{factor.kind}: exp(−(", factor.exponent, "))", cone)
 

@@ -37,6 +37,8 @@ class Analysis:
         with setting.field.unrecorded():  # with parameters, the solution already carries this choice and its signs
             multipliers = least_multipliers(setting.A, setting.C, self.solution.grad_g, carrying)
         setting.field.require_finite(multipliers.lam.entries)
+        if setting.field.has_parameters:  # where A loses rank at the point alone, that choice holds only there
+            (setting.A.T @ multipliers.lam + setting.C.T @ multipliers.zeta - self.solution.grad_g).signs()
         return multipliers
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -28,6 +28,7 @@ from bvmsym.theory.parameters import Values, around, everywhere, read_point, sym
 from bvmsym.theory.precision import settled
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.rounding import guarded
+from bvmsym.theory.statements import named_laws
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ class Derived:
             law.xi,
             law.exponent,
             law.inequalities(),
+            partial(named_laws, analysis),
         )
 
     def functional_row(self, w: Any) -> tuple[Matrix, sympy.Expr]:

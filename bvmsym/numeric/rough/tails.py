@@ -17,8 +17,9 @@ from itertools import combinations
 import numpy as np
 
 from bvmsym.algebra.cone import Cone, follows_from
-from bvmsym.algebra.floats import Floats, balanced
+from bvmsym.algebra.floats import Floats
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import PrecisionError
 from bvmsym.numeric.centre import improper
 from bvmsym.numeric.estimate import Array
