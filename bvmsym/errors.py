@@ -79,6 +79,13 @@ class PrecisionError(BvmError):
     """A question that the working precision cannot settle."""
 
 
+class FloatRangeError(PrecisionError, OverflowError):
+    """An exact number that double precision cannot hold, where a float is needed."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or "A number of this problem is past the range of floats. Change the units.")
+
+
 class ConvergenceError(BvmError):
     """A run that did not converge. `draws` holds what a sampler had made, for inspection only."""
 

@@ -82,3 +82,16 @@ def test_a_convex_loss_in_several_dimensions():
     best = law.estimate(lambda z: (z**2).sum(axis=-1))
     assert (np.abs(best - [0, np.sqrt(2 / np.pi)]) <= best.error).all()
     assert best.error.max() < 0.05
+
+
+@pytest.mark.parametrize(("x0", "x_true"), [("1e400", 1), (1, "1e400"), (1, "1e200")])
+def test_numbers_past_the_range_of_floats_are_never_drawn(x0, x_true):
+    with pytest.raises(bvm.PrecisionError, match="range of floats"):
+        bvm.derive(bvm.Model([[1]], "poisson", bvm.GaussianPrior([x0])), [x_true]).limit.at(1).rvs(2)
+
+
+def test_the_roots_of_very_long_numbers():
+    rng = np.random.default_rng(0)
+    d = bvm.derive(bvm.Model(rng.random((5, 10)), "poisson", bvm.GaussianPrior(rng.normal(size=10))), rng.random(10))
+    W1 = np.array(d.paper.V[1].evalf(), dtype=float)
+    assert W1.T @ W1 == pytest.approx(np.eye(W1.shape[1]))

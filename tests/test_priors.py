@@ -5,7 +5,9 @@ import sympy
 from raw import POISSON, assert_is_limit
 
 import bvmsym as bvm
+from bvmsym.model.markov import MarkovPrior
 from bvmsym.model.parser import parse
+from bvmsym.model.priors import s, t
 
 A = [[1, 2, 0, 1], [0, 1, 3, 1]]
 SQUARE = [(0, 1), (2, 3), (0, 2), (1, 3)]
@@ -147,3 +149,41 @@ def test_strings_are_parsed():
     ):
         with pytest.raises(bvm.InputError):
             parse(text)
+
+
+class Hyperbolic(MarkovPrior):
+    def __init__(self):
+        super().__init__(sympy.sqrt(1 + (s - t) ** 2), None, None, None)
+
+
+class Concave(MarkovPrior):
+    def __init__(self):
+        super().__init__(sympy.log(1 + (s - t) ** 2), None, None, None)
+
+
+def test_a_new_priors_properties_are_read_from_its_formula():
+    model = bvm.Model([[1, 0, 0], [0, 1, 2]], "gaussian", Hyperbolic(), domain=bvm.Reals())
+    d = bvm.derive(model, [0, 9, 0])
+    best = mp.findroot(
+        lambda z: mp.diff(lambda z: mp.sqrt(1 + (9 - 2 * z) ** 2) + mp.sqrt(1 + (9 - 3 * z) ** 2), z), 3.3
+    )
+    assert not d.exact and not d.local and float(d.x_star[2]) == pytest.approx(float(best))
+    with pytest.raises(bvm.NotConvexError):
+        bvm.derive(bvm.Model([[1, 0]], "gaussian", Concave(), domain=bvm.Reals()), [0, 0])
+    law = bvm.posterior(bvm.Model([[1, 0]], "gaussian", Concave(), domain=bvm.Reals()), [0], 1, 1).functional([-1, 1])
+    assert law.ppf(0.75) == pytest.approx(1)
+
+
+def test_a_pole_inside_the_domain_is_no_proof_of_convexity():
+    assert bvm.derive(bvm.Model([[1]], "gaussian", "1/x1^2", domain=bvm.Reals()), [1]).local
+    assert not bvm.derive(bvm.Model([[1]], "gaussian", "1/x1^2"), [1]).local
+
+
+def test_a_large_matrix_that_is_not_semidefinite_is_not_sampled_as_if_it_were():
+    from scipy import sparse
+
+    P = sparse.diags_array([1.0, 0.7, 0.7], offsets=[0, 1, -1], shape=(1200, 1200))
+    with pytest.raises(bvm.BvmError):
+        bvm.posterior(
+            bvm.Model(sparse.eye_array(1200), "poisson", bvm.QuadraticPrior(P)), counts=[1] * 1200, gamma=1
+        ).map()

@@ -6,12 +6,28 @@ import numpy as np
 import sympy
 from flint import fmpq, fmpq_mat, nmod_mat
 from numpy.typing import NDArray
+from sympy.ntheory import factor_
 
 from bvmsym.algebra.field import Entries, Field, Mask, OutsideFieldError
+from bvmsym.errors import FloatRangeError
 
 # Rows that are independent modulo a prime are independent. The converse is never assumed.
 PRIME = 2**61 - 1
 SMALL = 400  # entries, up to which plain elimination beats the modular route
+
+
+def _mend_long_roots() -> None:
+    """With FLINT installed, SymPy 1.14 crashes on the root of a square past 1e616, for want of this `int`."""
+    original = factor_.iroot
+
+    def whole_root(n: int, order: int) -> tuple[int, bool]:
+        root, is_exact = original(n, order)
+        return int(root), is_exact
+
+    factor_.iroot = whole_root
+
+
+_mend_long_roots()
 
 
 class Rationals(Field):
@@ -37,7 +53,10 @@ class Rationals(Field):
 
     def to_floats(self, entries: Entries) -> NDArray[np.float64]:
         floats, filled = np.zeros(entries.shape), entries.astype(bool)
-        floats[filled] = [int(entry.p) / int(entry.q) for entry in entries[filled]]
+        try:
+            floats[filled] = [int(entry.p) / int(entry.q) for entry in entries[filled]]
+        except OverflowError:
+            raise FloatRangeError from None
         return floats
 
     def signs(self, entries: Entries) -> NDArray[np.int8]:

@@ -115,11 +115,12 @@ class Derivation(Numbers):
         """Mark any parts of an answer. Any valid multiplier or basis passes, or the first broken condition is named.
 
         U and V are whole matrices or four blocks. `support` is V* for the given c, as relations or text in v0, v1, ...,
-        in the answer's own U or V where it has one. `true_support` is the true cone, in `limit.u`.
+        in the answer's own U or V where it has one. `true_support` is the true cone, in that basis too, or else in
+        `limit.u`.
         """
         parts = zip(PARTS, (x_star, lam, zeta, dims, true_dims, U, V, support, true_support), strict=True)
         answer = {name: value for name, value in parts if value is not None}
-        return Feedback(Marker(self._analysis, answer, read_c(c)).marks(), marks_document)
+        return Feedback(Marker(self._analysis, answer, read_c(c), self._derived.replaced).marks(), marks_document)
 
     @cached_property
     def assumptions(self) -> Assumptions:

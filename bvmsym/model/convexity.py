@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
-import mpmath
 import numpy as np
 import sympy
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.polyhedra import implied
 from bvmsym.algebra.quadratic import negative_direction
@@ -25,6 +25,8 @@ TRIES = 400
 
 def is_convex(g: Sequence[Terms], C: Matrix, d: Matrix) -> bool:
     """True where that is proved, and False where it is undecided. Raises where g is shown not to be convex."""
+    if is_convex_by_form(g):
+        return True
     p = C.width
     nonnegative = implied(C, d, C.identity(p), C.zeros(p))
     squares = [terms for terms in g if _has_constant_hessian(terms)]
@@ -32,12 +34,18 @@ def is_convex(g: Sequence[Terms], C: Matrix, d: Matrix) -> bool:
         proved = negative_direction(hessian(squares, C.zeros(p))) is None
     others = (terms for terms in g if terms not in squares)
     if proved and all(
-        _proved(t.formula, t.variables, tuple(nonnegative[column].all() for column in t.index.T)) for t in others
+        is_proved_convex(t.formula, t.variables, tuple(nonnegative[column].all() for column in t.index.T))
+        for t in others
     ):
         return True
     floats = [replace(t, constants={key: C.field.to_floats(values) for key, values in t.constants.items()}) for t in g]
     _search(floats, C.floats, d.floats[:, 0])
     return False
+
+
+def is_convex_by_form(g: Sequence[Terms]) -> bool:
+    """Whether each term is proved convex everywhere, whatever its constants are."""
+    return all(is_proved_convex(t.formula, t.variables, (False,) * len(t.variables)) for t in g)
 
 
 def not_convex(point: np.ndarray, direction: np.ndarray) -> NotConvexError:
@@ -54,7 +62,8 @@ def _has_constant_hessian(terms: Terms) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _proved(formula: sympy.Expr, variables: tuple[sympy.Symbol, ...], nonnegative: tuple[bool, ...]) -> bool:
+def is_proved_convex(formula: sympy.Expr, variables: tuple[sympy.Symbol, ...], nonnegative: tuple[bool, ...]) -> bool:
+    """`nonnegative` marks the variables that the domain keeps so."""
     signed = {v: sympy.Dummy(positive=True) for v, is_bounded in zip(variables, nonnegative, strict=True) if is_bounded}
     formula, variables = formula.xreplace(signed), tuple(signed.get(v, v) for v in variables)
     # 1/x² and -log x² curve upwards wherever they are defined, and still have a well on each side.
@@ -158,7 +167,7 @@ def _search(g: Sequence[Terms], C: np.ndarray, d: np.ndarray) -> None:
     for point in x[np.argsort(np.abs(np.log(np.abs(x).max(axis=1))))][: max(20, 4_000_000 // p**3)]:
         H = numeric_derivative(g, 2, point)
         if np.isfinite(H).all() and (lowest := np.linalg.eigh(H))[0][0] < -1e-9 * np.abs(H).max():
-            with mpmath.workdps(60):
+            with precision(60):
                 z = numbers(lowest[1][:, 0], "mpmath")
                 if z @ numeric_derivative(g, 2, numbers(point, "mpmath"), "mpmath") @ z < lowest[0][0] / 2:
                     raise not_convex(point, lowest[1][:, 0])

@@ -10,7 +10,7 @@ import sympy
 from bvmsym.errors import InputError, ShapeError
 from bvmsym.model.links import smooth
 from bvmsym.model.priors import Prior
-from bvmsym.model.reading import NumericReading, Reading
+from bvmsym.model.reading import Reading
 from bvmsym.model.table import Table, exact_scalar
 from bvmsym.model.terms import Terms
 from bvmsym.symbols import OwnSymbol
@@ -20,8 +20,6 @@ STAND_IN = "\nFor an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth s
 
 class ExpressionPrior(Prior):
     """g in x1..xp, or in the model's own names. Terms of one shape are kept as one sum."""
-
-    known_convex = False
 
     def __init__(self, g: Any, x: tuple[sympy.Symbol, ...]) -> None:
         self.given, self._x = exact_scalar(g, "the prior"), x
@@ -48,10 +46,6 @@ class ExpressionPrior(Prior):
             if own:
                 formula = term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True)))
                 self._sums[smooth(formula, "The prior", STAND_IN)].append(own)
-        self.is_quadratic = all(
-            Terms(formula, tuple(map(variable, range(len(index[0])))), np.array(index), {}).is_quadratic
-            for formula, index in self._sums.items()
-        )
 
     def with_values(self, values: Any) -> "ExpressionPrior":
         return ExpressionPrior(self.given.xreplace(values), self._x)
@@ -71,9 +65,6 @@ class ExpressionPrior(Prior):
             )
             for formula, index in self._sums.items()
         )
-
-    def growth(self, read: NumericReading, p: int) -> tuple[Any, Any] | None:
-        return super().growth(read, p) if self.is_quadratic else None
 
 
 def variable(k: int) -> sympy.Symbol:

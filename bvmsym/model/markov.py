@@ -10,13 +10,14 @@ import sympy
 from bvmsym.algebra.field import Indices
 from bvmsym.errors import InputError, ShapeError
 from bvmsym.model.arguments import count
-from bvmsym.model.priors import Prior, s, t, weight
+from bvmsym.model.convexity import is_proved_convex
+from bvmsym.model.priors import Prior, s, t
 from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.table import Table, positive_entries
 from bvmsym.model.terms import Terms
 from bvmsym.symbols import OwnSymbol
 
-delta = OwnSymbol("delta", positive=True)
+delta, weight = OwnSymbol("delta", positive=True), OwnSymbol("w", positive=True)
 
 
 class MarkovPrior(Prior):
@@ -66,9 +67,18 @@ class MarkovPrior(Prior):
             return (Terms(self.potential, (s, t), edges, constants),)
         return (Terms(weight * self.potential, (s, t), edges, constants | {weight: read.entries(self._weights)}),)
 
-    def growth(self, read: NumericReading, p: int) -> tuple[Any, Any]:
+    @property
+    def is_spring(self) -> bool:
+        """Whether the potential is an even and convex function of the difference, which then grows both ways."""
+        z = OwnSymbol("z", real=True)
+        forth, back = (self.potential.xreplace({s: t + side * z}) for side in (1, -1))
+        return bool(forth == back and forth.has(z) and not forth.has(t) and is_proved_convex(forth, (z,), (False,)))
+
+    def growth(self, read: NumericReading, p: int) -> tuple[Any, Any] | None:
         from scipy import sparse
 
+        if not self.is_spring:
+            return None
         edges = self.edges(p)
         places = np.repeat(np.arange(len(edges)), 2), edges.ravel()
         return sparse.csr_array((np.tile([1.0, -1.0], len(edges)), places), shape=(len(edges), p)), np.zeros(p)
@@ -97,7 +107,6 @@ class LogCoshPrior(MarkovPrior):
     `GaussianMarkovPrior`.
     """
 
-    is_quadratic = False
     notation = "½δ(1 + δ) Σ_{s∼t} log cosh((xₛ − xₜ)/δ)"
 
     def __init__(self, shape: Any = None, delta: Any = 1, edges: Any = None, weights: Any = None) -> None:

@@ -11,14 +11,15 @@ from bvmsym.model.frozen import Frozen
 from bvmsym.model.reading import NumericReading, Reading
 from bvmsym.model.table import Table, symmetric
 from bvmsym.model.terms import Terms, numeric_derivative
-from bvmsym.symbols import OwnSymbol
+from bvmsym.symbols import OwnSymbol, numbered
 
 s, t = OwnSymbol("s", real=True), OwnSymbol("t", real=True)
 s0, t0, weight = OwnSymbol("s0", real=True), OwnSymbol("t0", real=True), OwnSymbol("w", real=True)
 
 
 class Prior(Frozen, ABC):
-    is_quadratic = True
+    """A prior gives its `terms`. Whether it is quadratic or convex is read from them, and never declared."""
+
     notation = ""
     """g in the paper's letters."""
 
@@ -26,8 +27,6 @@ class Prior(Frozen, ABC):
 
     positive: tuple[Table, ...] = ()
     """The tables whose entries must be positive."""
-    known_convex = True
-    """Whether g is convex by its form, once any matrix in it is positive semi-definite."""
 
     def fitted(self, x: tuple[sympy.Symbol, ...]) -> "Prior":
         """The prior, once it is known to suit these unknowns."""
@@ -36,7 +35,7 @@ class Prior(Frozen, ABC):
         return self
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: g = {self.notation or self.arguments['g']}>"
+        return f"<{type(self).__name__}: g = {self.notation or self.arguments.get('g', '...')}>"
 
     @abstractmethod
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
@@ -46,7 +45,9 @@ class Prior(Frozen, ABC):
         """Sparse rows M and a vector q: g grows without bound along z unless Mz = 0 and qᵀz ≤ 0. None if unknown."""
         from scipy import sparse
 
-        origin, terms = np.zeros(p), self.terms(read, (s,) * p)
+        origin, terms = np.zeros(p), self.terms(read, numbered("x", p))
+        if not all(part.is_quadratic for part in terms):
+            return None
         entries = [(*at, part.numeric(f, part.columns(origin))) for part in terms for at, f in part.derivatives(2)]
         rows, columns, values = map(np.concatenate, zip(*entries, strict=True)) if entries else ([], [], [])
         P = sparse.csr_array((values, (rows, columns)), shape=(p, p))

@@ -49,6 +49,17 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class BlankReading(Reading):
+    """Reads every entry as 1, for what depends on the formulas alone."""
+
+    def entries(self, table: Table) -> Entries:
+        return np.broadcast_to(1.0, table.shape)
+
+    def constant(self, value: Any, count: int) -> Entries:
+        return np.ones(count)
+
+
+@dataclass(frozen=True)
 class NumericReading(Reading):
     """Reads tables as floats, leaving sparse ones sparse, or as mpmath numbers."""
 

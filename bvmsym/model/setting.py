@@ -108,14 +108,14 @@ def settle(
         if not read.is_positive(read.entries(table)).all():
             raise InputError(f"Every entry of {table.name} must be positive, and at this point one is not.")
     g = prior.terms(read, x)
-    P = hessian(g, A.zeros(A.width)) if prior.is_quadratic else None
+    P = hessian(g, A.zeros(A.width)) if all(terms.is_quadratic for terms in g) else None
     if P is not None and (z := negative_direction(P)) is not None:
         raise NotConvexError(
             f"The prior is not convex: g curves downwards along {vector_text(direction_of(z))}.\n"
             "Give a positive semi-definite matrix.",
             direction_of(z),
         )
-    convex = prior.known_convex or P is not None or is_convex(g, C, d)
+    convex = P is not None or is_convex(g, C, d)
     constants = noise.constants(read, A.height)
     design, design_offset = (M.like(noise.whitened(read, M.entries)) for M in (A, offset))
     return Setting(

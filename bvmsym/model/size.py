@@ -50,5 +50,5 @@ def check_float_size(n: int, p: int) -> None:
     if p * max(n, p) > limits.FLOAT_ENTRIES:
         raise TooLargeError(
             f"A derivation in floats holds dense matrices, and is limited to {limits.FLOAT_ENTRIES:,} entries in each. "
-            f"A has shape {n:,} × {p:,}.\nbvm.posterior needs no derivation, and works at this size."
+            f"A has shape {n:,} × {p:,}.\nFor a sparse Poisson model, bvm.posterior works at this size."
         )

@@ -18,8 +18,8 @@ from bvmsym.model.families import family
 from bvmsym.model.frozen import Frozen, with_values
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.noise import Noise
-from bvmsym.model.priors import FlatPrior, Prior
-from bvmsym.model.reading import NumericReading, Reading
+from bvmsym.model.priors import FlatPrior, GaussianPrior, Prior, QuadraticPrior
+from bvmsym.model.reading import BlankReading, NumericReading, Reading
 from bvmsym.model.setting import Setting, settle
 from bvmsym.model.size import check_exact_size
 from bvmsym.model.table import Table
@@ -106,6 +106,10 @@ class Model(Frozen):
         )
         return Model(A, noise, prior, offset, domain, [symbol.name for symbol in self.x])
 
+    @cached_property
+    def prior_is_quadratic(self) -> bool:
+        return all(terms.is_quadratic for terms in self.prior.terms(BlankReading(), self.x))
+
     def prior_is_convex(self) -> bool:
         """Whether that is proved on the domain. It refuses a domain with no interior, where construction did not."""
         if "_is_convex" not in self.__dict__:
@@ -118,7 +122,7 @@ class Model(Frozen):
     @property
     def _allowed(self) -> tuple[type[Exception], ...]:
         """A formula that is not convex has a posterior, though no limit. A matrix that is not is a slip."""
-        return (NotConvexError,) if isinstance(self.prior, ExpressionPrior) else ()
+        return () if isinstance(self.prior, GaussianPrior | QuadraticPrior) else (NotConvexError,)
 
     def lambdify(self, backend: Backend = "numpy") -> ModelFunctions:
         """f, g and their derivatives, for "numpy" or "mpmath"."""

@@ -9,11 +9,11 @@ from functools import lru_cache, reduce
 from itertools import product
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy
 
 from bvmsym.algebra.approximate import Approximate
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import Entries, Field, Indices
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.model.compiled import Backend, numbers, vectorised
@@ -126,7 +126,7 @@ def evaluate(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field:
         symbols, columns = tuple(values), list(values.values())
         if not isinstance(field, Approximate):
             return _finite(vectorised(formula, symbols)(*columns))
-        with mpmath.workdps(field.working):
+        with precision(field.working):
             return field.array(vectorised(formula, symbols, "mpmath")(*(numbers(c, "mpmath") for c in columns)))
 
     def value(part: sympy.Expr) -> Entries:

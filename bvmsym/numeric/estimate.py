@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bvmsym.errors import FloatRangeError
+
 Array = NDArray[Any]
 
 CONFIDENCE = 0.999
@@ -66,6 +68,13 @@ def estimated(value: Any, error: Any) -> Any:
     array = np.array(value, dtype=float).view(Estimates)
     array.error = np.broadcast_to(np.asarray(error, dtype=float), array.shape)
     return array
+
+
+def to_float(value: Any) -> float:
+    """An exact number, unless it would overflow, or underflow to nothing."""
+    if not math.isfinite(number := float(value)) or (abs(number) < 1e-300 and value.is_zero is False):
+        raise FloatRangeError
+    return number
 
 
 def error_of(value: Any) -> Any:

@@ -10,7 +10,7 @@ from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.errors import InputError
 from bvmsym.numeric.density import DRAWS
 from bvmsym.numeric.energy import Energy, Part, square_root
-from bvmsym.numeric.estimate import Array, Estimate, error_of, estimated
+from bvmsym.numeric.estimate import Array, Estimate, error_of, estimated, to_float
 from bvmsym.numeric.piece_laws import GeneralPiece, HalfLinePiece, MixturePiece, NormalPiece, PieceLaw, logarithm
 from bvmsym.numeric.scalar.base import ScalarLaw
 from bvmsym.numeric.scalar.closed import Point, closed
@@ -117,4 +117,4 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
 
 
 def _floats(values: Any) -> Array:
-    return np.array([float(value) for value in values])
+    return np.array([to_float(sympy.S(value)) for value in values])

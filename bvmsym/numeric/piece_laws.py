@@ -10,6 +10,7 @@ import sympy
 from scipy import linalg, special
 
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.errors import FloatRangeError
 from bvmsym.numeric.density import DRAWS, Density, sample_moments
 from bvmsym.numeric.energy import Energy, Part
 from bvmsym.numeric.estimate import STANDARD_ERRORS, Array, Estimate
@@ -47,7 +48,11 @@ class PieceLaw(ABC):
 class NormalPiece(PieceLaw):
     @cached_property
     def axes(self) -> Array:
-        return linalg.solve_triangular(np.linalg.qr(self.root, mode="r"), np.eye(self.piece.size))
+        axes = linalg.solve_triangular(np.linalg.qr(self.root, mode="r"), np.eye(self.piece.size))
+        with np.errstate(over="ignore"):
+            if not np.isfinite([axes @ (self.linear @ axes), np.square(axes).sum(axis=1)]).all():
+                raise FloatRangeError
+        return axes
 
     @property
     def log_mass(self) -> float:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import InputError, PrecisionError, TooLargeError
-from bvmsym.model.convexity import singularities
+from bvmsym.model.convexity import is_convex_by_form, singularities
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.links import eta
 from bvmsym.model.noise import softness
@@ -22,7 +22,7 @@ from bvmsym.numeric.density import Density, Effort
 from bvmsym.numeric.energy import Energy, Part, square_root, within
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.mode import Expansions
-from bvmsym.numeric.propriety import check_proper
+from bvmsym.numeric.propriety import check_proper, is_semidefinite
 from bvmsym.numeric.rough.density import rough_density
 from bvmsym.numeric.rough.ridges import Formulas, Ridges, prior_ridges
 from bvmsym.numeric.rough.tails import tails
@@ -38,10 +38,19 @@ class RawPosterior:
         self.likelihood = self.functions.likelihood(data.y)
         self.C, self.d = domain_rows(self.functions)
         check_possible(self.functions, data.y)
-        self.is_concave = model.noise.is_convex and (model.p > DENSE_UP_TO or model.prior_is_convex())
+        self.is_concave = self._prior_is_convex and model.noise.is_convex
         """Whether the density is proved log-concave. No other is given to the methods that rely on that."""
         if not (self.is_concave and check_proper(self.functions, data.y, self.C)) and model.p <= DENSE_UP_TO:
             tails(self.formulas, self._start).require_proper(np.eye(model.p), decided=not self.is_concave)
+
+    @cached_property
+    def _prior_is_convex(self) -> bool:
+        if self.model.p <= DENSE_UP_TO:
+            return self.model.prior_is_convex()
+        if is_convex_by_form(self.functions.prior):
+            return True
+        held = self.model.prior_is_quadratic and self.model.prior.growth(self.functions.read, self.model.p)
+        return bool(held and is_semidefinite(held[0]))
 
     def log_density(self, x: Any) -> Any:
         """Unnormalised."""
@@ -70,7 +79,7 @@ class RawPosterior:
     def _expand(self, x: Array, share: float = 0.0) -> Energy:
         """With a `share`, a loss that has a kink or a flat bottom is smoothed over that share of its width."""
         C, gamma, linear = self._dense[1], self.data.gamma, np.zeros(len(x))
-        if self.model.prior.is_quadratic and self._quadratic is not None:
+        if self.model.prior_is_quadratic and self._quadratic is not None:
             P, q, root = self._quadratic
             linear, part = (P @ x + q) / gamma**2, Part.square(root / gamma)
         else:
@@ -135,7 +144,7 @@ class RawPosterior:
     def _quadratic(self) -> tuple[Array, Array, Array] | None:
         """P, q and a square root of P, unless g curves downwards."""
         P, q = (numeric_derivative(self.functions.prior, order, np.zeros(self.model.p)) for order in (2, 1))
-        return (P, q, square_root(P)) if self.is_concave or self.model.prior_is_convex() else None
+        return (P, q, square_root(P)) if self._prior_is_convex else None
 
     @cached_property
     def _start(self) -> Array:

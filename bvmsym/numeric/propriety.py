@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from bvmsym.algebra.cone import Cone
 from bvmsym.algebra.floats import Floats
@@ -47,6 +48,16 @@ def check_proper(functions: ModelFunctions, y: Array, walls: Any) -> bool:
         if ray is not None:
             raise improper(ray.scattered(free, len(free)).floats[:, 0])
     return is_sure
+
+
+def is_semidefinite(P: Any) -> bool:
+    """For a large sparse matrix, to within rounding: by its diagonal's dominance, or else by elimination."""
+    size = np.sqrt(np.abs(P.diagonal()))
+    scaling = sparse.diags_array(1 / np.where(size > 0, size, 1))
+    if (2 * P.diagonal() >= (1 - 1e-12) * abs(P).sum(axis=1)).all():
+        return True
+    shifted = sparse.csc_array(scaling @ P @ scaling + 1e-9 * sparse.eye_array(len(size)))
+    return bool((splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0).U.diagonal() > 0).all())
 
 
 def _not_forced(rows: Any, cuts: Any) -> Any:

@@ -6,10 +6,10 @@ The linear terms, which cancel between huge parts, come from the exact derivatio
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import mpmath
 import numpy as np
 import sympy
 
+from bvmsym.algebra.digits import precision
 from bvmsym.errors import ImpossibleDataError
 from bvmsym.model.compiled import numbers
 from bvmsym.model.functions import ModelFunctions
@@ -74,7 +74,7 @@ class Coordinates:
     def prior(self, gamma: float, scales: Array) -> Energy:
         """[g(x) - g(x*)]/γ², with no walls."""
         steps, p = self.W * scales, len(scales)
-        if self.derived.model.prior.is_quadratic:
+        if self.derived.model.prior_is_quadratic:
             part = Part.square(self._prior_root @ steps / gamma)
         else:
             part = Part.beyond_linear(self.functions.prior, self.x_star, steps, gamma**-2)
@@ -141,7 +141,7 @@ class Coordinates:
         model, n = self.derived.model, len(xi)
         constants = model.noise.constants(self.functions.read, n)
         predictor = self.law.problem.independent_predictor
-        with mpmath.workdps(30 + max(0, int(-np.log10(sigma)))):
+        with precision(30 + max(0, int(-np.log10(sigma)))):
             exact, sd = (numbers(values, "mpmath") for values in self._exact_data)
             noisy = exact + sd * numbers(xi, "mpmath") * sigma
             both = Terms(model.noise.loss, (eta,), np.arange(n)[:, None], {y: np.array([noisy, exact]), **constants})

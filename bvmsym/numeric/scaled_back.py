@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from bvmsym.algebra.scaling import balanced
-from bvmsym.errors import OutsideDomainError
+from bvmsym.errors import FloatRangeError, OutsideDomainError
 from bvmsym.numeric.estimate import Array
 from bvmsym.numeric.scalar.base import Affine, ScalarLaw
 from bvmsym.theory.functional import Marginal
@@ -74,6 +74,8 @@ def _reach(w: Array, C: Array, slack: Array, A: Array) -> Array:
     scaled, rows, _ = balanced(np.vstack([w, C, A]))
     cost, walls, equations = np.split(scaled, [1, 1 + len(C)])
     room = slack * rows[1 : 1 + len(C)]
+    if not (room > 0).any():
+        raise FloatRangeError
     unit = room[room > 0].min()
     problem = sparse.csr_array(-walls), room / unit, sparse.csr_array(equations), np.zeros(len(A)), (None, None)
     ends = []

@@ -84,7 +84,7 @@ def analyse(problem: Problem, solution: Solution) -> Analysis:
     with field.unrecorded():  # a shortcut, which in floats would cost more than it saves
         strictly_convex = not isinstance(field, Floats) and B.is_constant() and B.rank == B.height
     if not strictly_convex:
-        check_unique(analysis.faces, solution, problem.setting.prior.is_quadratic)
+        check_unique(analysis.faces, solution, problem.setting.P is not None)
     if (flat := ~problem.Z & (problem.H.signs()[:, 0] <= 0)).any():
         check_curved(analysis.faces, problem.design, flat)
     return analysis

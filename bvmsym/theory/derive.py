@@ -105,6 +105,8 @@ def derive(
     parameters, aliases = symbols_of(tables)
     point = None if at is None else read_point(at, parameters)
     if arithmetic == "float":
+        if parameters:
+            raise InputError("Floats take no symbols. Put numbers in their place, or use exact arithmetic.")
         check_float_size(model.n, model.p)
         reading = NumericReading(float_field(positive("tolerance", tolerance), model.p))
         return Derived(model, truth, in_floats(model.read(reading), reading.matrix(truth)), options)
@@ -118,7 +120,7 @@ def derive(
         return Problem(model.rational if plain else model.read(reading), reading.matrix(truth))
 
     def at_point(values: Values) -> Analysis:
-        quadratic = model.prior.is_quadratic
+        quadratic = model.prior_is_quadratic
         return guarded(lambda instead: settled(lambda kind: pose(kind, values, instead), quadratic, digits), tables)
 
     with precision():

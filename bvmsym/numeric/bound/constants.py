@@ -101,7 +101,7 @@ class Setup:
         coordinates, (terms, predictor, A) = self.posterior.coordinates, self._likelihood
         on_rows = _supremum(terms, derivative(terms.formula, eta, eta, eta), predictor, self._reach(A, deltas))
         on_unknowns, reach = np.zeros(len(A.T)), self._reach(np.eye(len(A.T)), deltas)
-        for part in () if coordinates.derived.model.prior.is_quadratic else coordinates.functions.prior:
+        for part in () if coordinates.derived.model.prior_is_quadratic else coordinates.functions.prior:
             sizes = [
                 _supremum(part, formula, coordinates.x_star, reach) for _, formula in part.stabilised().derivatives(3)
             ]

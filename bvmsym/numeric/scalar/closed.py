@@ -9,7 +9,8 @@ import numpy as np
 import sympy
 from scipy import special
 
-from bvmsym.numeric.estimate import Array
+from bvmsym.algebra.digits import precision
+from bvmsym.numeric.estimate import Array, to_float
 from bvmsym.numeric.half_line import HalfLine
 from bvmsym.numeric.scalar.base import ScalarLaw
 from bvmsym.theory import forms
@@ -22,10 +23,10 @@ class Closed(ScalarLaw):
         self.form = form
 
     def mean(self) -> Any:
-        return float(self.form.mean)
+        return to_float(self.form.mean)
 
     def var(self) -> Any:
-        return float(self.form.variance)
+        return to_float(self.form.variance)
 
 
 class Point(Closed):
@@ -94,7 +95,7 @@ class OneSided(Closed):
 class TruncatedNormal(OneSided):
     def __init__(self, form: forms.TruncatedNormal) -> None:
         super().__init__(form, form.side)
-        self.line = HalfLine(float(1 / form.spread), float(-form.side * form.centre / form.spread))
+        self.line = HalfLine(to_float(1 / form.spread), to_float(-form.side * form.centre / form.spread))
 
     def mean(self) -> Any:
         return self.side * float(self.line.mean)
@@ -113,7 +114,7 @@ class TruncatedNormal(OneSided):
 class Chi(OneSided):
     def __init__(self, form: forms.Chi) -> None:
         super().__init__(form, 1 if form.scale > 0 else -1)
-        self.scale, self.half = abs(float(form.scale)), form.degrees / 2
+        self.scale, self.half = abs(to_float(form.scale)), form.degrees / 2
 
     def _radial(self, r: Array) -> tuple[Array, Array, Array]:
         z = np.minimum(r / self.scale, 1e100) ** 2 / 2
@@ -128,12 +129,12 @@ class Gammas(Closed):
         super().__init__(form)
         largest = max(abs(weight.evalf(5)) for _, _, weight in form.terms)
         self.digits = 0 if largest < 1000 else 25 + int(mpmath.log10(mpmath.mpf(largest)))
-        with mpmath.workdps(self.digits or 17):
+        with precision(self.digits or 17):
             number = mpmath.mpf if self.digits else float
             self.terms = [(number(s.evalf(mpmath.mp.dps)), m, number(w.evalf(mpmath.mp.dps))) for s, m, w in form.terms]
         self.terms.sort()
         self.support = (-np.inf if self.terms[0][0] < 0 else 0.0, np.inf if self.terms[-1][0] > 0 else 0.0)
-        self._moments = float(form.mean.evalf(self.digits + 17)), float(form.variance.evalf(self.digits + 17))
+        self._moments = to_float(form.mean.evalf(self.digits + 17)), to_float(form.variance.evalf(self.digits + 17))
 
     def mean(self) -> Any:
         return self._moments[0]
@@ -156,7 +157,7 @@ class Gammas(Closed):
     def _sum(self, t: Array, density: bool = False) -> Array:
         """The density at t, or the mass beyond t on its own side of zero."""
         total, right = np.zeros(t.shape, dtype=object if self.digits else float), self._right(t)
-        with mpmath.workdps(self.digits or 15):
+        with precision(self.digits or 15):
             for scale, shape, weight in self.terms:
                 own = right == (scale > 0)
                 r = np.clip(t[own], -1e300 * min(1, float(abs(scale))), 1e300 * min(1, float(abs(scale)))) / scale

@@ -12,8 +12,8 @@ from bvmsym.model.compiled import vectorised
 from bvmsym.model.domains import Orthant
 from bvmsym.model.families import PoissonNoise
 from bvmsym.model.links import eta
-from bvmsym.model.markov import MarkovPrior, delta
-from bvmsym.model.priors import s, t, weight
+from bvmsym.model.markov import MarkovPrior, delta, weight
+from bvmsym.model.priors import s, t
 from bvmsym.model.stable import stable
 from bvmsym.model.terms import derivative, numeric_derivative
 from bvmsym.numeric.estimate import Array
@@ -105,8 +105,8 @@ class Target:
 def is_sparse_poisson(raw: RawPosterior) -> bool:
     model, functions = raw.model, raw.functions
     poisson = isinstance(model.noise, PoissonNoise) and model.noise.mean == eta and isinstance(model.domain, Orthant)
-    pairwise = model.prior.is_quadratic or isinstance(model.prior, MarkovPrior)
-    return bool(poisson and pairwise and functions.A.min() >= 0 and functions.offset.min() >= 0)
+    pairwise = model.prior_is_quadratic or (isinstance(model.prior, MarkovPrior) and model.prior.is_spring)
+    return bool(poisson and pairwise and raw.is_concave and functions.A.min() >= 0 and functions.offset.min() >= 0)
 
 
 def poisson_target(raw: RawPosterior) -> Target:
@@ -117,7 +117,7 @@ def poisson_target(raw: RawPosterior) -> Target:
     rows = sparse.csc_array(A[seen]), raw.functions.offset[seen] * exposure, counts[seen]
     rows[0].data *= exposure
     flat = Target(*rows, A.sum(axis=0) * exposure, zero, zero, sparse.csr_array((p, p)))
-    if raw.model.prior.is_quadratic:
+    if raw.model.prior_is_quadratic:
         P = flat.edges
         for terms in raw.functions.prior:
             for places, formula in terms.derivatives(2):
@@ -130,7 +130,7 @@ def poisson_target(raw: RawPosterior) -> Target:
         return flat
     weights = strength * terms.constants.get(weight, np.ones(len(terms.index)))
     half = sparse.coo_array((weights, tuple(terms.index.T)), shape=(p, p))
-    potential, width = terms.formula.xreplace({weight: sympy.S.One}), float(terms.constants[delta][0])
+    potential, width = terms.formula.xreplace({weight: sympy.S.One}), float(terms.constants.get(delta, [1])[0])
     return replace(flat, edges=sparse.csr_array(half + half.T), potential=potential, width=width)
 
 

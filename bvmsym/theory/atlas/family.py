@@ -74,7 +74,7 @@ def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
         raise TooLargeError(
             f"An atlas is limited to {limits.ATLAS_PARAMETERS} parameters, and this has {len(parameters)}.\n{WAY_OUT}"
         )
-    if not model.prior.is_quadratic:
+    if not model.prior_is_quadratic:
         raise InputError("An atlas needs a quadratic prior.\nPut numbers in place of the symbols, and use bvm.derive.")
     for symbol in parameters:
         if symbol.is_rational or symbol.is_irrational:
