@@ -161,3 +161,9 @@ def test_a_faulty_least_squares_solver_changes_nothing(monkeypatch):
     monkeypatch.setattr(optimize, "nnls", lambda system, target, maxiter: (np.ones(system.shape[1]), 0))
     d = derived(case, arithmetic="float")
     assert answers(d) == answers(exact) and np.allclose(x_star(d), x_star(exact))
+
+
+def test_a_constraint_whose_large_terms_cancel_is_met():
+    domain = bvm.Polyhedron([["3/5", "-6/5", "-6/5"]], ["-6e-9"])
+    d = bvm.derive(bvm.Model(np.eye(3), "gaussian", domain=domain), ["2.2", "1.1", "5e-9"], arithmetic="float")
+    assert len(d.kkt.S_star) == 1

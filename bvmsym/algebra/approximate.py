@@ -44,6 +44,12 @@ class Approximate(Rationals):
     def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         return self.negligible(self.array([first]) - self.array([second]), self.array([first]))
 
+    def root(self, value: sympy.Expr) -> sympy.Expr:
+        """SymPy would try to factorise a long fraction, which is slow, and can overflow."""
+        if max(value.p, value.q) <= SHORT:
+            return sympy.sqrt(value)
+        return self.to_sympy(self.element(sympy.sqrt(value.evalf(self.working))))
+
     def shown(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(self.shown, value))

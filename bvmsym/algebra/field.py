@@ -162,6 +162,10 @@ class Field(ABC):
         rest = sympy.Mul(*(part for part in sympy.Mul.make_args(value) if part not in roots))
         return bool(value.is_positive or (roots and self.is_positive(rest)))
 
+    def root(self, value: sympy.Expr) -> sympy.Expr:
+        """The square root of a positive element's SymPy form."""
+        return sympy.sqrt(value)
+
     def shown(self, value: Any) -> Any:
         """A SymPy result, as a user should see it."""
         return value

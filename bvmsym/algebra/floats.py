@@ -43,7 +43,7 @@ class Floats(Field):
         return Floats(self.tolerance)
 
     def require_digits(self, weights: Entries) -> None:
-        if np.abs(weights).sum() > 1 / TOLERANCE:
+        if np.abs(weights).sum() > 1e7:
             raise undecided("two rates of the law are too close for its formula, yet differ")
 
     def contradiction(self, cause: str) -> PrecisionError:

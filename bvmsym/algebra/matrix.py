@@ -241,6 +241,13 @@ def beside(*parts: Matrix) -> Matrix:
     return parts[0].like(np.concatenate([part.entries for part in parts], axis=1))
 
 
+def affine(M: Matrix, x: Matrix, *constants: Matrix) -> Matrix:
+    """M @ x plus some columns. In floats it is one sum, as a part that has cancelled would hide its own rounding."""
+    if M.field.dtype is float:
+        return beside(M, *constants) @ stack(x, x.ones(len(constants)))
+    return sum(constants, M @ x)
+
+
 def diagonal(*parts: Matrix) -> Matrix:
     """The matrices, as blocks along a diagonal."""
     entries = parts[0].field.zeros(sum(part.height for part in parts), sum(part.width for part in parts))

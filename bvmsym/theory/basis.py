@@ -44,7 +44,7 @@ class Basis:
         if self.normalised:
             W1 = self.blocks[1]
             factors[self.places(1)] = [
-                1 / sympy.sqrt(square) for square in ((W1 * W1).T @ W1.ones(W1.height)).to_sympy()
+                1 / W1.field.root(square) for square in ((W1 * W1).T @ W1.ones(W1.height)).to_sympy()
             ]
         return tuple(factors)
 

@@ -11,7 +11,7 @@ from bvmsym.algebra.digits import precision
 from bvmsym.algebra.elimination import SMALL, undecided
 from bvmsym.algebra.field import Entries, Indices, Mask
 from bvmsym.algebra.floats import Floats
-from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.matrix import Matrix, affine
 from bvmsym.algebra.quadratic import firm_rank
 from bvmsym.algebra.scaling import balanced
 from bvmsym.errors import OtherOrderError, OutsideDomainError
@@ -45,7 +45,7 @@ class Problem:
     @cached_property
     def _own_slack(self) -> Matrix:
         own = len(self.setting.own_rows)
-        return self.setting.C[:own] @ self.x_true - self.setting.d[:own]
+        return affine(self.setting.C[:own], self.x_true, -self.setting.d[:own])
 
     @cached_property
     def active(self) -> Mask:
@@ -56,7 +56,7 @@ class Problem:
     @cached_property
     def predictor(self) -> Matrix:
         """A x_true + offset, which is also A x* + offset."""
-        return self.setting.A @ self.x_true + self.setting.offset
+        return affine(self.setting.A, self.x_true, self.setting.offset)
 
     @cached_property
     def slope(self) -> Matrix:
@@ -107,7 +107,7 @@ class Problem:
     @cached_property
     def independent_predictor(self) -> Matrix:
         """The predictor, for the rows of `design`."""
-        return self.design @ self.x_true + self.setting.design_offset
+        return affine(self.design, self.x_true, self.setting.design_offset)
 
     @cached_property
     def y_exact(self) -> tuple[sympy.Expr, ...]:
@@ -137,9 +137,11 @@ class Problem:
     @cached_property
     def _sides(self) -> list[np.ndarray]:
         """For each bound of the family, the sign of each row's room from it."""
-        field = self.setting.field
-        bounds = self.setting.noise.bounds
-        return [bound.side * (self.predictor - Matrix.of(field, [bound.level])).signs()[:, 0] for bound in bounds]
+        A, offset = self.setting.A, self.setting.offset
+        return [
+            bound.side * affine(A, self.x_true, offset, -Matrix.of(A.field, [bound.level] * A.height)).signs()[:, 0]
+            for bound in self.setting.noise.bounds
+        ]
 
     @cached_property
     def groups(self) -> list[tuple[Local, np.ndarray]]:
