@@ -155,7 +155,9 @@ def _vertices(rows: Matrix) -> Indices:
     if isinstance(rows.field, Floats):  # lengths need common units
         rows = rows.like(balanced(rows.floats)[0])
     inside = rows.ones(rows.width) if rows.nonnegative().all() else _inner_point(rows, rows[:0])
-    left, chosen = rows / (rows @ inside), []
+    if not (heights := rows @ inside).pattern.all():
+        raise rows.field.contradiction("a cone that has an interior seems to have none")
+    left, chosen = rows / heights, []
     for _ in range(rows.rank):
         if not left.pattern.any():
             raise rows.field.contradiction("a cone's rank is in doubt")

@@ -96,7 +96,11 @@ def settle(
     C, d = C[own_rows], d[own_rows]
     _check_interior(C, d, [f"row {i + 1} of C" for i in own_rows])
 
-    rows, levels = family_bounds(noise, A, offset)
+    is_rounded = isinstance(A.field, Floats) and any(bound.level for bound in noise.bounds)
+    rows, levels = family_bounds(noise, A, A.zeros(A.height) if is_rounded else offset)
+    if is_rounded:  # an offset next to its bound would leave a level with few digits, so it is subtracted exactly
+        offsets = tables["offset"].to_sympy()
+        levels = Matrix.of(A.field, [bound.side * (bound.level - value) for bound in noise.bounds for value in offsets])
     needed = ~implied(C, d, rows, levels)
     if needed.any():
         names = [f"row {i + 1} of C" for i in own_rows]
