@@ -20,9 +20,9 @@ NP = SimpleNamespace(
 )  # fmt: skip
 
 
-def capped(m, z):
+def capped(m, z, most=1e20):
     """exp, which is held back where it could only crush the density further."""
-    return m.exp(min(max(z, -1e20), 1e20) if m is mp else z)
+    return m.exp(min(max(z, -1e20), most) if m is mp else z)
 
 
 # A link's text, its mean, one less its mean, and the least predictor.
@@ -32,8 +32,8 @@ PROPORTIONS = [
     IDENTITY,
     ("logit", lambda m, e: 1 / (1 + capped(m, -e)), lambda m, e: 1 / (1 + capped(m, e)), None),
     ("(1 + erf(eta/sqrt(2)))/2", lambda m, e: m.ncdf(e), lambda m, e: m.ncdf(-e), None),
-    ("cloglog", lambda m, e: -m.expm1(-capped(m, e)), lambda m, e: capped(m, -capped(m, e)), None),
-    ("-log(-log(mu))", lambda m, e: capped(m, -capped(m, -e)), lambda m, e: -m.expm1(-capped(m, -e)), None),
+    ("cloglog", lambda m, e: -m.expm1(-capped(m, e, 9)), lambda m, e: capped(m, -capped(m, e)), None),
+    ("-log(-log(mu))", lambda m, e: capped(m, -capped(m, -e)), lambda m, e: -m.expm1(-capped(m, -e, 9)), None),
     ("tan(pi*(mu - 1/2))", lambda m, e: m.atan2(1, -e) / m.pi, lambda m, e: m.atan2(1, e) / m.pi, None),
     ("1 - exp(-eta)", lambda m, e: -m.expm1(-e), lambda m, e: capped(m, -e), 0),
 ]
@@ -291,7 +291,7 @@ class Case:
             mode = found["mode"] / self.units
             nearby = mode[:, None] + 1e-9 * np.random.default_rng(0).normal(size=(self.p, 30))
             nearby = np.column_stack(
-                [mode, nearby[:, (self.walls[:, :1] + self.walls[:, 1:] @ nearby > 0).all(axis=0)]]
+                [mode, mode + 1e-30, nearby[:, (self.walls[:, :1] + self.walls[:, 1:] @ nearby > 0).all(axis=0)]]
             )
             if self.log_density(*nearby).max() < self.log_density(*coarse[0]).max() - 1e-5:
                 faults.append(

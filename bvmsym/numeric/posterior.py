@@ -161,7 +161,7 @@ class RawPosterior:
             inner_point(C * own, -self.d)
         with np.errstate(divide="ignore", invalid="ignore"):
             room = np.log(np.array(points) @ C.T - self.d).sum(axis=1) * (
-                1 if self.is_concave else min(1, self.model.p / (len(C) + 1))
+                1 if self.is_concave else min(1, self.model.p / max(len(C), 1))
             )
             scores = self.log_density(np.array(points)) + room
         return points[int(np.where(np.isfinite(scores), scores, -np.inf).argmax())]

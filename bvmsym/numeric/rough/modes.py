@@ -127,7 +127,7 @@ def _inside(formulas: Formulas, points: Array, centre: Array) -> Array:
 def _centred(smooth: Expand, true: Expand, start: Array, constraints: int) -> Frame:
     """The barrier of many constraints can outweigh a heavy tail, and is then weakened."""
     for weight in (1.0, 0.9 * len(start) / max(constraints, 2 * len(start)))[: 2 * bool(constraints)]:
-        with suppress(ConvergenceError, ImproperPosteriorError):
+        with suppress(ConvergenceError, ImproperPosteriorError, PrecisionError):
             return round_frame(smooth, start, true, weight)
     return round_frame(smooth, start, true, 0.02 if constraints else 1.0)
 

@@ -28,6 +28,8 @@ EDGES = np.cumsum([0, 1.5, 2, 3.5, 6, *10 * 1.5 ** np.arange(10)])
 """Of the first panels, in the logarithm of the distance over the anchor's width."""
 FARTHEST = (300, 330, 345)  # the logarithm of a distance, for each coordinate
 NOTHING = -1e300
+CLIFF = 1e7
+"""A fall so deep is a cliff, such as exp(-eᶻ) has. Where all ridges have anchors, no peak is sought behind it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +148,7 @@ class Nested:
             hidden = (peak > level + 5) & (
                 peak > np.minimum(allowed, total + (allowed - total) / 10 * np.where(allowed > total, 1, 10))
             )
+            hidden &= allowed - level < (1e25 if self.has_joint_terms else CLIFF)
             good = ~hidden & ((level + _log(error) <= allowed) | (error <= inherited))
             good |= (rounds == ROUNDS) | (pending.b - pending.a < 1e-13 * np.abs(pending.b))
             found = Measured(**vars(pending), level=level, series=series, error=error + inherited)
