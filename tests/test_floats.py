@@ -167,3 +167,9 @@ def test_a_constraint_whose_large_terms_cancel_is_met():
     domain = bvm.Polyhedron([["3/5", "-6/5", "-6/5"]], ["-6e-9"])
     d = bvm.derive(bvm.Model(np.eye(3), "gaussian", domain=domain), ["2.2", "1.1", "5e-9"], arithmetic="float")
     assert len(d.kkt.S_star) == 1
+
+
+def test_a_slight_row_keeps_its_rate_beside_a_heavy_one():
+    """x2 - x1 and x1 are independent exponentials, with the rates 1e12 and 1e-12."""
+    model = bvm.Model([[-1e12, 1e12], [1e-12, 0]], "poisson", domain=bvm.Reals())
+    assert float(bvm.derive(model, [0, 0], arithmetic="float").functional([1, 0]).mean()) == pytest.approx(1e12)

@@ -188,7 +188,7 @@ def assert_agrees(problem, exact):
     setting, solution = exact._analysis.problem.setting, exact._analysis.solution
     rows, zeta = np.vstack([setting.A.floats, setting.C.floats]), floats(d.kkt.zeta)
     both, slope = np.concatenate([floats(d.kkt.lam), zeta]), solution.grad_g.floats[:, 0]
-    noise = 1e-13 * np.abs(solution.B.floats) @ np.abs(x)
+    noise = np.abs(solution.B.floats) @ (1e-13 * np.abs(x) + 1e-15 * units * (size > 0))
     if setting.P is None:  # such a slope may cancel within its formula, as exp(z) - exp(-z) does at 0
         noise += 1e-15 * np.abs(solution.B.floats) @ units + 1e-50 * np.abs(slope * units).max() / units
     assert (np.abs(slope - both @ rows) <= 1e-6 * (np.abs(both) @ np.abs(rows)) + noise).all()

@@ -12,7 +12,8 @@ import sympy
 
 from bvmsym.algebra.cone import distinct_directions, facets, unit_leading
 from bvmsym.algebra.field import Indices
-from bvmsym.algebra.matrix import Matrix, diagonal, stack
+from bvmsym.algebra.floats import Floats
+from bvmsym.algebra.matrix import Matrix, diagonal
 from bvmsym.algebra.quadratic import gram
 from bvmsym.symbols import OwnSymbol, blocks, c, numbered
 from bvmsym.theory.basis import Basis
@@ -64,10 +65,20 @@ class ConeLaw:
         return diagonal(self.Omega, self.B11, self.Omega.zeros(flat, flat))
 
     @cached_property
+    def slope_terms(self) -> Matrix:
+        """Rows that sum to `slopes`. In floats each datum and constraint has its own, so that none hides another."""
+        (W0, W1, W2, W3), problem, grad_g = self.basis.blocks, self.problem, self.solution.grad_g
+        is_rounded, zeta = isinstance(W0.field, Floats), self.solution.zeta
+        data = problem.setting.A[problem.Z] @ W2 * problem.slope[problem.Z] if is_rounded else problem.grad_f.T @ W2
+        # The true limit's W₃ lies in the solution set, on which ∇g is Cᵀζ.
+        pressed = zeta.pattern[:, 0]
+        prior = problem.setting.C[pressed] @ W3 * zeta[pressed] if is_rounded and self.is_solid else grad_g.T @ W3
+        return diagonal(grad_g.T @ W0, W1.zeros(0, W1.width), data, prior)
+
+    @cached_property
     def slopes(self) -> Matrix:
         """The gradient of φ at u = 0, for c = 1 and ξ = 0."""
-        (W0, W1, W2, W3), grad_g = self.basis.blocks, self.solution.grad_g
-        return stack(W0.T @ grad_g, W1.zeros(W1.width), W2.T @ self.problem.grad_f, W3.T @ grad_g)
+        return self.slope_terms.T @ self.rows.ones(self.slope_terms.height)
 
     @cached_property
     def linear(self) -> tuple[sympy.Expr, ...]:

@@ -35,8 +35,8 @@ class Piece:
     basis: Matrix
     Q: Matrix
     rows: Matrix
-    rates: Matrix
-    """The linear term at c = 1 and ξ = 0."""
+    rate_terms: Matrix
+    """Rows that sum to the linear term at c = 1 and ξ = 0."""
 
     @property
     def size(self) -> int:
@@ -52,7 +52,7 @@ class Piece:
         parts = triangulate(self.rows) if self.is_exponential else None
         if parts is None:
             return None
-        rates = self.rates.T @ parts[0]
+        rates = self.rows.ones(self.rate_terms.height).T @ (self.rate_terms @ parts[0])
         if not rates.pattern.all():
             raise rates.field.contradiction("an exponential's rate is lost in rounding")
         edges = parts[0] / rates
@@ -102,7 +102,7 @@ def _pieces(law: ConeLaw, c_is_positive: bool) -> tuple[Piece, ...]:
             bound, form = bound @ span, span.T @ form @ span
         for part, curvature, walls in _separated(form, bound[bound.nonzero_rows()]):
             basis = part if span is None else span @ part
-            pieces.append(Piece(basis.scattered(places, p), curvature, walls, basis.T @ law.slopes[places]))
+            pieces.append(Piece(basis.scattered(places, p), curvature, walls, law.slope_terms[:, places] @ basis))
     return tuple(pieces)
 
 
