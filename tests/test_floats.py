@@ -118,6 +118,7 @@ def test_a_thin_domain_has_an_interior(low, width):
     ("A", "prior", "truth"),
     [
         ([[1, 1], [1, 1 + 1e-11]], bvm.GaussianPrior([0, 0]), [1, 1]),  # a rank
+        ([[1, 1 + 1e-11], [2, 2]], bvm.GaussianPrior([0, 0]), [0, 0]),  # one that only the paper's dimensions use
         ([[1, 1]], bvm.GaussianPrior([2 + 1e-11, 1]), [1, 0]),  # a multiplier
         ([[1, 1]], bvm.GaussianPrior([2, 1]), [1, 1e-20]),  # a term that the sum loses
         ([[1, 0]], "log(cosh(x2 - 60)) + log(cosh(x2 - 10))", [1, 1]),  # slopes that round to 1

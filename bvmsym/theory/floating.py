@@ -158,6 +158,7 @@ def _gradient(problem: Problem, directions: Cone, g: Penalty, x: Sized, B: Matri
         raise undecided("the prior's slope at x* is past their range")
     if len(x.values) > TIDY_UP_TO:
         return slope.flushed(0)
+    _ = setting.A.rank  # it is remembered, so it must be judged before the choice of rows, which is free
     with field.unrecorded():
         A, bound = setting.A[setting.A.independent_rows()], directions.rows[directions.vanishing]
         rows = stack(A, bound[bound.independent_rows(A)]).floats
