@@ -186,7 +186,7 @@ def _mark_latex(mark: str) -> str:
         return SPECIAL[mark]
     if not mark.isascii() and (mark in SIGNS or mark in LOWERED or mark in RAISED):
         return "{" + notation_to_latex(mark) + "}"
-    return f"\\text{{{typeable(mark)}}}"
+    return f"\\text{{{mark}}}"
 
 
 def _merged(run: re.Match[str]) -> str:

@@ -47,7 +47,7 @@ def _block(block: Block) -> str:
         return f"{{\\footnotesize\n\\begin{{verbatim}}\n{block.code}\n\\end{{verbatim}}\n}}"
     if isinstance(block, Grid):
         return _grid(block)
-    latex = display_latex(block)
+    latex = "".join(map(typeable, display_latex(block)))
     if latex.startswith("\\begin{aligned}"):  # which could not go on to the next page
         return latex.replace("{aligned}", "{align*}")
     return f"\\[\n{latex}\n\\]"
@@ -68,7 +68,7 @@ def _inline(paragraph: Paragraph) -> str:
     parts = []
     for piece in paragraph.pieces():
         if isinstance(piece, Math):
-            parts.append(f"\\({_breakable(piece)}\\)")
+            parts.append(f"\\({''.join(map(typeable, _breakable(piece)))}\\)")
         else:
             parts.append(f"\\texttt{{{_escaped(piece.text)}}}" if isinstance(piece, Code) else _escaped(piece.text))
     return "".join(parts)

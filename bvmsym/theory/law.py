@@ -66,7 +66,7 @@ class ConeLaw:
 
     @cached_property
     def slope_terms(self) -> Matrix:
-        """Rows that sum to `slopes`. In floats each datum and constraint has its own, so that none hides a slight one."""
+        """Rows that sum to `slopes`. In floats each datum and constraint has its own, so that none hides another."""
         (W0, W1, W2, W3), problem, grad_g = self.basis.blocks, self.problem, self.solution.grad_g
         is_rounded, zeta = isinstance(W0.field, Floats), self.solution.zeta
         data = problem.setting.A[problem.Z] @ W2 * problem.slope[problem.Z] if is_rounded else problem.grad_f.T @ W2

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from bvmsym.present.apart import clashing
 from bvmsym.present.document import Math
-from bvmsym.present.expressions import is_letter
+from bvmsym.present.expressions import is_letter, typeable
 from bvmsym.present.formulas import math_latex
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -42,7 +42,8 @@ def tidy(axes: Axes, **labels: Any) -> Axes:
 
 def label(*parts: Any) -> str:
     """Notation and SymPy objects, for matplotlib's own mathematics."""
-    return "$" + math_latex(Math(*parts)).replace("\\tfrac12", "\\frac{1}{2}").replace("\\vert ", "|") + "$"
+    latex = "".join(map(typeable, math_latex(Math(*parts))))
+    return "$" + latex.replace("\\tfrac12", "\\frac{1}{2}").replace("\\vert ", "|") + "$"
 
 
 def name_label(symbol: sympy.Symbol, beside: str) -> str:
