@@ -129,8 +129,8 @@ class Density:
         rotation = np.linalg.qr(along[:, None], mode="complete")[0]
         energy = self.frame.turned(rotation * np.sign(along @ rotation[:, 0])).energy
         panels = self._integral(energy, _enclosing(energy)).panels
-        low, high = (np.array(self.support(row)) - shift) / length
-        return Affine(Tabulated(panels, (low, high), 2 * self.rounding), shift, length)
+        low, high = (np.array(support := self.support(row)) - shift) / length
+        return Affine(Tabulated(panels, (low, high), 2 * self.rounding), shift, length, support)
 
     @cached_property
     def summary_run(self) -> sampler.Run:

@@ -70,7 +70,9 @@ class ScalarLaw(ABC):
 
     def _quantiles(self, q: Array) -> Array:
         inner = (q > 0) & (q < 1)
-        return np.where(inner, self._ppf(np.where(inner, q, 0.5)), np.where(q > 0, *self.support[::-1]))
+        return np.where(
+            inner, np.clip(self._ppf(np.where(inner, q, 0.5)), *self.support), np.where(q > 0, *self.support[::-1])
+        )
 
     def pdf(self, t: Any) -> Any:
         return self._pdf(np.asarray(t, dtype=float))[()]
@@ -162,10 +164,11 @@ class ScalarLaw(ABC):
 class Affine(ScalarLaw):
     """The law of shift + scale * t, for a positive scale."""
 
-    def __init__(self, law: ScalarLaw, shift: float, scale: float) -> None:
+    def __init__(self, law: ScalarLaw, shift: float, scale: float, support: tuple[float, float] | None = None) -> None:
+        """`support` gives the ends that the shift would otherwise round."""
         self.law, self.shift, self.scale, self.method = law, shift, scale, law.method
         self.order, self.caveat = law.order, law.caveat
-        self.support = (shift + scale * law.support[0], shift + scale * law.support[1])
+        self.support = support or (shift + scale * law.support[0], shift + scale * law.support[1])
 
     def _back(self, t: Array) -> Array:
         return (t - self.shift) / self.scale
@@ -196,7 +199,10 @@ class Affine(ScalarLaw):
         return self._moved(self.law.var(), 0, self.scale**2)
 
     def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
-        low, high = (self._moved(end, self.shift, self.scale) for end in self.law.shortest_interval(level))
+        ends = zip(self.law.shortest_interval(level), self.law.support, (0.0, 1.0), strict=True)
+        low, high = (
+            self.ppf(q) if end == bound else self._moved(end, self.shift, self.scale) for end, bound, q in ends
+        )
         return low, high
 
 
