@@ -122,6 +122,7 @@ def test_a_thin_domain_has_an_interior(low, width):
         ([[1, 1]], bvm.GaussianPrior([2 + 1e-11, 1]), [1, 0]),  # a multiplier
         ([[1, 1]], bvm.GaussianPrior([2, 1]), [1, 1e-20]),  # a term that the sum loses
         ([[1, 0]], "log(cosh(x2 - 60)) + log(cosh(x2 - 10))", [1, 1]),  # slopes that round to 1
+        ([[1, 1]], "log(cosh(x1)) + (x2 + 1e-9)^2/2", [1e-9, 0]),  # a tie that only tanh's cubic term breaks
     ],
 )
 def test_floats_say_that_they_cannot_decide(A, prior, truth):

@@ -62,20 +62,21 @@ def check_truth(setting: Setting, x: Entries, field: Floats) -> None:
 def check_ties(face: Face, g: Penalty, field: Floats) -> None:
     """The ties at x*, against the least term of each KKT equation that bears on them."""
     system, region, p = face.system, face.region, len(face.x)
+    slack, loose = region.slack(face.point), ~np.isin(np.arange(len(region.C)), face.binding)
+    touching, idle, zero = (part.flushed(face.tolerance) == 0 for part in (slack, face.zeta, face.point))
+    touching, zero = touching & loose, zero & ~region.C[face.binding].any(axis=0)
+    if not (touching.any() or idle.any() or zero.any()):
+        return
+
     data, levels = np.abs(region.A * g.rest[g.moving]), np.abs(region.d.flushed(0))
     # In a large problem, some term of a smooth g is always too slight to see, and few ties depend on it.
     slopes = np.zeros(p) if field.large and not g.is_quadratic else g.least_terms(face.point.flushed(0))
     least = np.concatenate([slopes, data.min(axis=1, initial=np.inf, where=data > 0), levels[face.binding]])
     parts = system.influence * np.where(least < np.inf, least, 0)
-
-    slack, loose = region.slack(face.point), ~np.isin(np.arange(len(levels)), face.binding)
-    tied = loose & (slack.flushed(face.tolerance) == 0)
-    own = Sized.of(parts[:p]).mapped(region.C[tied]).flushed(field.tolerance)
-    _check_seen(np.column_stack([own, levels[tied]]), slack.sizes[tied], field)
-    tied = face.zeta.flushed(face.tolerance) == 0
-    _check_seen(parts[p + len(region.A) :][tied], face.zeta.sizes[tied], field)
-    tied = (face.point.flushed(face.tolerance) == 0) & ~region.C[face.binding].any(axis=0)
-    _check_seen(parts[:p][tied], face.point.sizes[tied], field)
+    own = Sized.of(parts[:p]).mapped(region.C[touching]).flushed(field.tolerance)
+    _check_seen(np.column_stack([own, levels[touching]]), slack.sizes[touching], field)
+    _check_seen(parts[p + len(region.A) :][idle], face.zeta.sizes[idle], field)
+    _check_seen(parts[:p][zero], face.point.sizes[zero], field)
 
 
 def _check_seen(terms: Entries, sizes: Entries, field: Floats) -> None:

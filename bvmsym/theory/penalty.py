@@ -73,16 +73,18 @@ class Penalty:
                 parts += list(totals[np.abs(totals) > TOLERANCE * np.abs(each).sum(axis=0)])
         return bool(abs(sum(parts)) > TOLERANCE * sum(map(abs, parts)))
 
+    @np.errstate(invalid="ignore")  # a third derivative may be infinite at 0, where it adds nothing
     def least_terms(self, x: Entries) -> Entries:
-        """For each slope, its least part that is not zero: a term, or what a term gains from its curvature."""
+        """For each slope, its least part that is not zero: a term, or what one gains from its next two derivatives."""
         point, least = self.whole(0 * x if self.is_quadratic else x), np.full(len(self.rest), np.inf)
-        for order in (1, 2):
+        for order in (1,) if self.is_quadratic else (1, 2, 3):
             for terms, places, formula in each_derivative(self.g, order):
                 columns = terms.columns(point)
                 values = np.abs(Sized.of(terms.numeric(formula, columns), _size(formula, terms, columns)).flushed(0))
-                if order == 2:  # unless the formula is rational, a curvature of zero is one that floats have lost
-                    floor = 0 if formula.is_rational_function() else 1e-200
-                    values = np.maximum(values, floor) * np.abs(point[places[1]])
+                if order == 2 and not formula.is_rational_function():  # a zero is then one that floats have lost
+                    values = np.maximum(values, 1e-200)
+                for along in places[1:]:
+                    values = values * np.abs(point[along])
                 np.minimum.at(least, places[0], np.where(values > 0, values, np.inf))
         return least[self.moving]
 
