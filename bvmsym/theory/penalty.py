@@ -73,6 +73,7 @@ class Penalty:
                 parts += list(totals[np.abs(totals) > TOLERANCE * np.abs(each).sum(axis=0)])
         return bool(abs(sum(parts)) > TOLERANCE * sum(map(abs, parts)))
 
+    @np.errstate(invalid="ignore")  # a third derivative may be infinite at 0, where it adds nothing
     def least_terms(self, x: Entries) -> Entries:
         """For each slope, its least part that is not zero: a term, or what one gains from its next two derivatives."""
         point, least = self.whole(0 * x if self.is_quadratic else x), np.full(len(self.rest), np.inf)
