@@ -166,6 +166,6 @@ def partial_fractions(shapes: Mapping[Any, int]) -> Poles:
         for other in Counter({other: m for other, m in shapes.items() if other != scale}).elements():
             ratio = other / scale
             for k in range(shape):
-                series[k] = (series[k] - ratio * series[k - 1] if k else series[k]) / (1 - ratio)
+                series[k] = (series[k] - ratio * series[k - 1] if k else series[k]) * scale / (scale - other)
         poles |= {(scale, shape - k): weight for k, weight in enumerate(series)}
     return poles

@@ -142,6 +142,7 @@ class Marginal:
             if len(total) > 1:
                 total = [(weight, Counter({scale: shape})) for (scale, shape), weight in _poles(total).items()]
         field, poles = self.w.field, _poles(total)
+        field.require_digits(field.array(list(poles.values())))
         written = {scale: self.length * field.to_sympy(scale) for scale, _ in poles}
         terms = ((written[scale], shape, field.to_sympy(weight)) for (scale, shape), weight in poles.items())
         signs = field.signs(field.array(list(written)))

@@ -172,6 +172,7 @@ class Gammas(Closed):
         return total.astype(float)
 
 
+@precision()
 def closed(form: forms.Form) -> Closed:
     laws = {forms.Normal: Normal, forms.TruncatedNormal: TruncatedNormal, forms.Chi: Chi, forms.Gammas: Gammas}
     return laws[type(form)](form)

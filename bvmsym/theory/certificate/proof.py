@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
+from bvmsym.algebra.digits import precision
 from bvmsym.algebra.field import OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
@@ -45,6 +46,7 @@ class Certificate:
     laws: Callable[[], NamedLaws] = NamedLaws
     """The laws that are named in the limit. They are worked out only for a check."""
 
+    @precision()
     def check(self, functionals: bool = True) -> tuple[str, ...]:
         """Prove the limit for every c ≥ 0 and every ξ, and then the laws named in it. Raises `CertificateError`.
 
