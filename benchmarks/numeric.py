@@ -12,7 +12,7 @@ from scipy import integrate
 from timing import report, seconds
 
 import bvmsym as bvm
-from bvmsym.numeric.diagnostics import diagnose
+from bvmsym.inference.chains.diagnostics import diagnose
 from bvmsym.symbols import c
 
 SIGMA, GAMMA, XI = 1e-2, 0.1, 0.5

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from bvmsym.numeric.diagnostics import diagnose
+from bvmsym.inference.chains.diagnostics import diagnose
 
 
 @numba.njit(fastmath=True, error_model="numpy", nogil=True)

@@ -12,7 +12,7 @@ import numpy as np
 from timing import report, seconds
 
 import bvmsym as bvm
-from bvmsym.numeric.diagnostics import diagnose
+from bvmsym.inference.chains.diagnostics import diagnose
 
 
 def rate(post: bvm.Posterior, walk: bool, thin: int, seed: int) -> float:

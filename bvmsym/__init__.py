@@ -30,8 +30,11 @@ from bvmsym.errors import (
     TooLargeError,
     UndecidedError,
 )
+from bvmsym.inputs.files.arrays import read_array
+from bvmsym.laws.losses import QuantileLoss
 from bvmsym.model.domains import Box, Monotone, Orthant, Polyhedron, Reals
-from bvmsym.model.families import (
+from bvmsym.model.model import Model
+from bvmsym.model.noise.families import (
     BinomialNoise,
     ExponentialFamily,
     GammaNoise,
@@ -39,16 +42,14 @@ from bvmsym.model.families import (
     PoissonNoise,
     SubbotinNoise,
 )
-from bvmsym.model.files.arrays import read_array
-from bvmsym.model.losses import QuantileLoss
-from bvmsym.model.markov import GaussianMarkovPrior, LogCoshPrior
-from bvmsym.model.priors import FlatPrior, GaussianPrior, QuadraticPrior
+from bvmsym.model.priors.markov import GaussianMarkovPrior, LogCoshPrior
+from bvmsym.model.priors.prior import FlatPrior
+from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
 from bvmsym.model.random_problems import random_problem
-from bvmsym.model.specification import Model
+from bvmsym.paper.sections.gaussian import tail_ratio
+from bvmsym.paper.sections.transforms import lemma_5
 from bvmsym.spect.phantom import phantom
 from bvmsym.spect.scanner import system_matrix
-from bvmsym.theory.sections.gaussian import tail_ratio
-from bvmsym.theory.sections.transforms import lemma_5
 from bvmsym.widgets.opening import browse_claims, check_my_answer, explore, explore_scan
 
 __all__ = [

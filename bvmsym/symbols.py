@@ -1,7 +1,5 @@
 """The library's own symbols. None of them equals a user's symbol of the same name."""
 
-from collections.abc import Sequence
-
 import sympy
 
 
@@ -23,19 +21,7 @@ c = OwnSymbol("c", nonnegative=True)
 nu = OwnSymbol("nu", positive=True)
 """sigma**2/gamma**2."""
 
-SCALES = (sigma, gamma, sigma**2, gamma**2)
-"""The scale of each block of coordinates, as in (20)."""
-
 
 def numbered(stem: str, count: int) -> tuple[sympy.Symbol, ...]:
     """stem1, stem2, ..., counted from 1 as the paper does."""
     return tuple(OwnSymbol(f"{stem}{i + 1}") for i in range(count))
-
-
-def blocks(stem: str, dims: Sequence[int]) -> tuple[sympy.Symbol, ...]:
-    """Coordinates in blocks: u0 for a block of one, and u2_1, u2_2 for a wider one."""
-    return tuple(
-        OwnSymbol(f"{stem}{k}" if width == 1 else f"{stem}{k}_{i + 1}")
-        for k, width in enumerate(dims)
-        for i in range(width)
-    )

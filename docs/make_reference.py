@@ -7,11 +7,17 @@ from typing import Any
 
 import bvmsym
 from bvmsym.api import atlas, functional, kkt, limit, paper, teaching
-from bvmsym.numeric import draws, vector_laws
+from bvmsym.inference.chains import draws
+from bvmsym.limit.law import LimitLaw
 
-RESULTS = (limit.Limit, kkt.KKT, paper.Paper, paper.PaperLaw, functional.Functional, vector_laws.LimitLaw)
+RESULTS = (limit.Limit, kkt.KKT, paper.Paper, paper.PaperLaw, functional.Functional, LimitLaw)
 RESULTS += (draws.Draws, atlas.Case, teaching.Sheet)
 SHARED = ("arguments", "document", "to_text", "to_markdown", "to_latex")
+INTERNAL = {
+    "Atlas": ("count", "index"),
+    "Derivation": ("field", "functional_row", "read_afresh", "require_numbers"),
+    "Model": ("per_row", "per_unknown", "rational", "read", "with_values"),
+}
 
 
 def signature(value: Any) -> str:
@@ -28,14 +34,21 @@ def described(value: Any) -> str:
     return (text + "\n".join(f"- `{name}`: {meaning}" for name, _, meaning in items)).strip()
 
 
+def attribute_doc(kind: type, name: str) -> str | None:
+    """The string that follows a record's field."""
+    sources = (inspect.getsource(base) for base in kind.__mro__ if base.__module__.startswith("bvmsym"))
+    found = re.search(rf'^    {name}: .*\n    """(.*)"""', "".join(sources), re.MULTILINE)
+    return found and found[1]
+
+
 def entry(value: Any) -> Iterator[str]:
     made_for_you = value in RESULTS or value.__name__ in ("Atlas", "Derivation", "Posterior")
     yield f"\n### `{value.__name__}{'' if made_for_you else signature(value)}`\n\n{described(value)}\n"
     if made_for_you or value in (bvmsym.Scan, bvmsym.Model):
         for name, member in inspect.getmembers(value):
-            if not name.startswith("_") and name not in SHARED:
+            if not name.startswith("_") and name not in SHARED + INTERNAL.get(value.__name__, ()):
                 call = signature(member) if inspect.isfunction(member) else ""
-                summary = described(member).partition("\n\n")[0].replace("\n", " ")
+                summary = (attribute_doc(value, name) or described(member)).partition("\n\n")[0].replace("\n", " ")
                 yield f"- `{name}{call}`" + f": {summary}" * bool(summary)
 
 

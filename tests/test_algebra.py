@@ -8,13 +8,13 @@ from problems import derived, random_case
 from scipy.optimize import linprog, nnls
 
 import bvmsym as bvm
-from bvmsym.algebra import optimise
-from bvmsym.algebra.cone import Cone, distinct_directions, simplicial_generators
-from bvmsym.algebra.guess import Guess
+from bvmsym.algebra.cones.cone import Cone, distinct_directions, simplicial_generators
+from bvmsym.algebra.fields.rationals import PRIME, RATIONALS
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.algebra.programme import Programme
+from bvmsym.algebra.programmes import optimise
+from bvmsym.algebra.programmes.guess import Guess
+from bvmsym.algebra.programmes.programme import Programme
 from bvmsym.algebra.quadratic import negative_direction
-from bvmsym.algebra.rationals import PRIME, RATIONALS
 
 
 def exact(values):

@@ -4,8 +4,8 @@ import pytest
 import sympy
 
 import bvmsym as bvm
-from bvmsym.model.links import mu
-from bvmsym.model.noise import REAL_LINE, Noise, y
+from bvmsym.model.noise.links import mu
+from bvmsym.model.noise.noise import REAL_LINE, Noise, y
 
 
 def findings(noise, x_true=1, domain=None):

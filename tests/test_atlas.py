@@ -6,7 +6,7 @@ import sympy
 from problems import random_case
 
 import bvmsym as bvm
-from bvmsym.model import limits
+from bvmsym.inputs import caps
 
 a, b, t = sympy.symbols("a b t")
 alpha, beta = sympy.symbols("alpha beta", positive=True)
@@ -122,6 +122,6 @@ def test_what_an_atlas_refuses(A, x0, error, words):
 
 
 def test_too_many_cases(monkeypatch):
-    monkeypatch.setattr(limits, "ATLAS_CASES", 2)
+    monkeypatch.setattr(caps, "ATLAS_CASES", 2)
     with pytest.raises(bvm.TooLargeError, match="cases"):
         line_atlas()

@@ -14,7 +14,7 @@ from scipy import sparse, stats
 
 import bvmsym as bvm
 from bvmsym.cli.main import main
-from bvmsym.model.parser import parse
+from bvmsym.inputs.parser import parse
 
 EXPECTED = sympy.Matrix([[sympy.Rational(1, 2), 1200, 0], [3, sympy.Rational(5, 4), 2]])
 PROBLEM = 'A = [[1, 1]]\nnoise = "gaussian"\nx_true = [0.8, 0.2]\n[prior]\nx0 = [3, 2]\n'

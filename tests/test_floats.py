@@ -5,9 +5,9 @@ from scipy import optimize
 from units import KINDS, assert_agrees, assert_same_laws, attempt, floats, posed
 
 import bvmsym as bvm
-from bvmsym.algebra.floats import Floats
-from bvmsym.model.reading import NumericReading
-from bvmsym.theory import floating
+from bvmsym.algebra.fields.floats import Floats
+from bvmsym.inputs.reading import NumericReading
+from bvmsym.theory.x_star import floats as floating
 
 
 def answers(d):

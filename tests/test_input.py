@@ -74,10 +74,10 @@ def test_a_rank_that_floats_hide():
     assert simple(A, [1, 1, 1], [1, 1, 1], "gaussian").limit.dims == (2, 1, 0, 0)
 
 
-@pytest.mark.parametrize("speck", [0.1 + 0.2 - 0.3, 1 - 0.9 - 0.1, np.sin(np.pi)])
-def test_a_rounded_zero_is_refused_by_name(speck):
+@pytest.mark.parametrize("tiny", [0.1 + 0.2 - 0.3, 1 - 0.9 - 0.1, np.sin(np.pi)])
+def test_a_rounded_zero_is_refused_by_name(tiny):
     with pytest.raises(bvm.RoundingError, match="entry 2 of x_true"):
-        simple([[1, 0], [0, 1]], x_true=[1, speck])
+        simple([[1, 0], [0, 1]], x_true=[1, tiny])
 
 
 def test_a_rank_or_tie_that_hangs_on_rounding_is_refused():

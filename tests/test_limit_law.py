@@ -4,7 +4,7 @@ from problems import derived, random_case
 from scipy import integrate, special, stats
 
 import bvmsym as bvm
-from bvmsym.numeric import piece_laws
+from bvmsym.limit import piece_laws
 
 
 def test_example_5_is_a_product_of_named_laws():

@@ -10,10 +10,10 @@ from scipy.optimize import linprog
 from sympy import Matrix, Rational, eye, ones, zeros
 
 import bvmsym as bvm
-from bvmsym.present.document import Display, Document, Section
-from bvmsym.present.formulas import display_latex
-from bvmsym.present.text import to_text
-from bvmsym.present.values import matrix, nonnegative, vector
+from bvmsym.present.documents.document import Display, Document, Section
+from bvmsym.present.documents.values import matrix, nonnegative, vector
+from bvmsym.present.printers.formulas import display_latex
+from bvmsym.present.printers.text import to_text
 
 SEEDS = range(14)
 

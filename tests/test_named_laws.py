@@ -9,16 +9,20 @@ from problems import derived, random_case
 from varied import KINDS, varied
 
 import bvmsym as bvm
-from bvmsym.symbols import SCALES, c
-from bvmsym.theory import factors, forms, functional, pieces
+from bvmsym.laws import forms
+from bvmsym.limit import components as pieces
+from bvmsym.limit import factors, functional
+from bvmsym.limit.statements import check_law, named_laws, named_marginal
+from bvmsym.symbols import c
+from bvmsym.theory.blocks import Block
 from bvmsym.theory.certificate import transform
 from bvmsym.theory.certificate.names import NamedFactor, NamedLaws, NamedProduct
-from bvmsym.theory.statements import check_law, named_laws, named_marginal
 
 a, k = sympy.Symbol("a"), sympy.Symbol("k", positive=True)
 SQUARE = bvm.Polyhedron([[1, 0, 0], [0, 1, 0], [-1, 0, 1], [0, -1, 1]])
 WEDGED = bvm.Polyhedron([[1, 0, 0], [0, 1, 0], [0, 0, 1], [-1, 1, 1]])
 """-x1 + 2 x2 + 3 x3 is positive on it, though it falls with the first facet's coordinate."""
+SCALES = [block.scale for block in Block]
 
 
 def problem(A, noise, x0, x_true, domain=None, **options):
@@ -118,7 +122,7 @@ def test_a_functionals_law_is_proved_and_no_other_is(name):
     d, marginal = marginal_of(name)
     named = named_marginal(marginal)
     assert " + ".join("".join(map(str, notation)) for notation in named.summands) == name
-    check_law(d.certificate, marginal)
+    check_law(d, marginal)
     for wrong in wrong_marginals(named):
         assert_rejected(d, NamedLaws(marginals=[wrong]))
 
@@ -128,11 +132,11 @@ def test_equal_scales_are_one_scale_in_floats_and_on_a_tie():
     tied = problem([[1, 0], [0, a]], "poisson", [1, 1], [0, 0], at={a: 1})
     for d, w in ((rough, [0.3, 0.3]), (tied, [1, 1])):
         assert d.functional(w).name.startswith("Gamma(2, ")
-        check_law(d.certificate, d.functional(w)._marginal)
+        check_law(d, d.functional(w)._marginal)
 
 
 def assert_only_its_own_factors_pass(d):
-    laws = replace(named_laws(d._analysis), marginals=())
+    laws = replace(named_laws(d.geometry), marginals=())
     check(d, laws)
     for wrong in (wrong for product in laws.products for wrong in wrong_products(product)):
         assert_rejected(d, replace(laws, products=(wrong,)))
@@ -146,7 +150,7 @@ def test_the_factors_are_proved_and_no_others_are(name):
 
 def test_coordinates_that_depend_on_each_other_cannot_be_split():
     d = problem([[1, 0], [0, 1], [1, 1]], "gaussian", [0, 0], [0, 0], bvm.Reals())
-    laws, (joint,) = named_laws(d._analysis), d.limit.factors()
+    laws, (joint,) = named_laws(d.geometry), d.limit.factors()
     apart = (
         NamedFactor((u,), "Normal", ("N(", joint.centre[i], ", ", joint.covariance[i, i], ")"))
         for i, u in enumerate(joint.u)
@@ -157,7 +161,7 @@ def test_coordinates_that_depend_on_each_other_cannot_be_split():
 def test_a_product_for_c_zero_is_not_one_for_every_c():
     moving = (d for d in map(derived, map(random_case, range(200))) if any(form.has(c) for form in d.limit.support))
     d = next(moving)
-    laws = named_laws(d._analysis)
+    laws = named_laws(d.geometry)
     check(d, laws)
     assert_rejected(d, replace(laws, products=(replace(laws.products[1], only_at_zero=False),), marginals=()))
 
@@ -186,7 +190,7 @@ def test_a_slip_in_the_code_that_names_laws_is_caught(broken, monkeypatch):
     for change in BREAKS[broken]:
         monkeypatch.setattr(*change)
     d = pyramid() if broken == "the triangulation" else derived("example 5")
-    assert_rejected(d, named_laws(d._analysis))
+    assert_rejected(d, named_laws(d.geometry))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -194,7 +198,7 @@ def test_no_true_result_is_rejected(kind):
     found = [d for seed in range(4) if (d := varied(kind, seed)) is not None]
     assert len(found) >= 2
     for d in found:
-        check(d, named_laws(d._analysis))
+        check(d, named_laws(d.geometry))
 
 
 def test_a_wrong_name_stops_the_worked_solution_and_the_certificate(monkeypatch):

@@ -9,7 +9,7 @@ import sympy
 
 import bvmsym as bvm
 from bvmsym import GaussianPrior, Model, symbols
-from bvmsym.present.html import to_html
+from bvmsym.present.printers.html import to_html
 
 ODD = ["R&D", "µg", "50% #1", "$x$", "a_b^{c", "\\alpha", "°C m²", "доза", "flux 1"]
 PRINTED = {

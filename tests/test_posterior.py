@@ -7,8 +7,8 @@ from problems import derived
 from scipy import optimize, special, stats
 
 import bvmsym as bvm
-from bvmsym.numeric import sampler
-from bvmsym.numeric.diagnostics import diagnose
+from bvmsym.inference.chains import sampler
+from bvmsym.inference.chains.diagnostics import diagnose
 
 
 @pytest.mark.parametrize(("n", "b"), [(0, 0), (1, 0.1), (5, 2.5), (6, 2), (400, 0)])

@@ -5,9 +5,9 @@ import sympy
 from raw import POISSON, assert_is_limit
 
 import bvmsym as bvm
-from bvmsym.model.markov import MarkovPrior
-from bvmsym.model.parser import parse
-from bvmsym.model.priors import s, t
+from bvmsym.inputs.parser import parse
+from bvmsym.model.priors.markov import MarkovPrior
+from bvmsym.model.priors.prior import s, t
 
 A = [[1, 2, 0, 1], [0, 1, 3, 1]]
 SQUARE = [(0, 1), (2, 3), (0, 2), (1, 3)]

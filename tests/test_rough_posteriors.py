@@ -10,8 +10,8 @@ from scipy import stats
 
 import bvmsym as bvm
 from bvmsym import Model, Reals, posterior
-from bvmsym.numeric import sampler
-from bvmsym.numeric.rough import nested
+from bvmsym.inference.chains import sampler
+from bvmsym.inference.rough import nested
 
 
 def covers(found, true):

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, sparse, stats
 
 import bvmsym as bvm
-from bvmsym.numeric.sparse.chains import Chains
+from bvmsym.inference.sparse.chains import Chains
 
 A = np.array([[1.0, 0.5], [0.3, 1.0], [1.0, 1.0]])
 

@@ -5,7 +5,7 @@ from problems import derived, random_case
 import bvmsym as bvm
 from bvmsym.cli.main import main
 from bvmsym.paper.problems import EXAMPLES
-from bvmsym.theory.exercises import REGIMES
+from bvmsym.teaching.exercises import REGIMES
 
 
 def example(name):

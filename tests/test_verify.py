@@ -9,12 +9,14 @@ import sympy
 from scipy import integrate, special
 
 from bvmsym.cli.main import main
-from bvmsym.numeric.estimate import Estimate
+from bvmsym.laws import forms
+from bvmsym.laws.estimate import Estimate
+from bvmsym.limit import functional
 from bvmsym.paper import problems, report
 from bvmsym.paper.claim import check
+from bvmsym.paper.sections import transforms
 from bvmsym.paper.values import PointMass
-from bvmsym.theory import construction, forms, functional, multipliers
-from bvmsym.theory.sections import transforms
+from bvmsym.theory import construction, multipliers
 
 
 def run_json(capsys, *arguments):
@@ -158,8 +160,8 @@ def shifted_shapes(mixture, poles=functional._poles):
 )
 def test_a_slip_in_the_engine_fails_a_correction(group, change, capsys, monkeypatch):
     for example in problems.EXAMPLES.values():
-        monkeypatch.setitem(vars(example), "derived", None)
-        del vars(example)["derived"]
+        monkeypatch.setitem(vars(example), "derivation", None)
+        del vars(example)["derivation"]
     monkeypatch.setattr(*change)
     assert run_json(capsys, group)[0] == 1
 

@@ -185,11 +185,11 @@ def assert_agrees(problem, exact):
     assert (error <= np.minimum(1e-6 * size + 1e-14, 1e-3 * size) + (not exact.exact) * 1e-25).all()
 
     # The multipliers are checked against the other derivation's gradient, entry by entry.
-    setting, solution = exact._analysis.problem.setting, exact._analysis.solution
-    rows, zeta = np.vstack([setting.A.floats, setting.C.floats]), floats(d.kkt.zeta)
+    model, solution = exact.geometry.truth.model, exact.geometry.solution
+    rows, zeta = np.vstack([model.A.floats, model.C.floats]), floats(d.kkt.zeta)
     both, slope = np.concatenate([floats(d.kkt.lam), zeta]), solution.grad_g.floats[:, 0]
     noise = np.abs(solution.B.floats) @ (1e-13 * np.abs(x) + 1e-15 * units * (size > 0))
-    if setting.P is None:  # such a slope may cancel within its formula, as exp(z) - exp(-z) does at 0
+    if model.P is None:  # such a slope may cancel within its formula, as exp(z) - exp(-z) does at 0
         noise += 1e-15 * np.abs(solution.B.floats) @ units + 1e-50 * np.abs(slope * units).max() / units
     assert (np.abs(slope - both @ rows) <= 1e-6 * (np.abs(both) @ np.abs(rows)) + noise).all()
     assert (zeta >= 0).all() and not zeta[~solution.active].any()

@@ -11,7 +11,9 @@ import sympy
 from flint import fmpq
 from numpy.typing import NDArray
 
-from bvmsym.algebra.field import Entries, Field, Indices, Mask
+from bvmsym.algebra.fields.field import Entries, Field
+from bvmsym.arrays import Indices, Mask
+from bvmsym.frozen import work_out
 
 PEEL_FROM = 150  # entries, below which a search for one-entry rows costs more than it saves
 
@@ -99,6 +101,14 @@ class Matrix:
 
     def signs(self) -> NDArray[np.int8]:
         return self.field.signs(self.entries)
+
+    def record_signs(self) -> None:
+        """Make these entries' signs part of the condition under which formulas with parameters hold."""
+        self.signs()
+
+    def record_rank(self) -> None:
+        """Decide the rank now, under the field's full scrutiny, as a later free choice would pass a near tie."""
+        work_out(self, "rank")
 
     def nonzero_rows(self) -> Mask:
         return self.field.any_nonzero(self.entries)

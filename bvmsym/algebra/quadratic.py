@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bvmsym.algebra.elimination import undecided
-from bvmsym.algebra.floats import Floats
+from bvmsym.algebra.fields.elimination import undecided
+from bvmsym.algebra.fields.floats import Floats
+from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, beside
-from bvmsym.algebra.scaling import balanced
 
 ELIMINATE_UP_TO = 12  # rows, up to which elimination is quicker than a guess
 
@@ -46,12 +46,12 @@ def gram(columns: Matrix, weighted: Matrix) -> Matrix:
         return columns.T @ weighted
     with field.unrecorded():
         form = columns.T @ weighted
-        if field.strict and (firm := firm_rank(form, 1e-11)) < form.height and firm < weighted.rank:
+        if field.strict and (clear := clear_rank(form, 1e-11)) < form.height and clear < weighted.rank:
             raise undecided("the limit's curvature in one direction is lost beside that in another")
     return form
 
 
-def firm_rank(form: Matrix, least: float) -> int:
+def clear_rank(form: Matrix, least: float) -> int:
     """In floats, how many eigenvalues of a semi-definite form exceed `least`, once its diagonal is scaled to 1."""
     seen = form.floats.diagonal() > 0
     units = form.floats.diagonal()[seen] ** -0.5
@@ -64,6 +64,13 @@ def residual(vectors: Matrix, span: Matrix, form: Matrix | None = None) -> Matri
         return vectors
     dual = span.T if form is None else (form @ span).T
     return vectors - span @ (dual @ span).divide(dual @ vectors)
+
+
+def pseudo_inverse(rows: Matrix) -> Matrix:
+    """For independent rows, the right inverse whose columns lie in their span."""
+    if rows.field.rounds:
+        return least_norm(rows, rows.identity(rows.height))
+    return rows.inverse() if rows.height == rows.width else rows.T @ (rows @ rows.T).inverse()
 
 
 def least_norm(M: Matrix, right: Matrix) -> Matrix:

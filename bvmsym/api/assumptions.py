@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from bvmsym.api.view import View
+from bvmsym.paper.assumptions import Finding, assumptions
 from bvmsym.present import worked
-from bvmsym.present.document import Document
-from bvmsym.theory.assumptions import Finding, assumptions
+from bvmsym.present.documents.document import Document
 
 
 class Assumptions(View, Mapping[str, Finding]):
@@ -14,7 +14,7 @@ class Assumptions(View, Mapping[str, Finding]):
 
     @cached_property
     def _findings(self) -> dict[str, Finding]:
-        return assumptions(self._analysis)
+        return assumptions(self._geometry)
 
     def __getitem__(self, name: str) -> Finding:
         return self._findings[name]
@@ -26,4 +26,4 @@ class Assumptions(View, Mapping[str, Finding]):
         return len(self._findings)
 
     def document(self) -> Document:
-        return worked.excerpt(self._derived, worked.assumptions.full_table)
+        return worked.excerpt(self._derivation, worked.assumptions.full_table)

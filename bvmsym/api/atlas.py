@@ -8,9 +8,10 @@ import sympy
 
 from bvmsym.api.derivation import Derivation
 from bvmsym.errors import InputError
-from bvmsym.model.piecewise import of_parameters
-from bvmsym.model.specification import Model
-from bvmsym.present.document import Document
+from bvmsym.formulas.piecewise import of_parameters
+from bvmsym.frozen import extended
+from bvmsym.model.model import Model
+from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Case(Shown):
     @cached_property
     def derivation(self) -> Derivation | None:
         """In the symbols. None where the problem is refused."""
-        return None if isinstance(self._case.outcome, str) else Derivation(self._case.outcome)
+        return None if isinstance(self._case.outcome, str) else extended(Derivation, self._case.outcome)
 
     @property
     def reason(self) -> str | None:

@@ -5,19 +5,21 @@ from typing import Any
 
 import sympy
 
+from bvmsym.theory.blocks import Block
+
 
 class Blocks(Sequence[sympy.ImmutableMatrix]):
-    def __init__(self, build: Callable[[int], sympy.ImmutableMatrix]) -> None:
+    def __init__(self, build: Callable[[Block], sympy.ImmutableMatrix]) -> None:
         self._build = build
-        self._built: dict[int, sympy.ImmutableMatrix] = {}
+        self._built: dict[Block, sympy.ImmutableMatrix] = {}
 
     def __len__(self) -> int:
-        return 4
+        return len(Block)
 
     def __getitem__(self, k: Any) -> Any:
         if isinstance(k, slice):
             return tuple(self)[k]
-        k = range(4)[k]
+        k = tuple(Block)[k]
         if k not in self._built:
             self._built[k] = self._build(k)
         return self._built[k]

@@ -8,10 +8,10 @@ from pathlib import Path
 from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import Posterior, posterior
 from bvmsym.errors import CertificateError, FileError
-from bvmsym.model import limits
+from bvmsym.inputs import caps
+from bvmsym.inputs.files.arrays import reading
 from bvmsym.model.description import build
-from bvmsym.model.files.arrays import reading
-from bvmsym.model.files.problem import DATA_KEYS, TRUTH_KEYS, read_description
+from bvmsym.model.problem_file import DATA_KEYS, TRUTH_KEYS, read_description
 from bvmsym.present.stored import FORMAT, REVISION, conclusions
 from bvmsym.theory.certificate.stored import from_data
 
@@ -26,7 +26,7 @@ def load(path: str | os.PathLike[str]) -> Derivation | Posterior:
 
 def check_file(path: str | os.PathLike[str]) -> Derivation:
     """Prove the certificate in a stored JSON derivation, and confirm its conclusions. Raises `CertificateError`."""
-    with reading(Path(path), limits.TEXT_BYTES):
+    with reading(Path(path), caps.TEXT_BYTES):
         stored = json.loads(Path(path).read_text("utf-8-sig"))
         if not isinstance(stored, dict) or stored.get("kind") != "derivation":
             raise FileError("It is not a derivation. Write one with bvmsym derive --format json.")
@@ -34,7 +34,7 @@ def check_file(path: str | os.PathLike[str]) -> Derivation:
             raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
         d = derive(build(stored["problem"]), stored["problem"]["x_true"], **stored["options"])
         from_data(stored["certificate"], d.certificate, d.parameters).check()
-        derived = conclusions(d._derived)
+        derived = conclusions(d)
         if stored.get("revision", 1) < REVISION and stored["conclusions"].get("local") is True:
             derived["local"] = True  # it was written when less convexity could be proved, and it claims less
         _confirm(stored["conclusions"], derived)

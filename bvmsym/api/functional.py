@@ -7,37 +7,39 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from bvmsym.api.view import View
-from bvmsym.model.arguments import positive, read_c, read_xi
-from bvmsym.present.document import Document
+from bvmsym.frozen import work_out
+from bvmsym.inputs.arguments import positive, read_c, read_xi
+from bvmsym.limit.components import Factorisation
+from bvmsym.limit.functional import Marginal
+from bvmsym.limit.statements import check_law
+from bvmsym.present.documents.document import Document
 from bvmsym.present.functional import functional_document
-from bvmsym.theory.collisions import refuse_scales
-from bvmsym.theory.conditions import narrowed, noting
-from bvmsym.theory.derive import Derived
-from bvmsym.theory.functional import Marginal
-from bvmsym.theory.pieces import Split
-from bvmsym.theory.statements import check_law
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.parameters.collisions import refuse_scales
+from bvmsym.theory.parameters.conditions import narrowed
 
 if TYPE_CHECKING:
-    from bvmsym.numeric.scalar.base import ScalarLaw
+    from bvmsym.laws.scalar import ScalarLaw
 
 
 class Functional(View):
     """The limit law of wᵀ(x - x*)/scale. Its moments are exact SymPy values where it has a closed form."""
 
-    def __init__(self, derived: Derived, w: Any, c: Any, xi: Any) -> None:
-        super().__init__(derived)
+    def __init__(self, derivation: Derivation, w: Any, c: Any, xi: Any) -> None:
+        super().__init__(derivation)
         self._given = w, c, xi
-        settings = read_c(0 if c is None else c), read_xi(xi, derived.model.n)
-        refuse_scales("w", derived.model.per_unknown("w", w).expressions)
+        settings = read_c(0 if c is None else c), read_xi(xi, derivation.model.n)
+        refuse_scales("w", derivation.model.per_unknown("w", w).expressions)
         refuse_scales("xi", settings[1])
         # With symbols, the scale and the law may rest on further signs. A fresh copy of the limit decides them afresh.
-        law = replace(self._analysis.limit) if derived.parameters else self._analysis.limit
-        with noting(derived.kind) as decisions:
-            self._marginal = Marginal(Split(law, *settings), *derived.functional_row(w))
+        law = replace(self._geometry.limit) if derivation.parameters else self._geometry.limit
+        with derivation.field.recording() as decisions:
+            self._marginal = Marginal(Factorisation(law, *settings), *derivation.functional_row(w))
             self.scale: sympy.Expr = self._marginal.scale
             """One of sigma**2, sigma, gamma**2 and gamma."""
-            _ = derived.parameters and self._marginal.parts
-        self.condition: sympy.Basic = narrowed(derived.condition, decisions)
+            if derivation.parameters:
+                work_out(self._marginal, "parts")
+        self.condition: sympy.Basic = narrowed(derivation.condition, decisions)
         """Where these results hold, for a problem with symbols. It may be narrower than the derivation's."""
 
     @property
@@ -64,11 +66,11 @@ class Functional(View):
     @property
     def exact(self) -> bool:
         """Whether `mean` and `var` are exact."""
-        split = self._marginal.split
+        factorisation = self._marginal.factorisation
         return (
             self.name is not None
-            and split.law.rows.field.exact
-            and not sympy.Tuple(split.c, *split.xi).has(sympy.Float)
+            and factorisation.law.rows.field.exact
+            and not sympy.Tuple(factorisation.c, *factorisation.xi).has(sympy.Float)
         )
 
     def density(self, t: sympy.Expr) -> sympy.Expr | None:
@@ -77,7 +79,7 @@ class Functional(View):
 
     def check(self) -> None:
         """Prove the scale, and any named law, from the model alone. Raises `CertificateError`."""
-        check_law(self._derived.certificate, self._marginal)
+        check_law(self._derivation, self._marginal)
 
     def mean(self) -> Any:
         return self._law.mean() if self.name is None else self._out(self._marginal.moment("mean"))
@@ -125,23 +127,23 @@ class Functional(View):
 
         It is refused where it would put more than 0.1% of its mass on values that the domain does not allow.
         """
-        from bvmsym.numeric.data import prior_scale
-        from bvmsym.numeric.scaled_back import ScaledBack
+        from bvmsym.limit.scaled_back import ScaledBack
+        from bvmsym.model.data import prior_scale
 
-        s, g = positive("sigma", sigma), prior_scale(self._derived.model, gamma)
+        s, g = positive("sigma", sigma), prior_scale(self._derivation.model, gamma)
         w, c, xi = self._given
-        law = self._law if c is not None else Functional(self._derived, w, s / g**2, xi)._law
+        law = self._law if c is not None else Functional(self._derivation, w, s / g**2, xi)._law
         return ScaledBack(law, self._marginal, s, g)
 
     @cached_property
     def _law(self) -> "ScalarLaw":
-        from bvmsym.numeric.limit_law import NumericLaw
+        from bvmsym.limit.law import NumericLaw
 
-        self._derived.require_numbers()
-        return NumericLaw(self._marginal.split).marginal(self._marginal)
+        self._derivation.require_numbers()
+        return NumericLaw(self._marginal.factorisation).marginal(self._marginal)
 
     def document(self) -> Document:
-        split = self._marginal.split
-        has_symbols = self._derived.parameters or sympy.Tuple(split.c, *split.xi).free_symbols
+        factorisation = self._marginal.factorisation
+        has_symbols = self._derivation.parameters or sympy.Tuple(factorisation.c, *factorisation.xi).free_symbols
         moments = None if self.name is None and has_symbols else (self.mean(), self.var())
-        return functional_document(replace(self._derived, condition=self.condition), self._marginal, moments)
+        return functional_document(replace(self._derivation, condition=self.condition), self._marginal, moments)

@@ -6,7 +6,7 @@ import sympy
 
 from bvmsym.api.view import View
 from bvmsym.present import worked
-from bvmsym.present.document import Document
+from bvmsym.present.documents.document import Document
 
 
 class KKT(View):
@@ -27,16 +27,16 @@ class KKT(View):
 
     @property
     def lagrangian(self) -> sympy.Expr:
-        return self._analysis.system.lagrangian
+        return self._geometry.system.lagrangian
 
     @property
     def equations(self) -> tuple[sympy.Rel, ...]:
         """Stationarity, the exact data, and complementary slackness."""
-        return self._analysis.system.equations
+        return self._geometry.system.equations
 
     @property
     def inequalities(self) -> tuple[sympy.Rel, ...]:
-        return self._analysis.system.inequalities
+        return self._geometry.system.inequalities
 
     @property
     def relations(self) -> tuple[sympy.Rel, ...]:
@@ -45,57 +45,57 @@ class KKT(View):
     @property
     def unknowns(self) -> tuple[sympy.Symbol, ...]:
         """The symbols for x, λ and ζ."""
-        system = self._analysis.system
+        system = self._geometry.system
         return system.x + system.lam + system.zeta
 
     @property
     def solution(self) -> dict[sympy.Symbol, sympy.Expr]:
-        values = (*self._out(self._analysis.solution.x_star.to_sympy()), *self.lam, *self.zeta)
+        values = (*self._out(self._geometry.solution.x_star.to_sympy()), *self.lam, *self.zeta)
         return dict(zip(self.unknowns, values, strict=True))
 
     @property
     def lam(self) -> sympy.ImmutableMatrix:
         """λ in ∇g = Aᵀλ + Cᵀζ: the one of least norm for `zeta`."""
-        return self._out(self._analysis.multipliers.lam.to_sympy())
+        return self._out(self._geometry.multipliers.lam.to_sympy())
 
     @property
     def zeta(self) -> sympy.ImmutableMatrix:
         """ζ, with an entry for each constraint: the one of least sum, and then the lexicographically least."""
-        return self._out(self._analysis.multipliers.zeta.to_sympy())
+        return self._out(self._geometry.multipliers.zeta.to_sympy())
 
     @property
     def lam_is_unique(self) -> bool:
-        return self._analysis.multipliers.lam_is_unique
+        return self._geometry.multipliers.lam_is_unique
 
     @property
     def zeta_is_unique(self) -> bool:
-        return self._analysis.multipliers.zeta_is_unique
+        return self._geometry.multipliers.zeta_is_unique
 
     @property
     def constraints(self) -> tuple[sympy.Expr, ...]:
         """Cx - d, in the order of ζ: the user's non-zero rows, then the family's bounds that they do not imply."""
-        setting = self._analysis.problem.setting
-        return tuple(map(setting.slack, range(setting.C.height)))
+        model = self._geometry.truth.model
+        return tuple(map(model.slack, range(model.C.height)))
 
     @property
     def S(self) -> frozenset[sympy.Expr]:
         """The constraints with ζᵢ > 0."""
-        return frozenset(self._analysis.boundary.S)
+        return frozenset(self._geometry.boundary.S)
 
     @property
     def S_star(self) -> frozenset[sympy.Expr]:
         """The constraints that x* meets with equality."""
-        return frozenset(self._analysis.boundary.S_star)
+        return frozenset(self._geometry.boundary.S_star)
 
     @property
     def Z(self) -> frozenset[sympy.Symbol]:
         """The rows in which the likelihood has a slope."""
-        return frozenset(self._analysis.boundary.Z)
+        return frozenset(self._geometry.boundary.Z)
 
     @property
     def Z_star(self) -> frozenset[sympy.Symbol]:
         """The rows in which Ax* + offset is zero."""
-        return frozenset(self._analysis.boundary.Z_star)
+        return frozenset(self._geometry.boundary.Z_star)
 
     def document(self) -> Document:
-        return worked.excerpt(self._derived, worked.problem.kkt, worked.problem.boundary)
+        return worked.excerpt(self._derivation, worked.setup.kkt, worked.setup.boundary)

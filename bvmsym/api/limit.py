@@ -7,16 +7,16 @@ import sympy
 
 from bvmsym.api.blocks import Blocks
 from bvmsym.api.view import View
-from bvmsym.model.arguments import read_c
+from bvmsym.inputs.arguments import read_c
+from bvmsym.limit.factors import Factor, factorise
 from bvmsym.present import worked
-from bvmsym.present.document import Document
-from bvmsym.symbols import SCALES, blocks, numbered
+from bvmsym.present.documents.document import Document
 from bvmsym.symbols import c as symbolic_c
-from bvmsym.theory.faces import Dims
-from bvmsym.theory.factors import Factor, factorise
+from bvmsym.symbols import numbered
+from bvmsym.theory.blocks import Dims, coordinate_symbols
 
 if TYPE_CHECKING:
-    from bvmsym.numeric.vector_laws import LimitLaw
+    from bvmsym.limit.law import LimitLaw
 
 
 class Limit(View):
@@ -25,45 +25,45 @@ class Limit(View):
     @property
     def dims(self) -> Dims:
         """(q₀, q₁, q₂, q₃)."""
-        return self._analysis.faces.dims
+        return self._geometry.faces.dims
 
     @cached_property
     def scales(self) -> tuple[sympy.Expr, ...]:
         """For each unknown, the scale on which it approaches x*: sigma**2, sigma, gamma**2 or gamma."""
-        return tuple(SCALES[k] for k in self._analysis.faces.leading_blocks())
+        return self._geometry.faces.scales
 
     @cached_property
     def basis(self) -> Blocks:
         """basis[k] is the p × qₖ matrix Wₖ."""
-        return Blocks(lambda k: self._out(self._analysis.basis.to_sympy(k)))
+        return Blocks(lambda k: self._out(self._geometry.basis.to_sympy(k)))
 
     @cached_property
     def u(self) -> tuple[sympy.Symbol, ...]:
         """The p coordinates (u₀, u₁, u₂, u₃)."""
-        return blocks("u", self.dims)
+        return coordinate_symbols("u", self.dims)
 
     @cached_property
     def xi(self) -> tuple[sympy.Symbol, ...]:
         """The standardised noise (Yⱼ - yⱼ)/(σ√varⱼ), for each row of A."""
-        return numbered("xi", self._derived.model.n)
+        return numbered("xi", self._derivation.model.n)
 
     @property
     def exponent(self) -> sympy.Expr:
         """φ, in u, ξ and c."""
-        return self._out(self._analysis.limit.exponent)
+        return self._out(self._geometry.limit.exponent)
 
     @cached_property
     def support(self) -> tuple[sympy.Expr, ...]:
         """Expressions in u and c, each non-negative on the cone."""
-        return self._out(self._analysis.limit.inequalities())
+        return self._out(self._geometry.limit.inequalities())
 
     def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
         """The law of u, like a frozen scipy.stats one."""
-        return self._frozen(self._analysis.limit, c, xi)
+        return self._frozen(self._geometry.limit, c, xi)
 
     def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`, such as "Normal", "half-normal" or "Exp"."""
-        return factorise(self._analysis.limit, read_c(c))
+        return factorise(self._geometry.limit, read_c(c))
 
     def document(self) -> Document:
-        return worked.excerpt(self._derived, worked.limit.directions, worked.limit.law)
+        return worked.excerpt(self._derivation, worked.limit.directions, worked.limit.law)

@@ -11,47 +11,47 @@ import sympy
 from bvmsym.api.functional import Functional
 from bvmsym.api.sections import Proposition3
 from bvmsym.api.studies import Convergence, RepeatedSampling
-from bvmsym.api.view import View
 from bvmsym.errors import InputError
-from bvmsym.model.arguments import count, generator, positive, probability, read_c, read_xi
-from bvmsym.model.compiled import Backend
-from bvmsym.model.table import Table
+from bvmsym.inputs.arguments import count, generator, positive, probability, read_c, read_xi
+from bvmsym.inputs.backends import Backend
+from bvmsym.inputs.table import Table
 from bvmsym.present.laws import paper_name
 from bvmsym.progress import bar
+from bvmsym.theory.derivation import Derivation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bvmsym.numeric.comparison import Distance, Rescaled
-    from bvmsym.numeric.cross_check import CrossCheck
-    from bvmsym.numeric.derived_functions import DerivedFunctions
-    from bvmsym.numeric.rescaled import Coordinates
-    from bvmsym.numeric.scene import Scene
-    from bvmsym.numeric.vector_laws import DensityLaw
+    from bvmsym.inference.law import DensityLaw
+    from bvmsym.present.figures.scene import Scene
+    from bvmsym.studies.comparison import Distance, Rescaled
+    from bvmsym.studies.cross_check import CrossCheck
+    from bvmsym.studies.functions import DerivedFunctions
+    from bvmsym.studies.rescaled import Coordinates
 
 DRAWS = 20_000
 
 
-class Numbers(View):
+class Numbers(Derivation):
     """A given xi means the data Y = y + σ√var ξ. It is one number for all rows, or one for each."""
 
     def functional(self, w: Any, c: Any = None, xi: Any = 0) -> Functional:
         """The limit law of wᵀ(x - x*)/scale. c is 0 by default. c and xi may be symbols."""
-        return Functional(self._derived, w, c, xi)
+        return Functional(self, w, c, xi)
 
     def lambdify(self, backend: Backend = "numpy") -> "DerivedFunctions":
         """f, g and their derivatives, the KKT residual, the change of variables, the support and the limit density."""
-        from bvmsym.numeric.derived_functions import DerivedFunctions
+        from bvmsym.studies.functions import DerivedFunctions
 
-        self._derived.require_numbers()
-        return DerivedFunctions(self._derived, backend)
+        self.require_numbers()
+        return DerivedFunctions(self, backend)
 
     def posterior(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0, draws: int = DRAWS) -> "DensityLaw":
         """The true posterior of u, with the same methods as `limit.at`."""
-        from bvmsym.numeric.vector_laws import DensityLaw
+        from bvmsym.inference.law import DensityLaw
 
         rescaled = self._rescaled(sigma, gamma, xi, seed, draws)
-        return DensityLaw(rescaled.density, rescaled.energy, np.zeros(self._derived.model.p))
+        return DensityLaw(rescaled.density, rescaled.exponent, np.zeros(self.model.p))
 
     def distance(
         self,
@@ -68,7 +68,7 @@ class Numbers(View):
         c is sigma/gamma**2 by default. Up to three unknowns it is found by quadrature, and beyond that from draws.
         Here and in every figure, μ* has the sign of a₀ mended.
         """
-        from bvmsym.numeric.rescaled import Coordinates
+        from bvmsym.studies.rescaled import Coordinates
 
         if law not in ("limit", "paper"):
             raise InputError(f'The law {law!r} is not known. Use "limit" or "paper".')
@@ -76,7 +76,7 @@ class Numbers(View):
         value = sympy.Float(rescaled.sigma / rescaled.gamma**2) if c is None else read_c(c)
         if law == "limit":
             return rescaled.distance(value)
-        return rescaled.distance_to_paper(value, Coordinates(self._derived, self._analysis.transform.law))
+        return rescaled.distance_to_paper(value, Coordinates(self, self.geometry.transform.law))
 
     def convergence(
         self,
@@ -93,26 +93,26 @@ class Numbers(View):
         The path is γ = √(σ/c) for c > 0, and γ = σ^(1/3) by default. `gamma` gives another: a formula in sigma, or
         a number, which holds γ fixed and compares with Section 4.2's limit.
         """
-        from bvmsym.numeric.study import read_path, study
+        from bvmsym.studies.convergence import read_path, study
 
         options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
-        found = study(self._derived, sigmas, read_path(c, gamma), *options, executor)
-        return Convergence(found, paper_name(self._analysis.construction))
+        found = study(self, sigmas, read_path(c, gamma), *options, executor)
+        return Convergence(found, paper_name(self.geometry.construction))
 
     def bound(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0) -> Proposition3:
         """Proposition 3's side conditions and its bound on `distance`, under a repaired reading, with the best δ's."""
-        from bvmsym.numeric.bound.constants import Setup
-        from bvmsym.numeric.bound.proposition import proposition_3
-        from bvmsym.numeric.rescaled import Coordinates
+        from bvmsym.paper.bound.constants import Setup
+        from bvmsym.paper.bound.proposition import proposition_3
+        from bvmsym.studies.rescaled import Coordinates
 
         rescaled = self._rescaled(sigma, gamma, xi, seed, DRAWS)
-        setup = Setup(replace(rescaled, coordinates=Coordinates(self._derived, self._analysis.transform.law)))
+        setup = Setup(replace(rescaled, coordinates=Coordinates(self, self.geometry.transform.law)))
         return Proposition3(proposition_3(setup, generator(seed)))
 
     def plot_bound(self, sigmas: Any = None, c: Any = 1, xi: Any = 0) -> "Figure":
         """That bound and its terms beside the measured distance, along γ = √(σ/c), or σ^(1/3) for c = 0."""
-        from bvmsym.numeric.study import Study, read_path, read_sigmas
         from bvmsym.present.figures.bound import bound_figure
+        from bvmsym.studies.convergence import Study, read_path, read_sigmas
 
         path, values = read_path(c), read_sigmas(sigmas)
         bounds = [self.bound(value, path.at(value), xi)._record for value in bar("bound", values)]
@@ -125,10 +125,9 @@ class Numbers(View):
         """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
         from bvmsym.present.figures.geometry import geometry_figure
 
-        if not 2 <= self._derived.model.p <= 12:
+        if not 2 <= self.model.p <= 12:
             raise InputError(
-                f"The picture needs 2 to 12 unknowns, and this problem has {self._derived.model.p}. "
-                "Use plot_comparison."
+                f"The picture needs 2 to 12 unknowns, and this problem has {self.model.p}. Use plot_comparison."
             )
         if len(chosen := self._positions("plane", plane)) != 2:
             raise InputError(f"plane is {plane}, but must hold two different positions, as (0, 1) does.")
@@ -143,23 +142,23 @@ class Numbers(View):
 
     def _positions(self, name: str, values: Any) -> list[int]:
         chosen = Table(name, values, 1).floats
-        if not (len(chosen) and set(chosen) <= set(range(self._derived.model.p))):
-            raise InputError(f"{name} is {values}, but must hold positions from 0 to {self._derived.model.p - 1}.")
+        if not (len(chosen) and set(chosen) <= set(range(self.model.p))):
+            raise InputError(f"{name} is {values}, but must hold positions from 0 to {self.model.p - 1}.")
         return list(dict.fromkeys(map(int, chosen)))
 
     def _scene(self, sigma: Any, gamma: Any, xi: Any) -> "Scene":
-        from bvmsym.numeric.scene import Scene
+        from bvmsym.present.figures.scene import Scene
 
         rescaled = self._rescaled(sigma, gamma, xi, 0, DRAWS)
-        return Scene(self._derived, rescaled.sigma, rescaled.gamma, rescaled.xi)
+        return Scene(self, rescaled.sigma, rescaled.gamma, rescaled.xi)
 
     def fixed_prior_limit(self, gamma: Any = None) -> "DensityLaw":
         """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""
-        from bvmsym.numeric.data import prior_scale
-        from bvmsym.numeric.fixed_prior import FixedPrior
-        from bvmsym.numeric.vector_laws import DensityLaw
+        from bvmsym.inference.law import DensityLaw
+        from bvmsym.model.data import prior_scale
+        from bvmsym.studies.fixed_prior import FixedPrior
 
-        limit = FixedPrior(self._coordinates, prior_scale(self._derived.model, gamma))
+        limit = FixedPrior(self._coordinates, prior_scale(self.model, gamma))
         return DensityLaw(limit.density, limit.restricted, self._coordinates.x_star, limit.axes)
 
     def repeated_sampling(
@@ -174,40 +173,40 @@ class Numbers(View):
         executor: Executor | None = None,
     ) -> RepeatedSampling:
         """Simulate data, and record each time the Bayes estimator and the credible interval of wᵀx, or else of u."""
-        from bvmsym.numeric.estimators import read_loss
-        from bvmsym.numeric.repeated import Design, repeat
+        from bvmsym.laws.estimators import read_loss
+        from bvmsym.studies.repeated import Design, repeat
 
         rescaled = self._rescaled(sigma, gamma, 0, 0, DRAWS)
         read_loss(loss)
         marginal = None if w is None else self.functional(w)._marginal
-        design = Design(self._derived, marginal, rescaled.sigma, rescaled.gamma, loss, probability("level", level))
+        design = Design(self, marginal, rescaled.sigma, rescaled.gamma, loss, probability("level", level))
         return RepeatedSampling(repeat(design, count("replicates", replicates, 2, 10**6), generator(seed), executor))
 
     def cross_check(
         self, sigma: Any = 1e-9, gamma: Any = 3e-5, xi: Any = 0, draws: int = 4000, seed: Any = 0
     ) -> "CrossCheck":
         """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit."""
-        from bvmsym.numeric.cross_check import cross_check
+        from bvmsym.studies.cross_check import cross_check
 
         scales = positive("sigma", sigma), positive("gamma", gamma)
-        return cross_check(self._derived, *scales, self._xi(xi), count("draws", draws, least=100), generator(seed))
+        return cross_check(self, *scales, self._xi(xi), count("draws", draws, least=100), generator(seed))
 
     @cached_property
     def _coordinates(self) -> "Coordinates":
-        from bvmsym.numeric.rescaled import Coordinates
+        from bvmsym.studies.rescaled import Coordinates
 
-        self._derived.require_numbers()
-        return Coordinates(self._derived, self._analysis.limit)
+        self.require_numbers()
+        return Coordinates(self, self.geometry.limit)
 
     def _xi(self, xi: Any) -> np.ndarray:
-        self._derived.require_numbers()
-        return Table("xi", read_xi(xi, self._derived.model.n), 1).floats
+        self.require_numbers()
+        return Table("xi", read_xi(xi, self.model.n), 1).floats
 
     def _rescaled(self, sigma: Any, gamma: Any, xi: Any, seed: Any, draws: int) -> "Rescaled":
-        from bvmsym.numeric.comparison import Rescaled
-        from bvmsym.numeric.data import prior_scale
+        from bvmsym.model.data import prior_scale
+        from bvmsym.studies.comparison import Rescaled
 
-        scales = positive("sigma", sigma), prior_scale(self._derived.model, gamma)
+        scales = positive("sigma", sigma), prior_scale(self.model, gamma)
         return Rescaled(self._coordinates, *scales, self._xi(xi), _seed(seed), count("draws", draws, least=100))
 
 

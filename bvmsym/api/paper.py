@@ -8,20 +8,20 @@ import sympy
 from bvmsym.api.blocks import Blocks
 from bvmsym.api.sections import Formulas, Presented
 from bvmsym.api.view import View
-from bvmsym.model.arguments import read_c
+from bvmsym.inputs.arguments import read_c
+from bvmsym.limit.factors import Factor, factorise
+from bvmsym.paper.sections.poisson import section_6_1
+from bvmsym.paper.sections.transforms import conditions_15, formula_21, read_blocks, user_field
 from bvmsym.present import worked
-from bvmsym.present.document import Document
+from bvmsym.present.documents.document import Document
 from bvmsym.present.sections import conditions_document
 from bvmsym.symbols import c as symbolic_c
+from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE, PRIOR_SLOPE, Block, Dims
 from bvmsym.theory.construction import Verdict
-from bvmsym.theory.faces import Dims
-from bvmsym.theory.factors import Factor, factorise
 from bvmsym.theory.kkt import data_symbols
-from bvmsym.theory.sections.poisson import section_6_1
-from bvmsym.theory.sections.transforms import conditions_15, formula_21, read_blocks, user_field
 
 if TYPE_CHECKING:
-    from bvmsym.numeric.vector_laws import LimitLaw
+    from bvmsym.limit.law import LimitLaw
 
 
 class Paper(View):
@@ -37,78 +37,78 @@ class Paper(View):
 
     def verdict_at(self, c: Any) -> Verdict:
         """One of "not applicable", "no construction", "degenerate", "support too large" and "holds"."""
-        return self._analysis.construction.verdict(read_c(c) != 0)
+        return self._geometry.construction.verdict(read_c(c) != 0)
 
     @property
     def dims(self) -> Dims:
         """(p₀, p₁, p₂, p₃) of (16)."""
-        return self._analysis.construction.dims
+        return self._geometry.construction.dims
 
     @property
     def Z0(self) -> frozenset[sympy.Symbol]:
-        return frozenset(data_symbols(self._analysis.construction.Z0))
+        return frozenset(data_symbols(self._geometry.construction.Z0))
 
     @property
     def Z2(self) -> frozenset[sympy.Symbol]:
-        return frozenset(data_symbols(self._analysis.construction.Z2))
+        return frozenset(data_symbols(self._geometry.construction.Z2))
 
     @cached_property
     def U(self) -> Blocks:
         """U[k] is the pₖ × p matrix of (19)."""
-        transform = self._analysis.transform
+        transform = self._geometry.transform
         return Blocks(lambda k: self._out(transform.U(k)))
 
     @cached_property
     def V(self) -> Blocks:
         """V[k] is the p × pₖ block of U⁻¹."""
-        transform = self._analysis.transform
-        return Blocks(lambda k: self._out((transform.V if k == 1 else transform.rational_V).to_sympy(k)))
+        transform = self._geometry.transform
+        return Blocks(lambda k: self._out((transform.V if k is PRIOR_CURVATURE else transform.rational_V).to_sympy(k)))
 
     @property
     def v(self) -> tuple[sympy.Symbol, ...]:
         """The p coordinates (v₀, v₁, v₂, v₃)."""
-        return self._analysis.transform.law.u
+        return self._geometry.transform.law.u
 
     @property
     def S0(self) -> frozenset[sympy.Symbol]:
-        return self._set(0)
+        return self._set(DATA_CURVATURE)
 
     @property
     def S1(self) -> frozenset[sympy.Symbol]:
-        return self._set(1)
+        return self._set(PRIOR_CURVATURE)
 
     @property
     def S3(self) -> frozenset[sympy.Symbol]:
-        return self._set(3)
+        return self._set(PRIOR_SLOPE)
 
     def support(self, c: Any = 0) -> tuple[sympy.Expr, ...]:
         """V* of Proposition 2(4), as expressions in `v` that are non-negative on it. A symbol stands for c > 0."""
-        return self._out(self._analysis.transform.law.inequalities(read_c(c)))
+        return self._out(self._geometry.transform.law.inequalities(read_c(c)))
 
     @cached_property
     def law(self) -> "PaperLaw":
         """μ* of Theorem 1. It is the limit only where its verdict is "holds"."""
-        self._analysis.construction.require()
-        return PaperLaw(self._derived)
+        self._geometry.construction.require()
+        return PaperLaw(self._derivation)
 
     def formula_21(self, corrected: bool = True) -> dict[int, sympy.ImmutableMatrix]:
         """V₀, V₂ and V₃ by the projections of (21), corrected or as printed."""
-        return {k: self._out(block) for k, block in formula_21(self._analysis, corrected).items()}
+        return {k: self._out(block) for k, block in formula_21(self._geometry, corrected).items()}
 
     def check_conditions(self, V: Any) -> Presented:
         """Conditions (15) and Lemma 1, on any four blocks. It has `met`, `hold`, `rank` and `invertible`."""
-        blocks = read_blocks("V", V, self._derived.model.p, user_field(self._analysis))
-        return Presented(conditions_15(self._analysis, blocks), conditions_document)
+        blocks = read_blocks("V", V, self._derivation.model.p, user_field(self._geometry))
+        return Presented(conditions_15(self._geometry, blocks), conditions_document)
 
     def section_6_1(self) -> Formulas:
         """Section 6.1's formulas for Poisson noise, each as printed and as the model gives it."""
-        return Formulas(section_6_1(self._analysis))
+        return Formulas(section_6_1(self._geometry))
 
     def document(self) -> Document:
-        return worked.excerpt(self._derived, worked.construction.directions, worked.construction.law)
+        return worked.excerpt(self._derivation, worked.construction.directions, worked.construction.law)
 
-    def _set(self, k: int) -> frozenset[sympy.Symbol]:
-        return frozenset(self._derived.model.x[i] for i in self._analysis.transform.sets[k])
+    def _set(self, k: Block) -> frozenset[sympy.Symbol]:
+        return frozenset(self._derivation.model.x[i] for i in self._geometry.transform.sets[k])
 
 
 class PaperLaw(View):
@@ -116,40 +116,40 @@ class PaperLaw(View):
 
     @property
     def verdict(self) -> Verdict:
-        return self._analysis.construction.verdict(False)
+        return self._geometry.construction.verdict(False)
 
     @property
     def Omega00(self) -> sympy.ImmutableMatrix:
-        return self._out(self._analysis.transform.parameters.Omega00)
+        return self._out(self._geometry.transform.parameters.Omega00)
 
     @property
     def B11(self) -> sympy.ImmutableMatrix:
-        return self._out(self._analysis.transform.parameters.B11)
+        return self._out(self._geometry.transform.parameters.B11)
 
     @property
     def a(self) -> sympy.ImmutableMatrix:
-        return self._out(self._analysis.transform.parameters.a)
+        return self._out(self._geometry.transform.parameters.a)
 
     @property
     def b(self) -> sympy.ImmutableMatrix:
-        return self._out(self._analysis.transform.parameters.b)
+        return self._out(self._geometry.transform.parameters.b)
 
     @property
     def a0(self) -> sympy.ImmutableMatrix:
         """In c and ξ."""
-        return self._out(self._analysis.transform.parameters.a0)
+        return self._out(self._geometry.transform.parameters.a0)
 
     @property
     def exponent(self) -> sympy.Expr:
-        return self._out(self._analysis.transform.law.exponent)
+        return self._out(self._geometry.transform.law.exponent)
 
     def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
         """The law of v, like a frozen scipy.stats one."""
-        return self._frozen(self._analysis.transform.law, c, xi)
+        return self._frozen(self._geometry.transform.law, c, xi)
 
     def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`."""
-        return factorise(self._analysis.transform.law, read_c(c))
+        return factorise(self._geometry.transform.law, read_c(c))
 
     def document(self) -> Document:
-        return worked.excerpt(self._derived, worked.construction.law)
+        return worked.excerpt(self._derivation, worked.construction.law)

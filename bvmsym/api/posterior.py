@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bvmsym.errors import InputError
-from bvmsym.model.arguments import count, generator, probability
-from bvmsym.model.frozen import Frozen
-from bvmsym.model.specification import Model, require_model
-from bvmsym.present.document import Document
+from bvmsym.frozen import Frozen
+from bvmsym.inputs.arguments import count, generator, probability
+from bvmsym.model.model import Model, require_model
+from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 from bvmsym.present.stored import summary_json
 
 if TYPE_CHECKING:
-    from bvmsym.numeric.draws import Draws
-    from bvmsym.numeric.posterior import RawPosterior
-    from bvmsym.numeric.scalar.base import ScalarLaw
-    from bvmsym.numeric.sparse.chains import RunningSummary
-    from bvmsym.numeric.sparse.law import DrawnLaw
-    from bvmsym.numeric.sparse.mode import Mode
-    from bvmsym.numeric.sparse.posterior import SparsePosterior
-    from bvmsym.numeric.vector_laws import DensityLaw
+    from bvmsym.inference.chains.draws import Draws
+    from bvmsym.inference.law import DensityLaw
+    from bvmsym.inference.posterior import RawPosterior
+    from bvmsym.inference.sparse.chains import RunningSummary
+    from bvmsym.inference.sparse.law import DrawnLaw
+    from bvmsym.inference.sparse.mode import Mode
+    from bvmsym.inference.sparse.posterior import SparsePosterior
+    from bvmsym.laws.scalar import ScalarLaw
 
 SPARSE_FROM = 200  # unknowns
 
@@ -66,7 +66,7 @@ class Posterior(Frozen):
 
     def find_map(self, method: str = "quasi-newton", iterations: int = 200) -> "Mode":
         """A sparse Poisson model's mode `x`, with its `kkt_residual`. "one-step-late" runs so many steps of EM."""
-        from bvmsym.numeric.sparse.mode import one_step_late
+        from bvmsym.inference.sparse.mode import one_step_late
 
         if _choice(method, "quasi-newton", "one-step-late") == "quasi-newton":
             return self._sparse.mode
@@ -100,7 +100,7 @@ class Posterior(Frozen):
             "single-site" for such a model past 200 unknowns. Interrupting those two returns the draws so far.
         sweeps : for those two, a fixed length. The result then says whether it converged.
         """
-        from bvmsym.numeric.draws import converged_draws
+        from bvmsym.inference.posterior import converged_draws
 
         sizes = count("draws", draws), count("chains", chains, most=1000)
         _choice(method, "auto", "general", "single-site", "metropolis")
@@ -113,7 +113,7 @@ class Posterior(Frozen):
 
     def running_summary(self, sweeps: int = 5000, chains: int = 2, seed: Any = 0) -> "RunningSummary":
         """A sparse Poisson model's `mean`, `std`, `ess`, `r_hat` and `converged`, from a run that keeps no draws."""
-        from bvmsym.numeric.sparse.chains import running_summary
+        from bvmsym.inference.sparse.chains import running_summary
 
         length = count("sweeps", sweeps, least=64)
         return running_summary(self._sparse.chains(count("chains", chains, most=32), False, generator(seed)), length)
@@ -124,15 +124,15 @@ class Posterior(Frozen):
         It passes smoothly through the Gaussian, half-Gaussian and exponential regimes. It is a thing to study:
         take intervals from the posterior itself.
         """
-        from bvmsym.numeric.density import Density
-        from bvmsym.numeric.vector_laws import DensityLaw
+        from bvmsym.inference.density import Density
+        from bvmsym.inference.law import DensityLaw
 
         if self._is_large:
             return self._sparse.approximation
         mode = self.map()
-        energy = self._raw.second_order(mode)
+        exponent = self._raw.second_order(mode)
         start = self._raw.density.frame.origin - mode
-        return DensityLaw(Density.of(energy, start, self._raw.effort), energy, mode)
+        return DensityLaw(Density.of(exponent, start, self._raw.effort), exponent, mode)
 
     def summary(self, level: float = 0.95) -> "Summary":
         """A table of the MAP, mean, standard deviation and equal-tailed interval of each unknown."""
@@ -140,19 +140,19 @@ class Posterior(Frozen):
 
     @cached_property
     def _is_large(self) -> bool:
-        from bvmsym.numeric.sparse.target import is_sparse_poisson
+        from bvmsym.inference.sparse.target import is_sparse_poisson
 
         return self.model.p > SPARSE_FROM and is_sparse_poisson(self._raw)
 
     @cached_property
     def _sparse(self) -> "SparsePosterior":
-        from bvmsym.numeric.sparse.posterior import SparsePosterior
+        from bvmsym.inference.sparse.posterior import SparsePosterior
 
         return SparsePosterior(self._raw, self._seed)
 
     @cached_property
     def _law(self) -> "DensityLaw | DrawnLaw":
-        from bvmsym.numeric.vector_laws import DensityLaw
+        from bvmsym.inference.law import DensityLaw
 
         if self._is_large:
             return self._sparse.law
@@ -200,9 +200,9 @@ def posterior(
     gamma : the prior's scale. Only a flat prior does without it.
     seed, draws : for the draws behind the summaries, where they need sampling.
     """
-    from bvmsym.numeric.data import observe
-    from bvmsym.numeric.density import Effort
-    from bvmsym.numeric.posterior import RawPosterior
+    from bvmsym.inference.density import Effort
+    from bvmsym.inference.posterior import RawPosterior
+    from bvmsym.model.data import observe
 
     data = observe(require_model(model), y, counts, sigma, exposure, gamma)
     effort = Effort(int(generator(seed).integers(2**62)), count("draws", draws, least=100))
@@ -213,7 +213,7 @@ def simulate(
     model: Model, x_true: Any, sigma: Any = None, *, exposure: Any = None, size: int | None = None, seed: Any = 0
 ) -> np.ndarray:
     """Data from the model: y for a given sigma, or whole counts for a given exposure. `size` stacks replicates."""
-    from bvmsym.numeric import data
+    from bvmsym.model import data
 
     scale = data.noise_scale(require_model(model), sigma, exposure, exposure is not None)
     shape = () if size is None else (count("size", size, most=10**9 // (4 * model.n)),)

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bvmsym.model.specification import Model
-from bvmsym.present.document import Document, Paragraph
+from bvmsym.model.model import Model
+from bvmsym.paper.sections import gaussian
+from bvmsym.paper.sections.poisson import Pair
+from bvmsym.present.documents.document import Document, Paragraph
+from bvmsym.present.printers.text import inline_text
 from bvmsym.present.sections import bound_document, formulas_document, gaussian_document
 from bvmsym.present.shown import Shown
-from bvmsym.present.text import inline_text
-from bvmsym.theory.sections import gaussian
-from bvmsym.theory.sections.poisson import Pair
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bvmsym.numeric.bound.proposition import Bound
+    from bvmsym.paper.bound.proposition import Bound
 
 
 class Presented(Shown):
@@ -73,7 +73,7 @@ class Proposition3(Presented):
 
     def envelopes(self, v: Any, as_printed: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Lemma 2's lower and upper bounds on the rescaled exponent, at points v of the neighbourhood."""
-        from bvmsym.numeric.bound.envelopes import envelopes
+        from bvmsym.paper.bound.envelopes import envelopes
 
         return envelopes(self._record.setup, self._record.constants, np.asarray(v, dtype=float), as_printed)
 

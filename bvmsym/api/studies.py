@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from bvmsym.present.document import Document
+from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 from bvmsym.present.tomography import accuracy_document, regions_document
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bvmsym.numeric.repeated import Replicates
-    from bvmsym.numeric.study import Study
+    from bvmsym.studies.convergence import Study
+    from bvmsym.studies.repeated import Replicates
 
 
 class Convergence(Shown):

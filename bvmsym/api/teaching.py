@@ -1,27 +1,28 @@
 """Problem sheets, and marked answers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bvmsym.api.derivation import Derivation
-from bvmsym.model import arguments
-from bvmsym.present.document import Document
-from bvmsym.present.latex import to_latex
-from bvmsym.present.markdown import to_markdown
+from bvmsym.frozen import extended
+from bvmsym.inputs import arguments
+from bvmsym.present.documents.document import Document
+from bvmsym.present.printers.latex import to_latex
+from bvmsym.present.printers.markdown import to_markdown
+from bvmsym.present.printers.text import to_text
 from bvmsym.present.shown import Shown
 from bvmsym.present.teaching import sheet_document
-from bvmsym.present.text import to_text
-from bvmsym.theory.derive import Derived
-from bvmsym.theory.exercises import exercises
+from bvmsym.teaching.exercises import exercises
 
 
 class Sheet(Shown):
     """`exercises` holds each one's derivation, whose `check` marks an answer."""
 
-    def __init__(self, derived: list[Derived]) -> None:
-        self._derived, self.exercises = derived, tuple(map(Derivation, derived))
+    def __init__(self, exercises: Sequence[Derivation]) -> None:
+        self.exercises = tuple(exercises)
 
     def document(self, solutions: bool = False) -> Document:
-        return sheet_document(self._derived, "Small-noise limits: exercises", solutions)
+        return sheet_document(self.exercises, "Small-noise limits: exercises", solutions)
 
     def to_text(self, solutions: bool = False) -> str:
         return to_text(self.document(solutions))
@@ -44,4 +45,5 @@ def problem_sheet(regime: str = "mixed", count: int = 4, seed: Any = 0, p: int |
     p : the number of unknowns, from 2 to 6. By default, few that show the regime.
     """
     size = None if p is None else arguments.count("p", p, 2, 6)
-    return Sheet(exercises(regime, arguments.count("count", count, most=200), size, arguments.generator(seed)))
+    found = exercises(regime, arguments.count("count", count, most=200), size, arguments.generator(seed))
+    return Sheet([extended(Derivation, derivation) for derivation in found])

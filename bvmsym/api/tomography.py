@@ -10,17 +10,17 @@ from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import posterior, simulate
 from bvmsym.api.studies import Accuracy, Regions
 from bvmsym.errors import InputError
-from bvmsym.model.arguments import count, positive, probability
-from bvmsym.model.frozen import Frozen
-from bvmsym.model.markov import LogCoshPrior
-from bvmsym.model.specification import Model, require_model
+from bvmsym.frozen import Frozen
+from bvmsym.inputs.arguments import count, positive, probability
+from bvmsym.model.model import Model, require_model
+from bvmsym.model.priors.markov import LogCoshPrior
 from bvmsym.spect.phantom import phantom
 from bvmsym.spect.scanner import system_matrix
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bvmsym.numeric.sparse.law import DrawnLaw
+    from bvmsym.inference.sparse.law import DrawnLaw
     from bvmsym.spect.regions import Reader, Reading
 
 
@@ -63,14 +63,14 @@ class Scan(Frozen):
         """The limit's prediction of the posterior of x, for these counts."""
         from bvmsym.spect.predicted import limit_law
 
-        return limit_law(self.derivation._analysis, self._sparse.raw, self._sparse.seed)
+        return limit_law(self.derivation.geometry, self._sparse.raw, self._sparse.seed)
 
     @property
     def kinds(self) -> np.ndarray:
         """For each pixel: "Gaussian", "half-Gaussian", "exponential" or "set by the prior"."""
         from bvmsym.spect.predicted import KINDS, pixel_kinds
 
-        return np.array(KINDS)[pixel_kinds(self.derivation._analysis)].reshape(self.shape)
+        return np.array(KINDS)[pixel_kinds(self.derivation.geometry)].reshape(self.shape)
 
     def weights(self, region: Any, against: Any = None) -> np.ndarray:
         """The w for which wᵀx is a region's mean, less another's.
@@ -112,7 +112,7 @@ class Scan(Frozen):
         from bvmsym.present.figures.tomography import kinds_figure
         from bvmsym.spect.predicted import pixel_kinds
 
-        return kinds_figure(pixel_kinds(self.derivation._analysis).reshape(self.shape))
+        return kinds_figure(pixel_kinds(self.derivation.geometry).reshape(self.shape))
 
     def plot_region(self, region: Any, against: Any = None, limit: bool = False) -> "Figure":
         """A region's posterior against the finite-noise approximation, and the limit if it is asked for."""
@@ -131,12 +131,12 @@ class Scan(Frozen):
         from bvmsym.spect.predicted import accuracy
 
         chosen, found = [positive("exposure", value) for value in exposures], []
-        analysis = self.derivation._analysis
+        geometry = self.derivation.geometry
         regions = np.reshape([self.weights(name) for name in self.masks], (-1, self.model.p))
         for exposure in chosen:
             counts = simulate(self.model, np.ravel(np.asarray(self.x_true)), exposure=exposure, seed=seed)
             post = posterior(self.model, counts=counts, gamma=self.posterior.gamma, exposure=exposure, seed=seed)
-            found += accuracy(analysis, post._sparse, regions, exposure)
+            found += accuracy(geometry, post._sparse, regions, exposure)
         return Accuracy(tuple(found))
 
     def _draw(self, axes: Any, w: np.ndarray, limit: bool) -> None:
@@ -156,7 +156,7 @@ class Scan(Frozen):
         from bvmsym.spect.regions import Reader
 
         stronger, own = None, self._sparse
-        if own.raw.functions.prior:
+        if own.raw.functions.g_terms:
             gamma = self.posterior.gamma / 2**0.5
             other = posterior(self.model, counts=self.counts, gamma=gamma, exposure=self.exposure, seed=own.seed)
             stronger = other._sparse.law.draws

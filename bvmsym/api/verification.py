@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from bvmsym.errors import InputError
-from bvmsym.present.document import Document
+from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 
 

@@ -1,38 +1,34 @@
 """The base of the objects that look at one derivation."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from bvmsym.model.arguments import read_c, read_xi
-from bvmsym.model.frozen import Frozen
+from bvmsym.frozen import Frozen, without_cached
+from bvmsym.inputs.arguments import read_c, read_xi
+from bvmsym.limit.components import Factorisation
 from bvmsym.present.shown import Shown
-from bvmsym.theory.derive import Derived
-from bvmsym.theory.law import ConeLaw
-from bvmsym.theory.pieces import Split
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.limit import ConeLaw
 
 if TYPE_CHECKING:
-    from bvmsym.numeric.vector_laws import LimitLaw
+    from bvmsym.limit.law import LimitLaw
+
+Value = TypeVar("Value")
 
 
 class View(Frozen, Shown):
-    def __init__(self, derived: Derived) -> None:
-        self._derived = derived
-        self._analysis = derived.analysis
+    def __init__(self, derivation: Derivation) -> None:
+        self._derivation = derivation
+        self._geometry = derivation.geometry
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Parts that were computed on first use may hold compiled code, so a copy computes them again."""
-        kind = type(self)
-        return {
-            name: part for name, part in vars(self).items() if not isinstance(getattr(kind, name, 0), cached_property)
-        }
+    def __getstate__(self) -> dict[str, object]:
+        return without_cached(self)
 
-    def _out(self, value: Any) -> Any:
+    def _out(self, value: Value) -> Value:
         """A result, with floats for the long fractions that stand in for them in an inexact derivation."""
-        return self._analysis.problem.setting.field.shown(value)
+        return self._derivation.field.shown(value)
 
     def _frozen(self, law: ConeLaw, c: Any, xi: Any) -> "LimitLaw":
-        from bvmsym.numeric.limit_law import NumericLaw
-        from bvmsym.numeric.vector_laws import LimitLaw
+        from bvmsym.limit.law import LimitLaw, NumericLaw
 
-        self._derived.require_numbers()
-        return LimitLaw(NumericLaw(Split(law, read_c(c), read_xi(xi, self._derived.model.n))))
+        self._derivation.require_numbers()
+        return LimitLaw(NumericLaw(Factorisation(law, read_c(c), read_xi(xi, self._derivation.model.n))))

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from bvmsym.errors import BvmError, FileError
-from bvmsym.present.spelling import holds_notation, in_ascii
-from bvmsym.present.text import HARD_SPACE, to_text
+from bvmsym.present.documents.spelling import holds_notation, in_ascii
+from bvmsym.present.printers.text import HARD_SPACE, to_text
 
 SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text"}
 

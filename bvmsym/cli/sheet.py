@@ -5,7 +5,7 @@ from typing import Any
 
 from bvmsym.api.teaching import problem_sheet
 from bvmsym.cli import output
-from bvmsym.theory.exercises import REGIMES
+from bvmsym.teaching.exercises import REGIMES
 
 
 def register(commands: Any) -> None:

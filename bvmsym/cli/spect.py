@@ -7,8 +7,8 @@ from typing import Any
 
 from bvmsym.api.tomography import synthetic_scan
 from bvmsym.cli import output
-from bvmsym.model import limits
-from bvmsym.model.size import check_float_size
+from bvmsym.inputs import caps
+from bvmsym.inputs.size import check_float_size
 
 
 def register(commands: Any) -> None:
@@ -29,7 +29,7 @@ def register(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> int:
     scan = synthetic_scan(options.size, options.angles, options.counts, options.gamma, options.delta, options.seed)
-    derivable = scan.model.p * max(scan.model.n, scan.model.p) <= limits.FLOAT_ENTRIES
+    derivable = scan.model.p * max(scan.model.n, scan.model.p) <= caps.FLOAT_ENTRIES
     names = ["figure-2", *["kinds"] * derivable, *["accuracy"] * bool(options.exposures)]
     paths = {name: options.folder / f"{name}.png" for name in names}
     output.make_folder(options.folder)

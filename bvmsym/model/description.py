@@ -10,10 +10,14 @@ import sympy
 from flint import fmpq
 
 from bvmsym.errors import InputError
-from bvmsym.model import domains, families, markov, priors
-from bvmsym.model.parser import quoted
-from bvmsym.model.specification import Model
-from bvmsym.model.table import Table, to_sympy
+from bvmsym.inputs.parser import quoted
+from bvmsym.inputs.table import Table, to_sympy
+from bvmsym.model import domains
+from bvmsym.model.model import Model
+from bvmsym.model.noise import families
+from bvmsym.model.priors import markov
+from bvmsym.model.priors.prior import FlatPrior
+from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
 
 KINDS: dict[str, dict[str, type]] = {
     "noise": {
@@ -22,11 +26,11 @@ KINDS: dict[str, dict[str, type]] = {
         "subbotin": families.SubbotinNoise,
     },
     "prior": {
-        "gaussian": priors.GaussianPrior,
-        "quadratic": priors.QuadraticPrior,
+        "gaussian": GaussianPrior,
+        "quadratic": QuadraticPrior,
         "log-cosh": markov.LogCoshPrior,
         "markov": markov.GaussianMarkovPrior,
-        "flat": priors.FlatPrior,
+        "flat": FlatPrior,
     },
     "domain": {
         "orthant": domains.Orthant,

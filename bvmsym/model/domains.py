@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from bvmsym.errors import ShapeError
-from bvmsym.model.frozen import Frozen
-from bvmsym.model.table import FLOATS, Table
+from bvmsym.frozen import Frozen
+from bvmsym.inputs.floats import FLOATS
+from bvmsym.inputs.table import Table
 
 
 class Domain(Frozen, ABC):

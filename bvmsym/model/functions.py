@@ -1,19 +1,21 @@
 """A model's f and g, and their derivatives, as numerical functions."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import sympy
 
 from bvmsym.errors import ShapeError
-from bvmsym.model.compiled import Backend, check_backend, numbers, vectorised
-from bvmsym.model.links import eta
-from bvmsym.model.noise import y
-from bvmsym.model.reading import NumericReading
-from bvmsym.model.terms import Terms, derivative, numeric_derivative
-
-if TYPE_CHECKING:
-    from bvmsym.model.specification import Model
+from bvmsym.formulas.compiled import vectorised
+from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
+from bvmsym.inputs.backends import Backend, check_backend, numbers
+from bvmsym.inputs.reading import NumericReading
+from bvmsym.inputs.table import Table
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import Noise, y
+from bvmsym.model.priors.prior import Prior
 
 
 class ModelFunctions:
@@ -22,25 +24,33 @@ class ModelFunctions:
     With the mpmath backend the model is read at the precision in force when this object first uses it.
     """
 
-    def __init__(self, model: "Model", backend: Backend = "numpy") -> None:
+    def __init__(
+        self,
+        tables: Mapping[str, Table],
+        noise: Noise,
+        prior: Prior,
+        x: tuple[sympy.Symbol, ...],
+        backend: Backend = "numpy",
+    ) -> None:
         check_backend(backend)
-        self.model, self.backend = model, backend
+        self.tables, self.noise, self.prior, self.x, self.backend = tables, noise, prior, x, backend
+        self.n, self.p = tables["A"].shape
         self.read = NumericReading(backend=backend)
-        self.A = self.read.operator(model.tables["A"])
-        self.offset = self.read.entries(model.tables["offset"])
+        self.A = self.read.operator(tables["A"])
+        self.offset = self.read.entries(tables["offset"])
 
     @cached_property
-    def prior(self) -> tuple[Terms, ...]:
-        return self.model.prior.terms(self.read, self.model.x)
+    def g_terms(self) -> tuple[Terms, ...]:
+        return self.prior.terms(self.read, self.x)
 
     @cached_property
     def design(self) -> tuple[Any, Any]:
         """A and the offset, for rows whose errors are independent."""
-        return self.model.noise.whitened(self.read, self.A), self.model.noise.whitened(self.read, self.offset)
+        return self.noise.whitened(self.read, self.A), self.noise.whitened(self.read, self.offset)
 
     def likelihood(self, data: Any) -> Terms:
         """f̃, as a sum over the rows of `design`."""
-        noise, n = self.model.noise, self.model.n
+        noise, n = self.noise, self.n
         observed = noise.whitened(self.read, self.points(data, n, "y").T).T
         return Terms(noise.loss, (eta,), np.arange(n)[:, None], {y: observed, **noise.constants(self.read, n)})
 
@@ -57,7 +67,7 @@ class ModelFunctions:
     def mean(self, x: Any) -> Any:
         """The data's mean."""
         predictor = _along(self.A, self._x(x)) + self.offset
-        return vectorised(self.model.noise.mean, (eta,), self.backend)(predictor)
+        return vectorised(self.noise.mean, (eta,), self.backend)(predictor)
 
     def f(self, x: Any, y: Any) -> Any:
         """f_y(x) of (7)."""
@@ -71,16 +81,16 @@ class ModelFunctions:
         return (A.T * self._rows(2, x, y)[..., None, :]) @ A
 
     def g(self, x: Any) -> Any:
-        return numeric_derivative(self.prior, 0, self._x(x), self.backend)[()]
+        return numeric_derivative(self.g_terms, 0, self._x(x), self.backend)[()]
 
     def grad_g(self, x: Any) -> Any:
-        return numeric_derivative(self.prior, 1, self._x(x), self.backend)
+        return numeric_derivative(self.g_terms, 1, self._x(x), self.backend)
 
     def hess_g(self, x: Any) -> Any:
-        return numeric_derivative(self.prior, 2, self._x(x), self.backend)
+        return numeric_derivative(self.g_terms, 2, self._x(x), self.backend)
 
     def _x(self, x: Any) -> Any:
-        return self.points(x, self.model.p, "x")
+        return self.points(x, self.p, "x")
 
     def _rows(self, order: int, x: Any, data: Any) -> Any:
         terms = self.likelihood(data).stabilised()

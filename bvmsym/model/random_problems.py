@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bvmsym.model import limits
-from bvmsym.model.arguments import count, generator
-from bvmsym.model.priors import GaussianPrior
-from bvmsym.model.specification import Model
+from bvmsym.inputs import caps
+from bvmsym.inputs.arguments import count, generator
+from bvmsym.model.model import Model
+from bvmsym.model.priors.quadratic import GaussianPrior
 
 
 def random_problem(p: int, seed: Any = 0, noise: str = "poisson", n: int | None = None) -> tuple[Model, list[int]]:
@@ -15,8 +15,8 @@ def random_problem(p: int, seed: Any = 0, noise: str = "poisson", n: int | None 
 
     30% of A's entries are 1, 2 or 3. About a third of x* is zero, and the last row sees only zeros.
     """
-    p, rng = count("p", p, 2, limits.EXACT_UNKNOWNS), generator(seed)
-    n = max(1, p // 2) if n is None else count("n", n, 1, limits.EXACT_ROWS)
+    p, rng = count("p", p, 2, caps.EXACT_UNKNOWNS), generator(seed)
+    n = max(1, p // 2) if n is None else count("n", n, 1, caps.EXACT_ROWS)
     A = rng.integers(1, 4, (n, p)) * (rng.random((n, p)) < 0.3)
     A[rng.integers(n, size=p), np.arange(p)] |= 1
     x = rng.integers(1, 5, p) * (rng.permutation(p) >= p // 3)

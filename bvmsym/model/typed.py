@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from bvmsym.algebra.field import Entries
+from bvmsym.algebra.fields.field import Entries
 from bvmsym.errors import InputError, ShapeError, TooLargeError
-from bvmsym.model import limits
-from bvmsym.model.parser import quoted
+from bvmsym.inputs import caps
+from bvmsym.inputs.parser import quoted
 
 TRANSPOSE = r"(?:\^\s*\(?\s*[Tt⊤]\s*\)?|[ᵀ⊤'′’]|\.T)"
 MAKER = r"(?:(?:\w+\.)?(?:\w*Matrix|matrix|array|Array)|c(?=\())"
@@ -71,8 +71,8 @@ def outline(text: str) -> str:
     parts, depth, start = [], 0, 0
     for bracket in re.finditer(r"[()\[\]]", text):
         depth += 1 if bracket[0] in "([" else -1
-        if depth > limits.NESTING:
-            raise TooLargeError(f"{quoted(text)} is past the limit of {limits.NESTING} levels of nesting.")
+        if depth > caps.NESTING:
+            raise TooLargeError(f"{quoted(text)} is past the limit of {caps.NESTING} levels of nesting.")
         if depth < 0:
             raise InputError(f"Cannot read {quoted(text)}: a {bracket[0]!r} closes no bracket.")
         if bracket[0] in "([" and depth == 1:
@@ -103,7 +103,7 @@ def _item(text: str) -> Entries:
 
 def _scaled(text: str) -> Entries | None:
     """A list with a factor before or after it, as in 0.5(1, 1) and (1, -1)/sqrt(2)."""
-    match = SCALED.fullmatch(outline(text)) if len(text) <= limits.EXPRESSION_LENGTH else None
+    match = SCALED.fullmatch(outline(text)) if len(text) <= caps.EXPRESSION_LENGTH else None
     if match is None:
         return None
     before, group, after = (text[slice(*match.span(k))].strip() for k in (1, 2, 3))

@@ -5,19 +5,22 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from bvmsym.numeric.bound.constants import Setup
-from bvmsym.numeric.bound.proposition import Bound, proposition_3
-from bvmsym.numeric.comparison import Rescaled, between
-from bvmsym.numeric.density import Density
-from bvmsym.numeric.estimate import Estimate
-from bvmsym.numeric.rescaled import Coordinates
+from bvmsym.inference.density import Density
+from bvmsym.laws.estimate import Estimate
+from bvmsym.paper.bound.constants import Setup
+from bvmsym.paper.bound.proposition import Bound, proposition_3
 from bvmsym.paper.problems import Example
+from bvmsym.studies.comparison import Rescaled, between
+from bvmsym.studies.rescaled import Coordinates
 
 
 def posterior(example: Example, sigma: float, gamma: float, xi: float) -> Rescaled:
     """In the paper's coordinates."""
     return Rescaled(
-        Coordinates(example.derived, example.analysis.transform.law), sigma, gamma, np.full(example.model.n, float(xi))
+        Coordinates(example.derivation, example.geometry.transform.law),
+        sigma,
+        gamma,
+        np.full(example.model.n, float(xi)),
     )
 
 
@@ -26,12 +29,13 @@ def distance(
 ) -> Estimate:
     """To μ*, with the mended a₀ or the printed one."""
     true = posterior(example, sigma, gamma, xi)
-    energy = true.limit(sympy.Float(sigma / gamma**2 if c is None else c)).energy
+    exponent = true.limit(sympy.Float(sigma / gamma**2 if c is None else c)).exponent
     if as_printed:
-        energy = replace(
-            energy, linear=np.where(np.arange(energy.size) < example.analysis.faces.dims[0], -1, 1) * energy.linear
+        exponent = replace(
+            exponent,
+            linear=np.where(np.arange(exponent.size) < example.geometry.faces.dims[0], -1, 1) * exponent.linear,
         )
-    found = between(true.energy, true.density, energy, Density.of(energy))
+    found = between(true.exponent, true.density, exponent, Density.of(exponent))
     return Estimate(found.value, found.error)
 
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from bvmsym.model.priors import GaussianPrior
-from bvmsym.model.specification import Model
-from bvmsym.theory.analysis import Analysis
-from bvmsym.theory.derive import Derived, derive
+from bvmsym.limit.statements import certificate
+from bvmsym.model.model import Model
+from bvmsym.model.priors.quadratic import GaussianPrior
+from bvmsym.theory.derivation import Derivation, derive
+from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.problem import pose
 
 IMPORT = "import bvmsym as bvm\n"
 
@@ -27,15 +29,15 @@ class Example:
         return Model(self.A, self.noise, GaussianPrior(self.x0))
 
     @cached_property
-    def derived(self) -> Derived:
+    def derivation(self) -> Derivation:
         """Certified, since every verdict on the paper rests on it."""
-        derived = derive(self.model, self.x_true)
-        derived.certificate.check()
-        return derived
+        derivation = derive(pose(self.model, self.x_true))
+        certificate(derivation).check()
+        return derivation
 
     @property
-    def analysis(self) -> Analysis:
-        return self.derived.analysis
+    def geometry(self) -> Geometry:
+        return self.derivation.geometry
 
     @property
     def code(self) -> str:

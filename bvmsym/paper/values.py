@@ -6,10 +6,10 @@ from typing import Any
 
 import sympy
 
-from bvmsym.algebra.cone import follows_from
+from bvmsym.algebra.cones.cone import follows_from
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.algebra.rationals import RATIONALS
-from bvmsym.theory.forms import Gammas
+from bvmsym.laws.forms import Gammas
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bvmsym.present.apart import apart
-from bvmsym.present.document import Block, Document, Grid, Paragraph, Section, Verbatim, row
+from bvmsym.present.documents.apart import apart
+from bvmsym.present.documents.document import Content, Document, Grid, Paragraph, Section, Verbatim, row
+from bvmsym.present.documents.values import condition
 from bvmsym.present.laws import is_mended
-from bvmsym.present.values import condition
 from bvmsym.present.worked.answer import locality
 from bvmsym.theory.atlas.chart import Case
 
@@ -21,16 +21,16 @@ def cases_document(cases: Sequence[Case], first: int = 1) -> Document:
         if isinstance(case.outcome, str):
             cells += [*[""] * (2 + small), Verbatim(f"refused: {case.outcome}")]
         else:
-            analysis = case.outcome.analysis
-            paper = analysis.construction
+            geometry = case.outcome.geometry
+            paper = geometry.construction
             is_any_mended |= is_mended(paper)
-            cells += [row(analysis.solution.x_star.to_sympy())] * small
+            cells += [row(geometry.solution.x_star.to_sympy())] * small
             verdicts = paper.verdict(False), paper.verdict(True)
             verdict = verdicts[0] if len(set(verdicts)) == 1 else f"{verdicts[0]}; for $c > 0$, {verdicts[1]}"
-            cells += [row(analysis.faces.dims), row(paper.dims) if paper.applies else "", verdict]
+            cells += [row(geometry.faces.dims), row(paper.dims) if paper.applies else "", verdict]
         rows.append(cells)
     header = ("Case", "Condition", *["$x*$"] * small, "True $qₖ$", "Paper's $pₖ$", "Theorem 1")
-    blocks: list[Block] = [*locality(cases[0].family.setting), Grid(header, rows)]
+    blocks: list[Content] = [*locality(cases[0].family.model), Grid(header, rows)]
     if is_any_mended:
         blocks.append(Paragraph("The verdicts are on Theorem 1 with the sign of $a₀$ mended."))
     if len(cases) > ROWS:

@@ -5,22 +5,23 @@ from typing import Any
 
 import sympy
 
-from bvmsym.present.document import Block, Display, Document, Math, Paragraph, Section, joined
-from bvmsym.present.numbers import number
-from bvmsym.present.values import vector
+from bvmsym.laws.forms import Gammas
+from bvmsym.limit.functional import Marginal
+from bvmsym.present.documents.document import Content, Display, Document, Math, Paragraph, Section, joined
+from bvmsym.present.documents.numbers import number
+from bvmsym.present.documents.values import vector
 from bvmsym.present.worked import qualified
 from bvmsym.symbols import OwnSymbol
 from bvmsym.symbols import c as own_c
-from bvmsym.theory.derive import Derived
-from bvmsym.theory.forms import Gammas
-from bvmsym.theory.functional import Marginal
+from bvmsym.theory.blocks import DATA_CURVATURE
+from bvmsym.theory.derivation import Derivation
 
 TERMS = 6  # of a mixture, up to which its density is written out
 
 
-def functional_document(derived: Derived, marginal: Marginal, moments: tuple[Any, Any] | None) -> Document:
+def functional_document(derivation: Derivation, marginal: Marginal, moments: tuple[Any, Any] | None) -> Document:
     """`moments` are the mean and the variance, or None where they would need numbers in place of symbols."""
-    blocks = [Paragraph("As the noise vanishes, with ", _settings(marginal), ","), *_law(derived, marginal)]
+    blocks = [Paragraph("As the noise vanishes, with ", _settings(marginal), ","), *_law(derivation, marginal)]
     if marginal.parts[1] and moments is None:
         blocks.append(Paragraph("Its limit has no name, and its moments need numbers in place of the symbols."))
     elif marginal.parts[1]:
@@ -33,23 +34,31 @@ def functional_document(derived: Derived, marginal: Marginal, moments: tuple[Any
         blocks.append(
             Paragraph("The prior fixes it: it varies over the solution set. Its bias here is ", marginal.bias, ".")
         )
-    return qualified(derived, Document("", [Section("", blocks)]))
+    return qualified(derivation, Document("", [Section("", blocks)]))
 
 
 def _settings(marginal: Marginal) -> Paragraph:
     """c, and ξ wherever the law depends on it. A c with symbols stands for a positive one."""
-    split = marginal.split
-    c = Math("c > 0") if split.c == own_c else Math("c = ", split.c, " > 0" * bool(split.c.free_symbols))
-    block_0 = split.law.basis.places(0)
-    if split.xi == split.law.xi or not any(piece.basis[block_0].pattern.any() for piece, _ in marginal.touched):
+    factorisation = marginal.factorisation
+    c = (
+        Math("c > 0")
+        if factorisation.c == own_c
+        else Math("c = ", factorisation.c, " > 0" * bool(factorisation.c.free_symbols))
+    )
+    block_0 = factorisation.law.basis.places(DATA_CURVATURE)
+    if factorisation.xi == factorisation.law.xi or not any(
+        component.basis[block_0].pattern.any() for component, _ in marginal.touched
+    ):
         return Paragraph(c)
-    return Paragraph(c, " and ", vector("ξ", split.xi if len(set(split.xi)) > 1 else split.xi[:1]))
+    return Paragraph(
+        c, " and ", vector("ξ", factorisation.xi if len(set(factorisation.xi)) > 1 else factorisation.xi[:1])
+    )
 
 
-def _law(derived: Derived, marginal: Marginal) -> Iterator[Block]:
-    taken = {symbol.name for symbol in (*derived.parameters, *derived.model.x)}
+def _law(derivation: Derivation, marginal: Marginal) -> Iterator[Content]:
+    taken = {symbol.name for symbol in (*derivation.parameters, *derivation.model.x)}
     t = OwnSymbol(next((letter for letter in "trh" if letter not in taken), "t"), real=True)
-    written = marginal.length * marginal.w.T.times(derived.model.x)[0] if marginal.w.pattern.sum() <= 8 else "wᵀx"
+    written = marginal.length * marginal.w.T.times(derivation.model.x)[0] if marginal.w.pattern.sum() <= 8 else "wᵀx"
     step = Math(written, *(() if marginal.centre == 0 else (" − ", _bracketed(marginal.centre))))
     lone = marginal.centre == 0 and not getattr(written, "is_Add", False)
     quantity = Math(t, " = ", step if lone else Math("(", step, ")"), "/", marginal.scale)

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import sympy
 
-from bvmsym.present.document import Block, Display, Math, Paragraph, joined, row
-from bvmsym.present.values import cut, nonnegative
+from bvmsym.limit.factors import WRITTEN_OUT, Factor, factorise
+from bvmsym.present.documents.document import Content, Display, Math, Paragraph, joined, row
+from bvmsym.present.documents.values import cut, nonnegative
+from bvmsym.theory.blocks import DATA_CURVATURE
 from bvmsym.theory.construction import Construction
-from bvmsym.theory.factors import WRITTEN_OUT, Factor, factorise
-from bvmsym.theory.law import ConeLaw
+from bvmsym.theory.limit import ConeLaw
 
 
-def law_blocks(law: ConeLaw) -> Iterator[Block]:
+def law_blocks(law: ConeLaw) -> Iterator[Content]:
     """One product where c changes only its parameters; otherwise one for c = 0 and one for c > 0."""
     general, at_zero = factorise(law), factorise(law, sympy.S.Zero)
     if [(f.u, f.kind == "point") for f in general] == [(f.u, f.kind == "point") for f in at_zero]:
@@ -22,7 +23,7 @@ def law_blocks(law: ConeLaw) -> Iterator[Block]:
 
 def is_mended(construction: Construction) -> bool:
     """Whether μ* differs from the printed law, as it does wherever it has an a₀."""
-    return not construction.obstacle and construction.dims[0] > 0
+    return not construction.obstacle and construction.dims[DATA_CURVATURE] > 0
 
 
 def paper_name(construction: Construction) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bvmsym.numeric.estimate import error_of
-from bvmsym.present.document import Document, Grid, Math, Paragraph, Section, Verbatim
-from bvmsym.present.numbers import rounded
+from bvmsym.laws.estimate import error_of
+from bvmsym.present.documents.document import Document, Grid, Math, Paragraph, Section, Verbatim
+from bvmsym.present.documents.numbers import rounded
 
 ROWS = 200
 

@@ -12,10 +12,10 @@ from bvmsym.paper.claim import Result
 from bvmsym.paper.remarks import Remark
 from bvmsym.paper.report import Report
 from bvmsym.paper.values import Approximately, AtLeast, AtMost, Near, Span, Support, UpToSign
-from bvmsym.present.document import (
-    Block,
+from bvmsym.present.documents.document import (  # fmt: skip
     Bullets,
     Code,
+    Content,
     Document,
     Grid,
     Listing,
@@ -26,10 +26,10 @@ from bvmsym.present.document import (
     collection,
     joined,
     row,
-)  # fmt: skip
-from bvmsym.present.numbers import number, rounded
-from bvmsym.present.text import inline_text
-from bvmsym.present.values import nonnegative
+)
+from bvmsym.present.documents.numbers import number, rounded
+from bvmsym.present.documents.values import nonnegative
+from bvmsym.present.printers.text import inline_text
 
 FORMAT = 1
 TITLE = "Bochkina and Green's preprint, recomputed"
@@ -191,7 +191,7 @@ def _finding(result: Result) -> Iterator[Paragraph]:
         yield Paragraph("It holds ", verdict(result), ". ")
 
 
-def _table(results: Sequence[Result]) -> Iterator[Block]:
+def _table(results: Sequence[Result]) -> Iterator[Content]:
     rows = [[Code(result.claim.id), *_cells(result)] for result in results]
     yield Grid(("Id", "What", "Printed", "Derived", "Verdict"), rows)
     for result in results:
@@ -208,7 +208,7 @@ def explained(result: Result) -> Document:
         ("Verdict", Paragraph("conditional: it holds " * bool(claim.condition and result.bears_out), verdict(result))),
         ("Evidence", claim.evidence),
     ]
-    blocks: list[Block] = [Grid(("Claim", Code(claim.id)), facts)]
+    blocks: list[Content] = [Grid(("Claim", Code(claim.id)), facts)]
     blocks += [Paragraph(claim.note)] if claim.note else []
     blocks += [Paragraph("To see it for yourself:"), Listing(claim.witness)] if claim.witness else []
     return Document(f"{claim.location}: {claim.subject}", [Section("", [*blocks, SCOPE])])

@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from bvmsym.present.apart import LIMIT, apart
-from bvmsym.present.document import Block, Display, Document, Grid, Math, Paragraph, Section, joined, row
-from bvmsym.present.numbers import number, rounded
-from bvmsym.present.values import SIDE, cut, matrix, vector
-from bvmsym.theory.sections.gaussian import Gaussian
-from bvmsym.theory.sections.poisson import Bias, Pair
-from bvmsym.theory.sections.transforms import Conditions
+from bvmsym.paper.sections.gaussian import Gaussian
+from bvmsym.paper.sections.poisson import Bias, Pair
+from bvmsym.paper.sections.transforms import Conditions
+from bvmsym.present.documents.apart import LIMIT, apart
+from bvmsym.present.documents.document import Content, Display, Document, Grid, Math, Paragraph, Section, joined, row
+from bvmsym.present.documents.numbers import number, rounded
+from bvmsym.present.documents.values import SIDE, cut, matrix, vector
 
 if TYPE_CHECKING:
-    from bvmsym.numeric.bound.proposition import Bound
+    from bvmsym.paper.bound.proposition import Bound
 
 NAMES = {"grad_f": "∇f(x*)", "a": "a", "a_y": "a_y", "Omega00": "Ω₀₀", "a0": "a₀", "B": "B"}
 
 
-def _document(title: str, *blocks: Block) -> Document:
+def _document(title: str, *blocks: Content) -> Document:
     return Document(title, [Section("", blocks)])
 
 
@@ -29,7 +29,7 @@ def gaussian_document(posterior: Gaussian) -> Document:
         return _document(
             title, Paragraph("The rank condition fails: $[B : AᵀA]$ has rank below $p$, so (8) does not exist.")
         )
-    blocks: list[Block] = [Paragraph(f"The rank condition holds, and $A$ has rank $q = {posterior.q}$.")]
+    blocks: list[Content] = [Paragraph(f"The rank condition holds, and $A$ has rank $q = {posterior.q}$.")]
     if posterior.model.noise.tables:
         blocks.append(Paragraph("The rows have their own covariance $Σ$, so $AᵀA$ stands here for $AᵀΣ⁻¹A$."))
     if p <= 3:
@@ -66,7 +66,7 @@ def formulas_document(pairs: Mapping[str, Pair]) -> Document:
             return Math(f"{name} divides by zero")
         return vector(name, list(value)) if value.cols == 1 else matrix(name, value)
 
-    blocks: list[Block] = []
+    blocks: list[Content] = []
     for key, pair in pairs.items():
         if len(pair.derived) and pair.agrees:
             blocks.append(Display(Math("as printed: ", shown(NAMES[key], pair.derived))))
@@ -104,7 +104,7 @@ def bound_document(bound: "Bound") -> Document:
 
     k, posterior = bound.constants, bound.setup.posterior
     deltas = [Math(f"δ{i} = {rounded(value, 3)}") for i, value in zip("₀₁₂₃", k.deltas, strict=True) if value]
-    blocks: list[Block] = [
+    blocks: list[Content] = [
         Paragraph(
             f"At $σ = {rounded(posterior.sigma)}$ and $γ = {rounded(posterior.gamma)}$. As printed, the side "
             "conditions "

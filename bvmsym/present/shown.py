@@ -4,11 +4,11 @@ import sys
 from abc import ABC, abstractmethod
 from typing import Any
 
-from bvmsym.present.document import Document
-from bvmsym.present.latex import to_latex
-from bvmsym.present.markdown import to_markdown
-from bvmsym.present.spelling import holds_notation
-from bvmsym.present.text import to_text
+from bvmsym.present.documents.document import Document
+from bvmsym.present.documents.spelling import holds_notation
+from bvmsym.present.printers.latex import to_latex
+from bvmsym.present.printers.markdown import to_markdown
+from bvmsym.present.printers.text import to_text
 
 
 class Shown(ABC):

@@ -5,46 +5,45 @@ from typing import Any
 import numpy as np
 
 from bvmsym.errors import InputError
+from bvmsym.limit.statements import certificate
 from bvmsym.model.description import describe, plain
-from bvmsym.symbols import SCALES
 from bvmsym.theory.certificate.stored import as_data
-from bvmsym.theory.derive import Derived
-from bvmsym.theory.parameters import read_point
+from bvmsym.theory.derivation import Derivation
 
 FORMAT = 1
 REVISION = 2
 """Rises when more can be proved of the same problem. A file that has none is of revision 1."""
 
 
-def conclusions(derived: Derived) -> dict[str, Any]:
+def conclusions(derivation: Derivation) -> dict[str, Any]:
     """What depends on no choice of basis or multiplier."""
-    faces, paper = derived.analysis.faces, derived.analysis.construction
+    faces, paper = derivation.geometry.faces, derivation.geometry.construction
     return {
-        "exact": derived.kind.exact,
-        "local": derived.analysis.problem.setting.is_local,
+        "exact": derivation.field.exact,
+        "local": derivation.geometry.truth.model.is_local,
         "dims": list(map(int, faces.dims)),
-        "scales": [str(SCALES[k]) for k in faces.leading_blocks()],
+        "scales": list(map(str, faces.scales)),
         "paper_dims": list(map(int, paper.dims)) if paper.applies else None,
         "verdict": paper.verdict(False),
         "verdict_for_positive_c": paper.verdict(True),
     }
 
 
-def derivation_json(derived: Derived) -> dict[str, Any]:
-    options = dict(derived.options)
-    if derived.parameters and options["at"] is None:
+def derivation_json(derivation: Derivation) -> dict[str, Any]:
+    problem = derivation.problem
+    if problem.parameters and problem.at is None:
         raise InputError("JSON does not hold assumptions on symbols. Give at, with a value for each symbol.")
-    if options["at"] is not None:
-        options["at"] = {key.name: plain(value) for key, value in read_point(options["at"], derived.parameters).items()}
+    at = None if problem.at is None else {symbol.name: plain(value) for symbol, value in problem.at.items()}
+    options = {"at": at, "arithmetic": problem.arithmetic, "digits": problem.digits, "tolerance": problem.tolerance}
     return {
         "format": FORMAT,
         "kind": "derivation",
         "revision": REVISION,
-        "problem": {**describe(derived.model), "x_true": plain(derived.x_true)},
+        "problem": {**describe(derivation.model), "x_true": plain(problem.x_true)},
         "options": options,
-        "condition": str(derived.condition),
-        "conclusions": conclusions(derived),
-        "certificate": as_data(derived.certificate),
+        "condition": str(derivation.condition),
+        "conclusions": conclusions(derivation),
+        "certificate": as_data(certificate(derivation)),
     }
 
 

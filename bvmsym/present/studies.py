@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.model.losses import QuantileLoss
-from bvmsym.numeric.comparison import Distance
-from bvmsym.numeric.repeated import Replicates
-from bvmsym.numeric.study import Study
-from bvmsym.present.document import Block, Document, Grid, Math, Paragraph, Section
-from bvmsym.present.numbers import number, rounded
+from bvmsym.laws.losses import QuantileLoss
+from bvmsym.present.documents.document import Content, Document, Grid, Math, Paragraph, Section
+from bvmsym.present.documents.numbers import number, rounded
+from bvmsym.studies.comparison import Distance
+from bvmsym.studies.convergence import Study
+from bvmsym.studies.repeated import Replicates
 
 
 def convergence_document(study: Study, paper: str) -> Document:
@@ -18,7 +18,7 @@ def convergence_document(study: Study, paper: str) -> Document:
     path = study.path
     target = "the prior restricted to the solution set" if path.c is None else "the true limit"
     lead = Paragraph(f"Total variation from the true posterior to {target}, along ", Math("γ = ", path.gamma))
-    blocks: list[Block] = [
+    blocks: list[Content] = [
         Paragraph(lead, "." if path.c is None else Paragraph(", so that ", Math("c = ", path.c), "."))
     ]
     columns: list[tuple[Any, list[Any]]] = [
@@ -65,7 +65,7 @@ def _values(distances: tuple[Distance, ...]) -> list[Math]:
 def quantities(replicates: Replicates) -> list[Math]:
     design = replicates.design
     if design.marginal is None:
-        return [Math(u) for u in design.derived.analysis.limit.u]
+        return [Math(u) for u in design.derivation.geometry.limit.u]
     return [Math("wᵀ(x − x*)/", design.marginal.scale)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bvmsym.present.document import Document, Grid, Paragraph, Section, Verbatim
+from bvmsym.present.documents.document import Document, Grid, Paragraph, Section, Verbatim
 
 
 def regions_document(readings: Mapping[str, Any], level: float) -> Document:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bvmsym.model.arguments import count
+from bvmsym.inputs.arguments import count
 
 WATER = 0.15  # per cm, at 140 keV
 

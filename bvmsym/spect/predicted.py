@@ -6,45 +6,46 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError, OutsideDomainError
-from bvmsym.numeric.diagnostics import diagnose, effective_size
-from bvmsym.numeric.draws import Draws
-from bvmsym.numeric.estimate import Array
-from bvmsym.numeric.posterior import RawPosterior
-from bvmsym.numeric.sampler import Run
-from bvmsym.numeric.scalar.sampled import Sampled
-from bvmsym.numeric.sparse.chains import Chains, converged_run
-from bvmsym.numeric.sparse.law import DrawnLaw
-from bvmsym.numeric.sparse.posterior import SparsePosterior
-from bvmsym.numeric.sparse.target import Target
-from bvmsym.theory.analysis import Analysis
+from bvmsym.inference.chains.diagnostics import diagnose, effective_size
+from bvmsym.inference.chains.draws import Draws
+from bvmsym.inference.chains.sampled import Sampled
+from bvmsym.inference.chains.sampler import Run
+from bvmsym.inference.posterior import RawPosterior
+from bvmsym.inference.sparse.chains import Chains, converged_run
+from bvmsym.inference.sparse.law import DrawnLaw
+from bvmsym.inference.sparse.posterior import SparsePosterior
+from bvmsym.inference.sparse.target import Target
+from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE
+from bvmsym.theory.geometry import Geometry
 
 KINDS = ("Gaussian", "half-Gaussian", "exponential", "set by the prior")
 DRAWS = 1000
 LEVELS = np.linspace(0.025, 0.975, 39)
 
 
-def pixel_kinds(analysis: Analysis) -> Array:
+def pixel_kinds(geometry: Geometry) -> Array:
     """Each pixel's place in `KINDS`. A half-Gaussian one is zero, on the scale σ, and is cut off there."""
-    blocks, zero = analysis.faces.leading_blocks(), ~analysis.solution.x_star.nonzero_rows()
-    return np.select([blocks == 2, blocks != 0, zero], [2, 3, 1], 0)
+    blocks, zero = geometry.faces.leading_blocks(), ~geometry.solution.x_star.nonzero_rows()
+    return np.select([blocks == DATA_SLOPE, blocks != DATA_CURVATURE, zero], [2, 3, 1], 0)
 
 
-def limit_law(analysis: Analysis, raw: RawPosterior, seed: int) -> DrawnLaw:
+def limit_law(geometry: Geometry, raw: RawPosterior, seed: int) -> DrawnLaw:
     """The law of x* + σu₀ + σ²u₂ for the observed data, with the pixels as coordinates."""
-    kinds, problem, data = pixel_kinds(analysis), analysis.problem, raw.data
+    kinds, truth, data = pixel_kinds(geometry), geometry.truth, raw.data
     if (kinds == 3).any():
         raise InputError(
             "The data leave some pixels to the prior, and the limit is drawn at this size only where they do not.\n"
             "Use the finite-noise approximation, or more angles."
         )
-    x, mean, seen = analysis.solution.x_star.floats[:, 0], problem.predictor.floats[:, 0], ~problem.Z
+    x, mean, seen = geometry.solution.x_star.floats[:, 0], truth.predictor.floats[:, 0], ~truth.Z
     free, cut, flat = (np.flatnonzero(kinds == k) for k in range(3))
-    A, rates = sparse.csr_array(raw.functions.A)[seen], problem.grad_f.floats[flat, 0] / data.sigma**2
+    A, rates = sparse.csr_array(raw.functions.A)[seen], truth.grad_f.floats[flat, 0] / data.sigma**2
     slope = (
-        A.T @ (1 - data.y[seen] / mean[seen]) / data.sigma**2 + analysis.solution.grad_g.floats[:, 0] / data.gamma**2
+        A.T @ (1 - data.y[seen] / mean[seen]) / data.sigma**2 + geometry.solution.grad_g.floats[:, 0] / data.gamma**2
     )
-    moving = A[:, np.concatenate([free, cut])].toarray() * np.sqrt(problem.H.floats[seen]) / data.sigma
+    moving = A[:, np.concatenate([free, cut])].toarray() * np.sqrt(truth.H.floats[seen]) / data.sigma
     # With the Gaussian pixels integrated out, only the cut-off ones need a chain. The rest are drawn exactly.
     R, n = np.asarray(np.linalg.qr(moving, mode="r")), len(free)
     pull = linalg.solve_triangular(R[:n, :n].T, slope[free], lower=True)
@@ -127,10 +128,10 @@ def gaps(true: Array, other: Array) -> tuple[Array, Array]:
     return np.max(found, axis=0), 0.8 * np.sqrt(1 / sizes[0] + 1 / sizes[1])
 
 
-def accuracy(analysis: Analysis, post: SparsePosterior, regions: Array, exposure: float) -> list[Gap]:
+def accuracy(geometry: Geometry, post: SparsePosterior, regions: Array, exposure: float) -> list[Gap]:
     """`regions` has a row of weights for each."""
-    kinds, true, found = pixel_kinds(analysis), post.law.draws, []
-    laws = {} if (kinds == 3).any() else {"limit": limit_law(analysis, post.raw, post.seed + 2)}
+    kinds, true, found = pixel_kinds(geometry), post.law.draws, []
+    laws = {} if (kinds == 3).any() else {"limit": limit_law(geometry, post.raw, post.seed + 2)}
     for name, law in (laws | {"finite-noise approximation": post.approximation}).items():
         each = np.array(gaps(true, law.draws))
         groups = {KINDS[k]: each[:, kinds == k] for k in np.unique(kinds)}

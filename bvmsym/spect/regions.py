@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError, ShapeError
-from bvmsym.numeric.estimate import Array, Estimate
-from bvmsym.numeric.posterior import RawPosterior
-from bvmsym.numeric.scalar.sampled import Sampled
-from bvmsym.numeric.sparse.target import Target
+from bvmsym.inference.chains.sampled import Sampled
+from bvmsym.inference.posterior import RawPosterior
+from bvmsym.inference.sparse.target import Target
+from bvmsym.laws.estimate import Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +74,17 @@ class Reader:
         """The rows' curvatures, what the data's slope adds at the boundary, and the prior's precision."""
         target, flat = self.target, self.draws.reshape(-1, len(self.mode))
         some, variance = flat[:: max(1, len(flat) // 16)], flat.var(axis=0)
-        wall = (self.mode == 0) * np.maximum(target.slope(self.mode), 0) ** 2
-        by_data = wall * (2 * self.raw.functions.grad_g(self.mode) / self.raw.data.gamma**2 < np.sqrt(wall))
+        bound = (self.mode == 0) * np.maximum(target.slope(self.mode), 0) ** 2
+        by_data = bound * (2 * self.raw.functions.grad_g(self.mode) / self.raw.data.gamma**2 < np.sqrt(bound))
         # What neither a row nor a slope holds is held by the domain, which is part of the prior.
         prior = sum(map(target.prior_curvature, some)) / len(some) + sparse.diags_array(
-            wall - by_data + 1e-3 / variance
+            bound - by_data + 1e-3 / variance
         )
         return target.row_curvature(flat.mean(axis=0)), by_data, prior
 
     def _share(self, w: Array) -> float:
-        A, (rows, wall, prior) = self.target.A, self._fit
-        precision = LinearOperator((len(w),) * 2, lambda z: A.T @ (rows * (A @ z)) + wall * z + prior @ z, dtype=float)
-        scaling = sparse.diags_array(1 / (A.power(2).T @ rows + wall + prior.diagonal()))
+        A, (rows, bound, prior) = self.target.A, self._fit
+        precision = LinearOperator((len(w),) * 2, lambda z: A.T @ (rows * (A @ z)) + bound * z + prior @ z, dtype=float)
+        scaling = sparse.diags_array(1 / (A.power(2).T @ rows + bound + prior.diagonal()))
         z = cg(precision, w, rtol=1e-4, M=scaling)[0]
         return float(np.clip(z @ (prior @ z) / (w @ z), 0, 1))

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from bvmsym.errors import InputError, TooLargeError
-from bvmsym.model.arguments import count, positive
-from bvmsym.model.table import Table
+from bvmsym.inputs.arguments import count, positive
+from bvmsym.inputs.table import Table
 
 MOST_ENTRIES = 60_000_000
 

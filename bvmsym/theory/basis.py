@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import facets, unit_leading
+from bvmsym.algebra.cones.cone import facets, unit_leading
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import gram, orthogonal
-from bvmsym.theory.faces import Dims, Faces
-from bvmsym.theory.problem import Problem
+from bvmsym.arrays import Array
+from bvmsym.model.truth import Truth
+from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, PRIOR_CURVATURE, PRIOR_SLOPE, Block, Dims
+from bvmsym.theory.faces import Faces
 from bvmsym.theory.solution import Solution
 
 
@@ -34,6 +36,15 @@ class Basis:
         return slice(sum(self.dims[:k]), sum(self.dims[: k + 1]))
 
     @cached_property
+    def block_of(self) -> tuple[Block, ...]:
+        """For each coordinate, its block."""
+        return tuple(block for block in Block for _ in range(self.dims[block]))
+
+    def sizes(self, sigma: float, gamma: float) -> Array:
+        """Each coordinate's scale, as a number."""
+        return np.repeat([block.size(sigma, gamma) for block in Block], self.dims)
+
+    @cached_property
     def whole(self) -> Matrix:
         return beside(*self.blocks)
 
@@ -42,15 +53,15 @@ class Basis:
         """For each of the p columns, the positive number that turns it into the column of W."""
         factors = [sympy.S.One] * self.whole.width
         if self.normalised:
-            W1 = self.blocks[1]
-            factors[self.places(1)] = [
+            W1 = self.blocks[PRIOR_CURVATURE]
+            factors[self.places(PRIOR_CURVATURE)] = [
                 1 / W1.field.root(square) for square in ((W1 * W1).T @ W1.ones(W1.height)).to_sympy()
             ]
         return tuple(factors)
 
     def to_sympy(self, k: int) -> sympy.ImmutableMatrix:
         block, factors = self.blocks[k].to_sympy(), self.factors[self.places(k)]
-        if not (k == 1 and self.normalised):
+        if not (k == PRIOR_CURVATURE and self.normalised):
             return block
         return sympy.ImmutableMatrix(*block.shape, lambda i, j: block[i, j] * factors[j])
 
@@ -73,37 +84,36 @@ def orthonormal_block(basis: Basis, constraints: Matrix) -> Basis:
     return Basis((W0, columns * Matrix.of(W1.field, [np.where(negative, -1, 1)]), W2, W3), normalised=True)
 
 
-def constraint_basis(problem: Problem, solution: Solution, faces: Faces) -> Basis:
+def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:
     """The basis in which the first independent facets of each block's cone are coordinates.
 
     Rows of A complete block 0, and unknowns complete block 1. In those two blocks, the directions that a facet
     sees are made orthogonal to the free ones under the Gaussian's precision, which makes them independent.
     """
-    A = problem.setting.A
+    A = truth.model.A
     unit = A.identity(A.width)
-    spans = {2: unit, 0: faces.F0.span, 3: faces.F3.span, 1: faces.F1.span}
-    extra = {2: A[:0], 0: A[problem.row_order], 3: A[:0], 1: unit}
+    extra = {DATA_CURVATURE: A[truth.row_order], PRIOR_CURVATURE: unit}
     coordinates, bound = {}, {}
-    for k, span in spans.items():
-        rows = faces.rows[faces.levels == k]
+    for k in NESTED:
+        span, rows = faces.span(k), faces.rows[faces.levels == k]
         with A.field.unrecorded():  # any choice that can be inverted is valid
-            if k == 3 and rows.height > faces.dims[k]:  # a facet at c = 0 may be redundant when c > 0
-                joint = facets(stack(rows, faces.rows[faces.levels == 0]) @ spans[0])
+            if k is PRIOR_SLOPE and rows.height > faces.dims[k]:  # a facet at c = 0 may be redundant when c > 0
+                joint = facets(stack(rows, faces.rows[faces.levels == DATA_CURVATURE]) @ faces.F0.span)
                 rows = rows[joint[joint < rows.height]]
-            if rows.height > faces.dims[k] or (k < 2 and rows.height > 1):
+            if rows.height > faces.dims[k] or (k.is_gaussian and rows.height > 1):
                 rows = rows[facets(rows @ span)]
-            candidates = stack(rows, extra[k] if faces.dims[k] else A[:0])
+            candidates = stack(rows, extra[k] if k.is_gaussian and faces.dims[k] else A[:0])
             chosen = (candidates @ span).independent_rows()
         coordinates[k], bound[k] = candidates[chosen], int((chosen < rows.height).sum())
 
-    inverse = stack(*(coordinates[k] for k in range(4))).inverse()
+    inverse = stack(*(coordinates[k] for k in Block)).inverse()
     ends = np.cumsum(faces.dims)
     W0, W1, W2, W3 = (inverse[:, end - width : end] for end, width in zip(ends, faces.dims, strict=True))
-    if 0 < bound[0] < W0.width:
-        loading = problem.design @ W0
-        W0 = _decoupled(W0, bound[0], loading, loading * problem.H)
-    if 0 < bound[1] < W1.width:
-        W1 = _decoupled(W1, bound[1], W1, solution.B @ W1)
+    if 0 < bound[DATA_CURVATURE] < W0.width:
+        loading = truth.design @ W0
+        W0 = _decoupled(W0, bound[DATA_CURVATURE], loading, loading * truth.H)
+    if 0 < bound[PRIOR_CURVATURE] < W1.width:
+        W1 = _decoupled(W1, bound[PRIOR_CURVATURE], W1, solution.B @ W1)
     return Basis((W0, W1, W2, W3))
 
 

@@ -7,17 +7,17 @@ from typing import Literal
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import distinct_directions, simplicial_generators
-from bvmsym.algebra.field import Indices
-from bvmsym.algebra.floats import Floats
+from bvmsym.algebra.cones.cone import distinct_directions, simplicial_generators
+from bvmsym.algebra.cones.polyhedra import implied
 from bvmsym.algebra.matrix import Matrix, stack
-from bvmsym.algebra.polyhedra import implied
-from bvmsym.algebra.quadratic import least_norm
+from bvmsym.algebra.quadratic import pseudo_inverse
+from bvmsym.arrays import Indices
 from bvmsym.errors import NoConstructionError
+from bvmsym.model.truth import Truth
 from bvmsym.theory.basis import Basis, orthonormal_block
-from bvmsym.theory.faces import Dims, Faces
-from bvmsym.theory.law import ConeLaw, collected, law_in
-from bvmsym.theory.problem import Problem
+from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, NESTED, PRIOR_CURVATURE, PRIOR_SLOPE, Block, Dims
+from bvmsym.theory.faces import Faces
+from bvmsym.theory.limit import ConeLaw, collected, law_in
 from bvmsym.theory.solution import Solution
 
 Verdict = Literal["not applicable", "no construction", "degenerate", "support too large", "holds"]
@@ -33,14 +33,14 @@ NO_Z2 = (
 class Construction:
     """The parts that need no choice of ζ: the dimensions, Definition 1's sets, and the verdict."""
 
-    problem: Problem
+    truth: Truth
     solution: Solution
     faces: Faces
 
     @cached_property
     def applies(self) -> bool:
         """Whether the domain, as a set, is the orthant."""
-        C, d = self.problem.setting.C, self.problem.setting.d
+        C, d = self.truth.model.C, self.truth.model.d
         if (C.signs() < 0).any() or (d.signs() > 0).any():
             return False
         unbounded = ~C.pattern[(C.pattern.sum(axis=1) == 1) & ~d.nonzero_rows()].any(axis=0)
@@ -51,18 +51,18 @@ class Construction:
         """(16)."""
         if not self.applies:
             raise NoConstructionError(NOT_ORTHANT)
-        A = self.problem.setting.A
+        A = self.truth.model.A
         rank = A.rank
         with A.field.unrecorded():  # the signs of ζ settle it
             with_gradient = stack(A, self.solution.grad_g.T).rank if rank < A.width else rank
-        p2 = A[self.problem.Z].rank
+        p2 = A[self.truth.Z].rank
         return A.rank - p2, A.width - with_gradient, p2, with_gradient - A.rank
 
     @cached_property
     def _Z2(self) -> Indices | None:
-        Z = np.flatnonzero(self.problem.Z)
-        Z = Z[distinct_directions(self.problem.inward_A[Z])]
-        edges = simplicial_generators(self.problem.inward_A[Z])
+        Z = np.flatnonzero(self.truth.Z)
+        Z = Z[distinct_directions(self.truth.inward_A[Z])]
+        edges = simplicial_generators(self.truth.inward_A[Z])
         return None if edges is None else Z[edges]
 
     @property
@@ -82,8 +82,8 @@ class Construction:
 
     @cached_property
     def Z0(self) -> Indices:
-        A, order = self.problem.setting.A, self.problem.row_order
-        others = order[~self.problem.Z[order]]
+        A, order = self.truth.model.A, self.truth.row_order
+        others = order[~self.truth.Z[order]]
         return np.sort(others[A[others].independent_rows(A[self.Z2])])
 
     def verdict(self, c_is_positive: bool) -> Verdict:
@@ -92,11 +92,11 @@ class Construction:
         if self._Z2 is None:
             return "no construction"
         # When c > 0, σ and γ² have the same order, so blocks 0 and 3 may trade dimensions.
-        compared = slice(1, 3) if c_is_positive else slice(None)
-        if self.dims[compared] != self.faces.dims[compared]:
+        compared = (PRIOR_CURVATURE, DATA_SLOPE) if c_is_positive else tuple(Block)
+        if any(self.dims[k] != self.faces.dims[k] for k in compared):
             return "degenerate"
         # With equal dimensions the two cones agree outside block 2, where the paper has only v₂ ≥ 0.
-        on_v2 = self.problem.inward_A[self.Z2].T.divide(self.faces.rows[self.faces.levels == 2].T)
+        on_v2 = self.truth.inward_A[self.Z2].T.divide(self.faces.rows[self.faces.levels == DATA_SLOPE].T)
         return "holds" if on_v2.nonnegative().all() else "support too large"
 
 
@@ -127,8 +127,8 @@ class Transform:
     def rows(self) -> tuple[Matrix, Matrix, Matrix, Matrix]:
         """(19), with a rational basis of span V₁ for U₁. The other blocks of V depend on that span alone."""
         paper = self.construction
-        A = paper.problem.inward_A
-        U0, U2, U3 = A[paper.Z0], A[paper.Z2], self.zeta.T[: paper.dims[3]]
+        A = paper.truth.inward_A
+        U0, U2, U3 = A[paper.Z0], A[paper.Z2], self.zeta.T[: paper.dims[PRIOR_SLOPE]]
         # With the unknowns of S last, the elimination divides by an entry of ζ, which a parameter cannot make zero.
         order = np.argsort(self.zeta.pattern[:, 0] & A.field.has_parameters, kind="stable")
         return U0, stack(A, U3)[:, order].null_space[np.argsort(order)].T, U2, U3
@@ -139,11 +139,8 @@ class Transform:
         seen = stack(U0, U2, U3)
         # The columns outside block 1 invert these rows, and are orthogonal to V₁: they lie in the rows' own span.
         with seen.field.unrecorded():  # the ranks of (16) make them independent
-            if isinstance(seen.field, Floats):
-                dual = least_norm(seen, seen.identity(seen.height))
-            else:
-                dual = seen.T @ (seen @ seen.T).inverse() if U1.height else seen.inverse()
-        _ = stack(U0, U2).rank
+            dual = pseudo_inverse(seen)
+        stack(U0, U2).record_rank()
         p0, _, p2, _ = self.construction.dims
         return Basis((dual[:, :p0], U1.T, dual[:, p0 : p0 + p2], dual[:, p0 + p2 :]))
 
@@ -157,8 +154,8 @@ class Transform:
     @cached_property
     def sets(self) -> dict[int, Indices]:
         """S₀, S₁ and S₃ of (22), by their subscripts."""
-        left, sets = self.S_star, {}
-        for k in (1, 3, 0):
+        left, sets = self.S_star, dict[int, Indices]()
+        for k in NESTED[:0:-1]:
             moves = self.rational_V.blocks[k][left].nonzero_rows()
             sets[k], left = left[moves], left[~moves]
         return sets
@@ -168,21 +165,28 @@ class Transform:
         """On V* of Proposition 2(4), which lies within v₂ ≥ 0 and v₃ ≥ 0."""
         paper, (_, _, U2, U3) = self.construction, self.rows
         unit = U2.identity(U2.width)
-        parts = [(unit[self.sets[0]], 0), (unit[self.sets[1]], 1), (U2, 2), (U3, 3), (unit[self.sets[3]], 3)]
+        parts = [(unit[self.sets[k]], k) for k in (DATA_CURVATURE, PRIOR_CURVATURE)]
+        parts += [(U2, DATA_SLOPE), (U3, PRIOR_SLOPE), (unit[self.sets[PRIOR_SLOPE]], PRIOR_SLOPE)]
         levels = np.concatenate([np.full(rows.height, level) for rows, level in parts])
-        return law_in("v", self.V, stack(*(rows for rows, _ in parts)), levels, paper.problem, paper.solution)
+        return law_in("v", self.V, stack(*(rows for rows, _ in parts)), levels, paper.truth, paper.solution)
 
     @cached_property
     def parameters(self) -> Parameters:
         law, V = self.law, self.V
-        factors, slopes = sympy.diag(*V.factors[V.places(1)]), law.slopes.to_sympy()
-        a0 = [collected(-entry) for entry in law.Omega.inverse().times(law.linear)]
-        B11 = sympy.ImmutableMatrix(factors * law.B11.to_sympy() * factors)
-        a, b = slopes[V.places(2), :], slopes[V.places(3), :]
-        return Parameters(law.Omega.to_sympy(), B11, a, b, sympy.ImmutableMatrix(len(a0), 1, a0))
+        Omega, B11, *_ = law.curvatures
+        factors, slopes = sympy.diag(*V.factors[V.places(PRIOR_CURVATURE)]), law.slopes.to_sympy()
+        a0 = [collected(-entry) for entry in Omega.inverse().times(law.linear)]
+        a, b = slopes[V.places(DATA_SLOPE), :], slopes[V.places(PRIOR_SLOPE), :]
+        return Parameters(
+            Omega.to_sympy(),
+            sympy.ImmutableMatrix(factors * B11.to_sympy() * factors),
+            a,
+            b,
+            sympy.ImmutableMatrix(len(a0), 1, a0),
+        )
 
     def U(self, k: int) -> sympy.ImmutableMatrix:
-        return self.V.to_sympy(1).T if k == 1 else self.rows[k].to_sympy()
+        return self.V.to_sympy(k).T if k == PRIOR_CURVATURE else self.rows[k].to_sympy()
 
     @property
     def _bounds(self) -> Matrix:

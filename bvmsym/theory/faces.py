@@ -1,76 +1,92 @@
 """The nested faces of the tangent cone at x*, which fix the four scales."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+import sympy
 
-from bvmsym.algebra.cone import Cone
-from bvmsym.algebra.field import Mask
+from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Indices, Mask
 from bvmsym.errors import NonUniqueSolutionError, OtherOrderError
-from bvmsym.model.phrases import direction_of, vector_text
-from bvmsym.theory.problem import Problem
+from bvmsym.inputs.phrases import direction_of, vector_text
+from bvmsym.model.truth import Truth
+from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, PRIOR_CURVATURE, PRIOR_SLOPE, Block, Dims
 from bvmsym.theory.solution import Solution
-
-Dims = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
 class Faces:
-    """F₀ ⊇ F₃ ⊇ F₁, with the spans L₀ ⊇ L₃ ⊇ L₁."""
+    """The tangent cone T at x*, and its faces F₀ ⊇ F₃ ⊇ F₁, whose spans are L₀ ⊇ L₃ ⊇ L₁."""
 
-    F0: Cone
-    F3: Cone
-    F1: Cone
+    cones: Mapping[Block, Cone]
+    """For each block, the cone that its cut acts on."""
+
+    @property
+    def F0(self) -> Cone:
+        return self.cones[DATA_CURVATURE]
+
+    @property
+    def F3(self) -> Cone:
+        return self.cones[PRIOR_SLOPE]
+
+    @property
+    def F1(self) -> Cone:
+        return self.cones[PRIOR_CURVATURE]
 
     @property
     def rows(self) -> Matrix:
         """The constraints that are active at x*."""
         return self.F0.rows
 
+    def span(self, block: Block) -> Matrix:
+        """Of the directions that move on the block's scale or a larger one. T is solid, so the first is everything."""
+        return self.rows.identity(self.rows.width) if block is NESTED[0] else self.cones[block].span
+
     @cached_property
-    def levels(self) -> NDArray[np.int_]:
-        """For each active constraint, the block of coordinates that it binds."""
-        return np.select([self.F0.vanishing, self.F3.vanishing, self.F1.vanishing], [2, 0, 3], default=1)
+    def levels(self) -> Indices:
+        """For each active constraint, the block that it binds: the first whose cut makes it vanish."""
+        return np.select([self.cones[block].vanishing for block in NESTED[1:]], NESTED[:-1], default=NESTED[-1])
 
     @cached_property
     def dims(self) -> Dims:
-        L0, L3, L1 = self.F0.dimension, self.F3.dimension, self.F1.dimension
-        return L0 - L3, L1, self.rows.width - L0, L3 - L1
+        before = [self.rows.width, *(self.cones[block].dimension for block in NESTED[1:]), 0]
+        q0, q1, q2, q3 = (before[NESTED.index(block)] - before[NESTED.index(block) + 1] for block in Block)
+        return q0, q1, q2, q3
 
-    def leading_blocks(self, w: Matrix | None = None) -> NDArray[np.int_]:
+    def leading_blocks(self, w: Matrix | None = None) -> Indices:
         """For each row of w, or each unknown, the block of the largest scale on which it moves."""
-        blocks = np.full(self.rows.width if w is None else w.height, 2)
-        for block, face in ((1, self.F1), (3, self.F3), (0, self.F0)):
-            if face.dimension and (blocks == 2).any():
-                blocks[(blocks == 2) & (face.span if w is None else w @ face.span).nonzero_rows()] = block
+        blocks = np.full(self.rows.width if w is None else w.height, NESTED[0])
+        for block in NESTED[:0:-1]:
+            if (face := self.cones[block]).dimension and (left := blocks == NESTED[0]).any():
+                blocks[left & (face.span if w is None else w @ face.span).nonzero_rows()] = block
         return blocks
 
-
-def nested_faces(problem: Problem, solution: Solution) -> Faces:
-    """The faces on which the likelihood's slope, the data and the prior's slope say nothing, in turn.
-
-    On the tangent cone ∇f·z sums the non-negative terms of the rows in Z, and where Az = 0, ∇g·z sums those of the
-    constraints with ζ > 0. A sum vanishes when each term does, so the cuts need no gradient, only those two sets.
-    """
-    A = problem.setting.A
-    tangent = Cone(problem.setting.C[solution.active])
-    level_likelihood = tangent.cut(A[problem.Z])
-    same_data = level_likelihood.cut(A[~problem.Z])
-    level_prior = same_data.face(solution.zeta[solution.active].nonzero_rows())
-    return Faces(level_likelihood, same_data, level_prior)
+    @property
+    def scales(self) -> tuple[sympy.Expr, ...]:
+        """For each unknown, the scale on which it approaches x*."""
+        return tuple(Block(k).scale for k in self.leading_blocks())
 
 
-def check_unique(faces: Faces, solution: Solution, is_quadratic: bool) -> None:
-    """B must vanish on no ray of F₁."""
-    flat = faces.F1.cut(solution.B).ray() if faces.F1.dimension else None
+def nested_faces(truth: Truth, solution: Solution) -> Faces:
+    """The faces on which the likelihood's slope, the data and the prior's slope say nothing, in turn."""
+    cones = {NESTED[0]: Cone(truth.model.C[solution.active])}
+    for block, following in pairwise(NESTED):
+        cones[following] = block.cut(cones[block], truth, solution)
+    return Faces(cones)
+
+
+def check_unique(faces: Faces, truth: Truth, solution: Solution) -> None:
+    """The last cut must leave nothing: B vanishes on no ray of F₁."""
+    flat = PRIOR_CURVATURE.cut(faces.F1, truth, solution).ray() if faces.F1.dimension else None
     if flat is None:
         return
     direction = direction_of(flat)
     cure = "Use a prior that is strictly convex in that direction, or add a row to A."
-    if is_quadratic:
+    if truth.model.P is not None:
         cause = f"x* is not unique: the prior is flat along {vector_text(direction)}, which A does not see."
         raise NonUniqueSolutionError(f"{cause}\n{cure}", direction)
     raise OtherOrderError(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from bvmsym.algebra.field import Indices, Mask
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Indices, Mask
+from bvmsym.model.truth import Truth
 from bvmsym.symbols import numbered
-from bvmsym.theory.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -37,25 +37,25 @@ class Boundary:
     Z_star: tuple[sympy.Symbol, ...]
 
 
-def boundary_sets(problem: Problem, active: Mask, zeta: Matrix) -> Boundary:
-    S, S_star = (tuple(map(problem.setting.slack, np.flatnonzero(rows))) for rows in (zeta.nonzero_rows(), active))
+def boundary_sets(truth: Truth, active: Mask, zeta: Matrix) -> Boundary:
+    S, S_star = (tuple(map(truth.model.slack, np.flatnonzero(rows))) for rows in (zeta.nonzero_rows(), active))
     # A mean on an upper bound counts as zero, since Section 3.2 would reflect that row.
-    silent = ~problem.predictor.nonzero_rows() | problem.Z
-    return Boundary(S, S_star, data_symbols(np.flatnonzero(problem.Z)), data_symbols(np.flatnonzero(silent)))
+    silent = ~truth.predictor.nonzero_rows() | truth.Z
+    return Boundary(S, S_star, data_symbols(np.flatnonzero(truth.Z)), data_symbols(np.flatnonzero(silent)))
 
 
 def data_symbols(rows: Indices) -> tuple[sympy.Symbol, ...]:
     return tuple(sympy.Symbol(f"y{j + 1}") for j in rows)
 
 
-def kkt_system(problem: Problem) -> System:
+def kkt_system(truth: Truth) -> System:
     """L = g - λᵀ(Ax - A x_true) - ζᵀ(Cx - d), so that ∇L = 0 is (14)."""
-    setting = problem.setting
-    x, lam, zeta = setting.x, numbered("lambda", setting.A.height), numbered("zeta", setting.C.height)
-    fitted = list(zip(setting.A.times(x), (setting.A @ problem.x_true).to_sympy(), strict=True))
-    slacks = [setting.slack(i) for i in range(setting.C.height)]
+    model = truth.model
+    x, lam, zeta = model.x, numbered("lambda", model.A.height), numbered("zeta", model.C.height)
+    fitted = list(zip(model.A.times(x), (model.A @ truth.x_true).to_sympy(), strict=True))
+    slacks = [model.slack(i) for i in range(model.C.height)]
     constraints = zip(lam + zeta, [row - value for row, value in fitted] + slacks, strict=True)
-    lagrangian = setting.written_g() - sympy.Add(*(multiplier * row for multiplier, row in constraints))
+    lagrangian = model.written_g() - sympy.Add(*(multiplier * row for multiplier, row in constraints))
     return System(
         lagrangian,
         x,

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bvmsym.algebra.elimination import TOLERANCE, Elimination, Sized, undecided
-from bvmsym.algebra.field import Mask
-from bvmsym.algebra.float_programmes import combination
-from bvmsym.algebra.floats import Floats
+from bvmsym.algebra.fields.elimination import TOLERANCE, Elimination, Sized, undecided
 from bvmsym.algebra.matrix import Matrix, beside, stack
-from bvmsym.algebra.optimise import optimum_of
-from bvmsym.algebra.programme import Programme
+from bvmsym.algebra.programmes.least_squares import combination
+from bvmsym.algebra.programmes.optimise import optimum_of
+from bvmsym.algebra.programmes.programme import Programme
 from bvmsym.algebra.quadratic import least_norm, residual
+from bvmsym.arrays import Mask
 
 LEAST_UP_TO = 30  # unknowns, past which a derivation in floats takes any valid ζ
 CORRECTIONS = 4
@@ -37,7 +36,7 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
     rows = np.flatnonzero(carrying)
     zeta_moves = moves[n:, moves[n:].T.independent_rows()].scattered(carrying, C.height)
     freedom = moves[:n].is_zero(), not zeta_moves.width, zeta_moves
-    if isinstance(A.field, Floats) and A.width > LEAST_UP_TO:
+    if A.field.rounds and A.width > LEAST_UP_TO:
         with A.field.unrecorded():
             lam, some = _any_multipliers(A, C[rows], grad_g)
         return Multipliers(lam, some.scattered(rows, C.height), *freedom)
@@ -54,7 +53,7 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
             break
     both = beside(A.T, C[rows].T).divide(grad_g)
     zeta = both[n:].scattered(rows, C.height)
-    if isinstance(A.field, Floats):
+    if A.field.rounds:
         return Multipliers(_shortest(A, C, grad_g, both[:n], zeta), zeta, *freedom)
     return Multipliers(residual(both[:n], A.T.null_space), zeta, *freedom)
 

@@ -5,12 +5,12 @@ from typing import Any
 import ipywidgets as ipw
 
 from bvmsym.api.derivation import Derivation
-from bvmsym.model.arguments import read_c
-from bvmsym.model.written import plain
+from bvmsym.inputs.arguments import read_c
+from bvmsym.inputs.notation import plain
 from bvmsym.present import worked
-from bvmsym.present.html import to_html
+from bvmsym.present.printers.html import to_html
 from bvmsym.present.teaching import marks_document
-from bvmsym.theory.marking import Marker
+from bvmsym.teaching.marking import Marker
 from bvmsym.widgets.parts import Message, Pictured, entry, row
 
 BOXES = {
@@ -36,18 +36,18 @@ class AnswerChecker(Pictured):
         self.boxes = {name: entry(label, 290, self._mark, example) for name, (label, example) in BOXES.items()}
         for box in self.boxes.values():
             box.style.description_width = "72px"
-        statement = ipw.HTMLMath(to_html(worked.excerpt(derivation._derived, worked.problem.statement)))
+        statement = ipw.HTMLMath(to_html(worked.excerpt(derivation, worked.setup.statement)))
         super().__init__([statement, row(*self.boxes.values()), self.message, self.marks])
 
     def _mark(self, _: Any) -> None:
         """A box that cannot be read has its message shown, and the others keep their marks."""
         self.message.value = self.marks.value = ""
         answer = {name: box.value for name, box in self.boxes.items() if box.value.strip()}
-        derived = self._derivation._derived
+        derivation = self._derivation
         with self.message.catching():
             c = read_c(plain(answer.pop("c", "0")))
             if answer:
-                marks = Marker(derived.analysis, answer, c, derived.replaced).partial_marks()
+                marks = Marker(derivation.geometry, answer, c, derivation.replaced).partial_marks()
                 self.marks.value = to_html(marks_document(marks))
                 for error in marks.unmarked.values():
                     raise error

@@ -6,10 +6,10 @@ import ipywidgets as ipw
 
 from bvmsym.paper.claim import check
 from bvmsym.paper.claims import all_claims
-from bvmsym.present.document import Paragraph
-from bvmsym.present.html import to_html
+from bvmsym.present.documents.document import Paragraph
+from bvmsym.present.printers.html import to_html
+from bvmsym.present.printers.text import inline_text
 from bvmsym.present.report import explained
-from bvmsym.present.text import inline_text
 from bvmsym.widgets.parts import Message, Pictured, row, sized
 
 FILTERS = {"Corrections": ("false", "conditional", "misprint"), "False": ("false",), "Holds": ("holds",), "All": ()}

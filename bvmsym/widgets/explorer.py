@@ -11,9 +11,12 @@ from matplotlib.figure import Figure
 
 from bvmsym.api.derivation import Derivation
 from bvmsym.errors import InputError
+from bvmsym.frozen import extended
+from bvmsym.present.documents.values import lowered
 from bvmsym.present.figures.comparison import ComparisonView
-from bvmsym.present.figures.geometry import SCALES, GeometryView
+from bvmsym.present.figures.geometry import GeometryView
 from bvmsym.present.figures.style import SCALE_COLOURS, new_figure
+from bvmsym.theory.blocks import Block
 from bvmsym.widgets.inputs import Inputs
 from bvmsym.widgets.pacing import Pacer
 from bvmsym.widgets.parts import Message, Pictured, row, sized
@@ -49,7 +52,7 @@ class Explorer(Pictured):
     @property
     def derivation(self) -> Derivation:
         self._pacer.finish()
-        return Derivation(self.state.derived)
+        return extended(Derivation, self.state.derivation)
 
     def python(self) -> str:
         self._pacer.finish()
@@ -102,14 +105,14 @@ class Explorer(Pictured):
 
 
 def _status(state: State) -> str:
-    paper = state.derived.analysis.construction
+    paper = state.derivation.geometry.construction
 
     def counts(letter: str, dims: Sequence[int]) -> str:
-        cells = zip(SCALE_COLOURS, SCALES, "₀₁₂₃", dims, strict=True)
         style = "border-bottom:3px solid {};padding:0 3px"
         return " ".join(
-            f'<span title="scale {scale}" style="{style.format(colour)}">{letter}{k} = {n}</span>'
-            for colour, scale, k, n in cells
+            f'<span title="scale {k.label}" style="{style.format(SCALE_COLOURS[k])}">'
+            f"{letter}{lowered(k)} = {dims[k]}</span>"
+            for k in Block
         )
 
     verdicts = paper.verdict(False), paper.verdict(True)
@@ -120,7 +123,6 @@ def _status(state: State) -> str:
         f"Theorem 1: <b>{escape(verdict)}</b>",
         f"γ = {state.gamma:.2g}",
     ]
-    parts += ["numerical, not exact"] * (not state.derived.kind.exact) + [
-        "local"
-    ] * state.derived.analysis.problem.setting.is_local
+    parts += ["numerical, not exact"] * (not state.derivation.field.exact)
+    parts += ["local"] * paper.truth.model.is_local
     return " &emsp; ".join(parts)

@@ -7,23 +7,23 @@ from typing import Any
 import ipywidgets as ipw
 
 from bvmsym.model.description import describe, plain
-from bvmsym.model.families import FAMILIES
+from bvmsym.model.noise.families import FAMILIES
 from bvmsym.model.typed import as_typed, typed_matrix, typed_vector
 from bvmsym.paper.problems import EXAMPLES
 from bvmsym.widgets.parts import FIT, entry, row, sized
 
 OWN, GIVEN = "your own", "as given"
 PRIORS = {"Gaussian, x₀ =": "gaussian", "log cosh, δ =": "log-cosh", "formula, g =": "formula", "flat": "flat"}
-Problem = dict[str, Any]
+Truth = dict[str, Any]
 
 
 class Inputs:
     """`changed` is given a function that reads the boxes, so that it can catch what reading them raises."""
 
-    def __init__(self, changed: Callable[[Callable[[], Problem]], None]) -> None:
+    def __init__(self, changed: Callable[[Callable[[], Truth]], None]) -> None:
         self._changed, self._quiet = changed, False
-        self._problem: Problem = {}
-        self._given: Problem = {}
+        self._problem: Truth = {}
+        self._given: Truth = {}
         presets = [(example.title, name) for name, example in EXAMPLES.items()]
         self.preset = ipw.Dropdown(options=[*presets, (OWN, OWN)], layout=sized(175))
         self.noise = ipw.Dropdown(options=list(FAMILIES), description="noise", style=FIT, layout=sized(135))
@@ -35,7 +35,7 @@ class Inputs:
         self.prior.observe(self._prior_changed, "value")
         self.box = row(self.preset, self.A, self.noise, self.prior, self.detail, self.x_true)
 
-    def show(self, problem: Problem) -> None:
+    def show(self, problem: Truth) -> None:
         self._problem, self._quiet = problem, True
         noise, (kind, detail) = problem["noise"], _prior_boxes(problem)
         if not isinstance(noise, str) and GIVEN not in self.noise.options:
@@ -69,7 +69,7 @@ class Inputs:
         if not self._quiet:
             self._changed(self._read)
 
-    def _read(self) -> Problem:
+    def _read(self) -> Truth:
         """What has no box, such as B, the offset or the domain, is kept for as long as the size stays."""
         A, kind, text = typed_matrix(self.A.value), self.prior.value, self.detail.value
         kept = self._problem if A and len(A[0]) == len(self._problem["x_true"]) else {}
@@ -91,12 +91,12 @@ class Inputs:
 
 
 @cache
-def preset(name: str) -> Problem:
+def preset(name: str) -> Truth:
     example = EXAMPLES[name]
     return {**describe(example.model), "x_true": plain(example.model.per_unknown("x_true", example.x_true))}
 
 
-def _prior_boxes(problem: Problem) -> tuple[str, str]:
+def _prior_boxes(problem: Truth) -> tuple[str, str]:
     prior = problem.get("prior", "flat")
     if isinstance(prior, str):
         return (

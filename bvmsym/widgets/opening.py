@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bvmsym.api.derivation import Derivation
 from bvmsym.api.tomography import Scan
 from bvmsym.errors import InputError
-from bvmsym.model.specification import Model, require_model
+from bvmsym.model.model import Model, require_model
 
 if TYPE_CHECKING:
     from bvmsym.widgets.checker import AnswerChecker

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from bvmsym.errors import BvmError
 from bvmsym.present.figures.style import Picture
-from bvmsym.present.html import plain_html
+from bvmsym.present.printers.html import plain_html
 
 FIT = {"description_width": "initial"}
 

@@ -10,7 +10,7 @@ from matplotlib.path import Path
 from bvmsym.api.tomography import Scan
 from bvmsym.present.figures.style import SCALE_COLOURS, new_figure
 from bvmsym.present.figures.tomography import draw_image
-from bvmsym.present.html import to_html
+from bvmsym.present.printers.html import to_html
 from bvmsym.widgets.canvas import Live
 from bvmsym.widgets.parts import Message, Pictured
 

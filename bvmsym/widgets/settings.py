@@ -64,7 +64,7 @@ class Settings:
         )
 
     def show(self, state: State) -> None:
-        self._quiet, x = True, state.derived.model.x
+        self._quiet, x = True, state.derivation.model.x
         planes = tuple((f"{x[i]}, {x[j]}", (i, j)) for i, j in combinations(range(len(x)), 2))
         if self.plane.options != planes:
             self.plane.options = planes

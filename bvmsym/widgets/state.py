@@ -8,9 +8,11 @@ import numpy as np
 
 from bvmsym.errors import InputError, TooLargeError
 from bvmsym.model.description import as_python, build, describe, plain
-from bvmsym.model.specification import Model
-from bvmsym.numeric.scene import Scene
-from bvmsym.theory.derive import Derived, derive
+from bvmsym.model.model import Model
+from bvmsym.present.figures.scene import Scene
+from bvmsym.theory.blocks import NESTED
+from bvmsym.theory.derivation import Derivation, derive
+from bvmsym.theory.problem import pose
 
 MOST_UNKNOWNS = 10
 PATHS = {"γ = √(σ/c)": "c", "γ = σ^(1/3)": "cube", "γ fixed": "fixed"}
@@ -19,7 +21,7 @@ PATHS = {"γ = √(σ/c)": "c", "γ = σ^(1/3)": "cube", "γ fixed": "fixed"}
 @dataclass(frozen=True, eq=False)
 class State:
     problem: dict[str, Any]
-    derived: Derived
+    derivation: Derivation
     sigma: float = 0.1
     path: str = "c"
     c: float = 0.5
@@ -35,17 +37,22 @@ class State:
     @cached_property
     def scene(self) -> Scene:
         return Scene(
-            self.derived, self.sigma, self.gamma, np.full(self.derived.model.n, self.xi), self.plane, self.marginal
+            self.derivation,
+            self.sigma,
+            self.gamma,
+            np.full(self.derivation.model.n, self.xi),
+            self.plane,
+            self.marginal,
         )
 
     def with_problem(self, problem: dict[str, Any]) -> "State":
         other = initial(build(problem), problem["x_true"])
-        plane = self.plane if self.derived.model.p == other.derived.model.p else other.plane
-        return replace(self, problem=other.problem, derived=other.derived, plane=plane)
+        plane = self.plane if self.derivation.model.p == other.derivation.model.p else other.plane
+        return replace(self, problem=other.problem, derivation=other.derivation, plane=plane)
 
     def python(self) -> str:
         settings = f"sigma={self.sigma:.6g}, gamma={self.gamma:.6g}, xi={self.xi:g}"
-        plane = f", plane={self.plane}, marginal={self.marginal}" * (self.derived.model.p > 2)
+        plane = f", plane={self.plane}, marginal={self.marginal}" * (self.derivation.model.p > 2)
         return (
             f"import bvmsym as bvm\n\nmodel = {as_python(self.problem)}\n"
             f"d = bvm.derive(model, x_true={self.problem['x_true']!r})\n"
@@ -65,7 +72,7 @@ def initial(model: Model, x_true: Any) -> State:
     tables = [model.per_unknown("x_true", x_true), *model.tables.values()]
     if any(value.free_symbols for table in tables for value in table.expressions):
         raise InputError("The explorer needs numbers, not symbols. It draws the atlas itself.")
-    derived = derive(model, x_true)
-    widest = np.argsort([(1, 3, 0, 2).index(block) for block in derived.analysis.faces.leading_blocks()], kind="stable")
+    derivation = derive(pose(model, x_true))
+    widest = np.argsort([-NESTED.index(block) for block in derivation.geometry.faces.leading_blocks()], kind="stable")
     first, second = sorted(widest[:2].tolist())
-    return State({**describe(model), "x_true": plain(derived.x_true)}, derived, plane=(first, second))
+    return State({**describe(model), "x_true": plain(derivation.problem.x_true)}, derivation, plane=(first, second))

@@ -8,14 +8,14 @@ import ipywidgets as ipw
 import numpy as np
 
 from bvmsym.errors import BvmError
-from bvmsym.model.table import Table
+from bvmsym.inputs.table import Table
 from bvmsym.present import worked
-from bvmsym.present.apart import LIMIT, apart
-from bvmsym.present.document import Document, Section
+from bvmsym.present.documents.apart import LIMIT, apart
+from bvmsym.present.documents.document import Document, Section
 from bvmsym.present.figures.atlas import PlaneAtlasView
 from bvmsym.present.figures.comparison import ComparisonView
 from bvmsym.present.figures.geometry import GeometryView, marked_points
-from bvmsym.present.html import to_html
+from bvmsym.present.printers.html import to_html
 from bvmsym.theory.atlas.chart import Chart
 from bvmsym.theory.atlas.moves import entries_of, plane_chart, snapped, with_entries
 from bvmsym.widgets.canvas import Live
@@ -149,7 +149,7 @@ class Solution:
         self._shown: tuple[Any, ...] = ()
 
     def show(self, state: State) -> None:
-        if self._shown != (shown := (state.derived, self.step.value)):
+        if self._shown != (shown := (state.derivation, self.step.value)):
             section = worked.step(*shown)
             self.text.value, self._shown = to_html(apart(Document("", [Section("", section.blocks)]), LIMIT)), shown
 

@@ -9,9 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from bvmsym.numeric.bound.constants import Setup, constants
-from bvmsym.numeric.bound.envelopes import envelopes
-from bvmsym.numeric.estimate import Estimate
+from bvmsym.laws.estimate import Estimate
+from bvmsym.paper.bound.constants import Setup, constants
+from bvmsym.paper.bound.envelopes import envelopes
 from bvmsym.paper.claim import Claim, formula
 from bvmsym.paper.measured import bound, distance, posterior
 from bvmsym.paper.problems import EXAMPLES
@@ -25,7 +25,7 @@ FOLDED_MEAN = math.sqrt(2 / math.pi / math.e) + math.erf(1 / math.sqrt(2))
 
 def _has_room(names: tuple[str, ...], blocks: tuple[int, ...]) -> bool:
     """Whether Uₖx* is other than zero in any of those examples, so that a positive δₖ fits below it."""
-    analyses = [EXAMPLES[name].analysis for name in names]
+    analyses = [EXAMPLES[name].geometry for name in names]
     return any(not (a.transform.rows[k] @ a.solution.x_star).is_zero() for a in analyses for k in blocks)
 
 
@@ -89,7 +89,7 @@ CLAIMS = [
         "Lemmas 2 and 3",
         "exponent in Example 3 at $v = (1, 0)$",
         lambda: AtLeast(formula(_printed_lower_envelope, Near(1 / 2 + 2, 0.01))()),
-        lambda: Estimate(float(posterior(THREE, 1e-6, 1e-3, 0).energy.value(POINT)), 1e-9),
+        lambda: Estimate(float(posterior(THREE, 1e-6, 1e-3, 0).exponent.value(POINT)), 1e-9),
         "false",
         "numerical",
         note="The term linear in $v₀$ needs a plus sign. This is the source of the sign of $a₀$.",

@@ -8,16 +8,17 @@ from typing import Any
 import sympy
 from sympy import Rational, sqrt
 
-from bvmsym.model.links import eta
-from bvmsym.model.noise import y
+from bvmsym.laws.forms import Normal, TruncatedNormal
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
 from bvmsym.paper.claim import Claim, Condition, Label
 from bvmsym.paper.problems import EXAMPLES
 from bvmsym.paper.quantities import QUANTITIES, true_law
 from bvmsym.paper.values import PointMass, Span, Support, UpToSign, gamma_law
-from bvmsym.symbols import blocks, c, numbered, sigma
-from bvmsym.theory.forms import Normal, TruncatedNormal
+from bvmsym.symbols import c, numbered, sigma
+from bvmsym.theory.blocks import coordinate_symbols
 
-v0, v1, v2, v3 = blocks("v", (1, 1, 1, 1))
+v0, v1, v2, v3 = coordinate_symbols("v", (1, 1, 1, 1))
 (Z,) = numbered("xi", 1)
 x1, x2, Y1 = sympy.symbols("x1 x2 Y1")
 EXP_1 = gamma_law(1)
@@ -103,7 +104,7 @@ PRINTED: dict[str, dict[str, Any]] = {
             Normal(Z + 2 * c, sympy.S.One),  # v₀²/2 - ξv₀ + c(-2, -2)·(½, ½)v₀
             "conditional",
             "The prior's slope along $V₀$ shifts the centre when $c > 0$.",
-            Condition("$c = 0$", lambda: true_law(EXAMPLES["example-3"].analysis, 0, sympy.S.Zero)),
+            Condition("$c = 0$", lambda: true_law(EXAMPLES["example-3"].geometry, 0, sympy.S.Zero)),
         ),
         "v1-law": TruncatedNormal(sympy.S.Zero, sympy.S.One),
     },
@@ -198,7 +199,7 @@ def claims() -> Iterator[Claim]:
                 example.title,
                 quantity.subject,
                 printed.value,
-                partial(lambda read, example: read(example.analysis), quantity.read, example),
+                partial(lambda read, example: read(example.geometry), quantity.read, example),
                 printed.label,
                 condition=printed.condition,
                 note=printed.note,

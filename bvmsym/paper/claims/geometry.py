@@ -9,19 +9,20 @@ import sympy
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.quadratic import residual
 from bvmsym.errors import NoConstructionError
-from bvmsym.model.priors import GaussianPrior
+from bvmsym.laws.forms import Chi, Normal
+from bvmsym.model.model import Model
+from bvmsym.model.priors.quadratic import GaussianPrior
 from bvmsym.model.random_problems import random_problem
-from bvmsym.model.specification import Model
 from bvmsym.paper.claim import Claim, Condition, formula
 from bvmsym.paper.problems import EXAMPLES, IMPORT, Example
 from bvmsym.paper.quantities import entries, true_law
+from bvmsym.paper.sections.transforms import conditions_15, formula_21, lemma_5
 from bvmsym.paper.values import AtMost, Support, Tally
-from bvmsym.symbols import blocks
-from bvmsym.theory.analysis import Analysis
 from bvmsym.theory.atlas.chart import chart
-from bvmsym.theory.derive import derive
-from bvmsym.theory.forms import Chi, Normal
-from bvmsym.theory.sections.transforms import conditions_15, formula_21, lemma_5
+from bvmsym.theory.blocks import coordinate_symbols
+from bvmsym.theory.derivation import derive
+from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.problem import pose
 
 INNER = Example("", [[1, 1, 1, 1], [1, 1, 0, 0]], "poisson", [1, 3, 1, 1], [0, 0, 1, 1])
 IDENTITY = Example("", [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "poisson", [0, 0, 0], [1, 0, 0])
@@ -30,50 +31,50 @@ PRESSED_WEDGE = Example("", [[1, 1], [0, 1]], "poisson", [-1, -1], [0, 0])
 SQUARE = Example("", [[1, 1], [1, 2]], "poisson", [0, 0], [1, 0])
 WITH_ZETA = ("example-2.1", "example-4b", "example-5")
 alpha, beta = sympy.symbols("alpha beta", positive=True)
-v21, v22 = blocks("v", (0, 0, 2, 0))
+v21, v22 = coordinate_symbols("v", (0, 0, 2, 0))
 WEDGE = Support((v21 - v22, v22))
 """The image of the orthant under v₂ = (x₁ + x₂, x₂)."""
 
 
 @cache
-def _random_cases() -> list[Analysis]:
-    return [derive(*random_problem(3 + seed % 5, seed, n=1 + seed % 3)).analysis for seed in range(20)]
+def _random_cases() -> list[Geometry]:
+    return [derive(pose(*random_problem(3 + seed % 5, seed, n=1 + seed % 3))).geometry for seed in range(20)]
 
 
-def _obeys_15(analysis: Analysis) -> bool:
+def _obeys_15(geometry: Geometry) -> bool:
     try:
-        conditions = conditions_15(analysis, analysis.transform.V.blocks)
+        conditions = conditions_15(geometry, geometry.transform.V.blocks)
     except NoConstructionError:
         return False
     return conditions.hold and conditions.invertible
 
 
-def _has_largest_widths(analysis: Analysis) -> bool:
+def _has_largest_widths(geometry: Geometry) -> bool:
     """Whether (16) gives the largest blocks that (15) allows, found from its null spaces by SymPy."""
-    problem = analysis.problem
-    A, zeta = problem.setting.A.to_sympy(), analysis.orthant_zeta.to_sympy()
-    level = A[np.flatnonzero(problem.Z).tolist(), :].nullspace()
+    truth = geometry.truth
+    A, zeta = truth.model.A.to_sympy(), geometry.orthant_zeta.to_sympy()
+    level = A[np.flatnonzero(truth.Z).tolist(), :].nullspace()
     p0 = (A * sympy.Matrix.hstack(*level)).rank() if level else 0
     p1 = len(A.col_join(zeta.T).nullspace())
-    return analysis.construction.dims == (p0, p1, A.cols - len(level), len(A.nullspace()) - p1)
+    return geometry.construction.dims == (p0, p1, A.cols - len(level), len(A.nullspace()) - p1)
 
 
 def _zero_means_in_Z0() -> int:
-    return int((~SQUARE.analysis.problem.predictor[SQUARE.analysis.construction.Z0].nonzero_rows()).sum())
+    return int((~SQUARE.geometry.truth.predictor[SQUARE.geometry.construction.Z0].nonzero_rows()).sum())
 
 
 def _projected_gradient(example: Example) -> sympy.Expr:
-    analysis = example.analysis
-    if (analysis.faces.levels % 2).any():
+    geometry = example.geometry
+    if (geometry.faces.levels % 2).any():
         raise ValueError("x* is not inside the solution set")
-    left = residual(analysis.solution.grad_g, analysis.problem.setting.A.T)
+    left = residual(geometry.solution.grad_g, geometry.truth.model.A.T)
     return entries(left.T @ left)
 
 
 def _rank_under_15() -> int:
-    A = IDENTITY.analysis.problem.setting.A
+    A = IDENTITY.geometry.truth.model.A
     conditions = conditions_15(
-        IDENTITY.analysis, [A.zeros(3, 0) if V is None else Matrix.of(A.field, V) for V in SINGULAR_V]
+        IDENTITY.geometry, [A.zeros(3, 0) if V is None else Matrix.of(A.field, V) for V in SINGULAR_V]
     )
     if not conditions.hold:
         raise ValueError("the witness does not meet (15)")
@@ -82,15 +83,15 @@ def _rank_under_15() -> int:
 
 def _image(example: Example) -> Support:
     """Of the orthant under U, where x* = 0 and every coordinate is in block 2."""
-    transform = example.analysis.transform
+    transform = example.geometry.transform
     return Support(tuple(transform.V.blocks[2].times(transform.law.u)))
 
 
 def _image_under_item_3() -> Support:
-    analysis = PRESSED_WEDGE.analysis
+    geometry = PRESSED_WEDGE.geometry
     # ζ = ∇g with λ = 0 solves (14), and is positive, so S = S* and |S| = p₂ + p₃.
     if not (
-        (analysis.solution.grad_g.signs() > 0).all() and analysis.problem.Z.all() and analysis.construction.dims[2] == 2
+        (geometry.solution.grad_g.signs() > 0).all() and geometry.truth.Z.all() and geometry.construction.dims[2] == 2
     ):
         raise ValueError("the witness does not meet the conditions of item 3")
     return _image(PRESSED_WEDGE)
@@ -100,7 +101,7 @@ def _general_U3() -> Tally:
     """Against ((β - α)₊, (α - β)₊), in each case of the atlas."""
     cases = chart(Model([[1, 1]], "poisson", GaussianPrior([alpha, beta])), [0, 0], None).cases
     return Tally.of(
-        tuple(case.outcome.analysis.multipliers.zeta.to_sympy())  # type: ignore[union-attr]
+        tuple(case.outcome.geometry.multipliers.zeta.to_sympy())  # type: ignore[union-attr]
         == tuple(gap if gap.xreplace(case.point) > 0 else 0 for gap in (beta - alpha, alpha - beta))
         for case in cases
     )
@@ -114,11 +115,11 @@ def _lemma_5_failures() -> list[bool]:
 
 
 def _by_21(name: str, k: int, corrected: bool = False) -> tuple[sympy.Expr, ...]:
-    return tuple(formula_21(EXAMPLES[name].analysis, corrected)[k])
+    return tuple(formula_21(EXAMPLES[name].geometry, corrected)[k])
 
 
 def _inverted(name: str, k: int) -> tuple[sympy.Expr, ...]:
-    return tuple(EXAMPLES[name].analysis.transform.V.to_sympy(k))
+    return tuple(EXAMPLES[name].geometry.transform.V.to_sympy(k))
 
 
 CLAIMS = [
@@ -148,11 +149,11 @@ CLAIMS = [
         "Equation (14)",
         "degrees of freedom in $ζ$",
         0,
-        lambda: EXAMPLES["example-5"].analysis.multipliers.zeta_moves.width,
+        lambda: EXAMPLES["example-5"].geometry.multipliers.zeta_moves.width,
         "conditional",
         condition=Condition(
             "the binding constraints are independent of $A$",
-            lambda: EXAMPLES["example-2.1"].analysis.multipliers.zeta_moves.width,
+            lambda: EXAMPLES["example-2.1"].geometry.multipliers.zeta_moves.width,
         ),
         note="$S$ and $U₃$ depend on $ζ$, so a choice must be fixed. The least sum reproduces every printed value.",
         witness=EXAMPLES["example-5"].code + "print(d.kkt.zeta_is_unique)",
@@ -181,7 +182,7 @@ CLAIMS = [
         "Definition 1",
         "$Z₂$ exists",
         True,
-        lambda: EXAMPLES["empty-image"].analysis.construction.obstacle is None,
+        lambda: EXAMPLES["empty-image"].geometry.construction.obstacle is None,
         "false",
         note="It exists only when the rows of $A_Z$ generate a simplicial cone. Carathéodory's theorem gives a basis "
         "for "
@@ -195,7 +196,7 @@ CLAIMS = [
         "Proposition 2(1)",
         "$U⁻¹$ meets (15)",
         True,
-        lambda: all(map(_obeys_15, [*_random_cases(), EXAMPLES["empty-image"].analysis])),
+        lambda: all(map(_obeys_15, [*_random_cases(), EXAMPLES["empty-image"].geometry])),
         "conditional",
         condition=Condition(
             "$Z₂$ exists", lambda: all(_obeys_15(a) for a in _random_cases() if not a.construction.obstacle)
@@ -239,7 +240,7 @@ CLAIMS = [
         "Proposition 2(4)",
         "$V*$ for the wedge",
         formula(
-            lambda: Support(EXAMPLES["wedge"].analysis.transform.law.inequalities(sympy.S.Zero)), Support((v21, v22))
+            lambda: Support(EXAMPLES["wedge"].geometry.transform.law.inequalities(sympy.S.Zero)), Support((v21, v22))
         ),
         partial(_image, EXAMPLES["wedge"]),
         "false",
@@ -253,7 +254,7 @@ CLAIMS = [
         "Proposition 2(4)",
         "law of $v₀$ in a Gaussian corner",
         Normal(sympy.S.Zero, sympy.S.One),
-        lambda: true_law(EXAMPLES["gaussian-corner"].analysis, 0, sympy.S.Zero, (sympy.S.Zero,)),
+        lambda: true_law(EXAMPLES["gaussian-corner"].geometry, 0, sympy.S.Zero, (sympy.S.Zero,)),
         "false",
         note="Once $v₁$ collapses, the bounds pass to $v₀$, and the cone's width weighs its density.",
         witness=EXAMPLES["gaussian-corner"].code + "print(d.functional([1, 1]))",
@@ -264,7 +265,7 @@ CLAIMS = [
         "After equation (22)",
         "size of $S₀$",
         lambda: AtMost(formula(_zero_means_in_Z0, 0)()),
-        lambda: len(SQUARE.analysis.transform.sets[0]),
+        lambda: len(SQUARE.geometry.transform.sets[0]),
         "false",
         note="An unknown can lie on its bound while every mean is positive.",
         witness=SQUARE.code + "print(d.paper.S0, d.paper.Z0 & d.kkt.Z_star)",

@@ -3,24 +3,26 @@
 import numpy as np
 import sympy
 
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.quadratic import negative_direction
-from bvmsym.algebra.rationals import RATIONALS
-from bvmsym.model.convexity import is_convex
+from bvmsym.formulas.convexity import is_convex
+from bvmsym.inputs.reading import Reading
 from bvmsym.model.domains import Polyhedron
-from bvmsym.model.families import FAMILIES
-from bvmsym.model.links import eta
-from bvmsym.model.markov import LOG_COSH, LogCoshPrior, delta
-from bvmsym.model.noise import y
-from bvmsym.model.priors import GaussianPrior, s, t
-from bvmsym.model.reading import Reading
-from bvmsym.model.specification import Model
+from bvmsym.model.model import Model
+from bvmsym.model.noise.families import FAMILIES
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
+from bvmsym.model.priors.markov import LOG_COSH, LogCoshPrior, delta
+from bvmsym.model.priors.prior import s, t
+from bvmsym.model.priors.quadratic import GaussianPrior
 from bvmsym.paper.claim import Claim, Condition
 from bvmsym.paper.problems import IMPORT
+from bvmsym.paper.sections.gaussian import gaussian_posterior, tail_ratio
 from bvmsym.paper.values import Tally
 from bvmsym.symbols import nu, sigma
-from bvmsym.theory.derive import derive
-from bvmsym.theory.sections.gaussian import gaussian_posterior, tail_ratio
+from bvmsym.theory.derivation import derive
+from bvmsym.theory.problem import pose
 
 x1, x2, y1 = sympy.symbols("x1 x2 y1")
 d, x = sympy.symbols("d x", positive=True)
@@ -68,7 +70,9 @@ def _families() -> Tally:
 
 
 def _facets_at_the_apex() -> int:
-    return len(derive(Model(UNIT, "gaussian", domain=Polyhedron(PYRAMID)), [0, 0, 0]).analysis.limit.inequalities())
+    return len(
+        derive(pose(Model(UNIT, "gaussian", domain=Polyhedron(PYRAMID)), [0, 0, 0])).geometry.limit.inequalities()
+    )
 
 
 def _printed_8() -> tuple[sympy.Expr, ...]:
@@ -95,8 +99,8 @@ def _gaussian_cases(count: int, largest: int) -> list[Model]:
 
 def _expands(model: Model) -> bool:
     """(AᵀA + νB)(C + Dν) = νI + O(ν²), with C and D of the stated ranks and signs."""
-    (C, D), setting = gaussian_posterior(model).expansion, model.rational
-    G, B, q = setting.A.T @ setting.A, setting.P, setting.A.rank
+    (C, D), exact = gaussian_posterior(model).expansion, model.rational
+    G, B, q = exact.A.T @ exact.A, exact.P, exact.A.rank
     assert B is not None
     solves = (G @ C).is_zero() and (G @ D + B @ C - B.identity(model.p)).is_zero() and (G + B).rank == model.p
     return (

@@ -6,15 +6,17 @@ from functools import partial
 import sympy
 
 from bvmsym.errors import OtherOrderError
-from bvmsym.model.specification import Model
+from bvmsym.limit.components import Factorisation
+from bvmsym.model.model import Model
 from bvmsym.paper.claim import Claim, Condition, formula
 from bvmsym.paper.measured import distance
 from bvmsym.paper.problems import EXAMPLES, IMPORT, Example
 from bvmsym.paper.quantities import true_law
 from bvmsym.paper.values import Approximately, Near, gamma_law
 from bvmsym.symbols import c, numbered
-from bvmsym.theory.derive import derive
-from bvmsym.theory.pieces import Split
+from bvmsym.theory.blocks import DATA_CURVATURE
+from bvmsym.theory.derivation import derive
+from bvmsym.theory.problem import pose
 
 TRIPLE = Example("", [[1, 1, 1]], "gaussian", [4, 2, 2], [1, 0, 0])
 ONE = Example("", [[1]], "gaussian", [0], [1])
@@ -24,7 +26,7 @@ REGULAR = ("example-2.1", "example-2.2", "example-3")
 
 def _quartic_is_curved() -> bool:
     try:
-        derive(Model([[1, 1]], "gaussian", "(x1 - x2)^4"), [1, 0])
+        derive(pose(Model([[1, 1]], "gaussian", "(x1 - x2)^4"), [1, 0]))
     except OtherOrderError:
         return False
     return True
@@ -32,12 +34,12 @@ def _quartic_is_curved() -> bool:
 
 def _printed_a0() -> sympy.Expr:
     """Ω₀₀⁻¹[V₀ᵀ∇f_Y/σ + cV₀ᵀ∇g], whose bracket is the slope of the exponent."""
-    law = EXAMPLES["example-3"].analysis.transform.law
-    return sympy.expand(law.Omega.inverse().times(law.linear)[0])
+    law = EXAMPLES["example-3"].geometry.transform.law
+    return sympy.expand(law.curvatures[DATA_CURVATURE].inverse().times(law.linear)[0])
 
 
 def _mean(example: Example, k: int, c_value: sympy.Expr = c) -> sympy.Expr:
-    return true_law(example.analysis, k, c_value).mean  # type: ignore[union-attr]
+    return true_law(example.geometry, k, c_value).mean  # type: ignore[union-attr]
 
 
 def _worst_distance(as_printed: bool) -> float:
@@ -46,8 +48,8 @@ def _worst_distance(as_printed: bool) -> float:
 
 def _singular_distance() -> int:
     """A law on a set of no volume is at distance 1 from any density."""
-    law = EXAMPLES["example-4a"].analysis.transform.law
-    return int(sum(piece.size for piece in Split(law, c, law.xi).pieces) < len(law.u))
+    law = EXAMPLES["example-4a"].geometry.transform.law
+    return int(sum(component.size for component in Factorisation(law, c, law.xi).components) < len(law.u))
 
 
 CLAIMS = [
@@ -106,7 +108,7 @@ CLAIMS = [
         "Theorem 1",
         "law of $v₃$ with two pressed bounds",
         gamma_law(1),
-        lambda: true_law(TRIPLE.analysis, 3),
+        lambda: true_law(TRIPLE.geometry, 3),
         "false",
         note="Even one coordinate at a time the law is wrong: each collapsed direction adds one to a Gamma's shape.",
         witness=TRIPLE.code + "print(d.functional(d.paper.U[3]))",

@@ -9,22 +9,23 @@ import sympy
 from sympy import Rational
 
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.algebra.optimise import optimum_of
-from bvmsym.algebra.programme import Programme
-from bvmsym.model.markov import LogCoshPrior
-from bvmsym.model.priors import GaussianPrior
-from bvmsym.model.reading import Reading
-from bvmsym.model.specification import Model
-from bvmsym.model.terms import gradient, hessian
+from bvmsym.algebra.programmes.optimise import optimum_of
+from bvmsym.algebra.programmes.programme import Programme
+from bvmsym.formulas.terms import gradient, hessian
+from bvmsym.inputs.reading import Reading
+from bvmsym.limit.components import Factorisation
+from bvmsym.limit.functional import Marginal
+from bvmsym.model.model import Model
+from bvmsym.model.priors.markov import LogCoshPrior
+from bvmsym.model.priors.quadratic import GaussianPrior
 from bvmsym.paper.claim import Claim, Condition, formula
 from bvmsym.paper.problems import EXAMPLES, IMPORT
 from bvmsym.paper.quantities import entries
+from bvmsym.paper.sections.poisson import Pair, bias, section_6_1
 from bvmsym.paper.values import Tally
 from bvmsym.symbols import c, nu, numbered
-from bvmsym.theory.derive import derive
-from bvmsym.theory.functional import Marginal
-from bvmsym.theory.pieces import Split
-from bvmsym.theory.sections.poisson import Pair, bias, section_6_1
+from bvmsym.theory.derivation import derive
+from bvmsym.theory.problem import pose
 
 FIVE, THREE = EXAMPLES["example-5"], EXAMPLES["example-3"]
 FORMULAS = FIVE.code + "print(d.paper.section_6_1())"
@@ -35,7 +36,7 @@ X_TRUE = ["1 + log(2)/2", 1]
 
 
 def _pair(name: str) -> Pair:
-    return section_6_1(FIVE.analysis)[name]
+    return section_6_1(FIVE.geometry)[name]
 
 
 def _printed(name: str, by_hand: object) -> Callable[[], object]:
@@ -48,7 +49,7 @@ def _derived(name: str) -> Any:
 
 @cache
 def _log_cosh() -> Pair:
-    return section_6_1(derive(Model([[1, 0], [0, 1]], "poisson", LogCoshPrior(delta=1)), X_TRUE).analysis)["B"]
+    return section_6_1(derive(pose(Model([[1, 0], [0, 1]], "poisson", LogCoshPrior(delta=1)), X_TRUE)).geometry)["B"]
 
 
 def _flat_directions(edges: list[tuple[int, int]]) -> int:
@@ -59,30 +60,32 @@ def _flat_directions(edges: list[tuple[int, int]]) -> int:
 def _weighted_x_star() -> tuple[sympy.Expr, ...]:
     """x0 = 0 and x_true = (1, 1) both have no part in the null space of A."""
     return entries(
-        derive(Model([[1, 1]], "gaussian", GaussianPrior([0, 0], [[1, 0], [0, 2]])), [1, 1]).analysis.solution.x_star
+        derive(
+            pose(Model([[1, 1]], "gaussian", GaussianPrior([0, 0], [[1, 0], [0, 2]])), [1, 1])
+        ).geometry.solution.x_star
     )
 
 
 def _law_outside_S() -> str:
-    analysis = THREE.analysis
-    if analysis.boundary.S:
+    geometry = THREE.geometry
+    if geometry.boundary.S:
         raise ValueError("S is not empty")
     form = Marginal(
-        Split(analysis.limit, sympy.S.Zero, (sympy.S.Zero,)), Matrix.of(analysis.faces.rows.field, [0, 1])
+        Factorisation(geometry.limit, sympy.S.Zero, (sympy.S.Zero,)), Matrix.of(geometry.faces.rows.field, [0, 1])
     ).form
     return "unnamed" if form is None else form.name
 
 
 def _zeros_of_the_map() -> frozenset[int]:
     """For Y = 1 - σ, with σ = 1e-4 and γ = 0.1. The MAP minimises ½|Ax - Y|² + νg."""
-    setting = THREE.model.rational
+    model = THREE.model.rational
     A, (Y, weight) = (
-        setting.A,
-        (Matrix.of(setting.field, [value]) for value in (Rational(9999, 10**4), Rational(1, 10**6))),
+        model.A,
+        (Matrix.of(model.field, [value]) for value in (Rational(9999, 10**4), Rational(1, 10**6))),
     )
-    assert setting.P is not None
-    q = gradient(setting.g, A.zeros(2)) * weight - A.T @ Y
-    x = optimum_of(Programme(A.T @ A + setting.P * weight, q, A[:0], Y[:0], setting.C, setting.d)).x
+    assert model.P is not None
+    q = gradient(model.g, A.zeros(2)) * weight - A.T @ Y
+    x = optimum_of(Programme(A.T @ A + model.P * weight, q, A[:0], Y[:0], model.C, model.d)).x
     return frozenset((np.flatnonzero(~x.nonzero_rows()) + 1).tolist())
 
 
@@ -158,7 +161,7 @@ CLAIMS = [
         "Section 6.2",
         "examples with no error in the row space",
         Tally(len(EXAMPLES), len(EXAMPLES)),
-        lambda: Tally.of(not any(bias(example.analysis).seen) for example in EXAMPLES.values()),
+        lambda: Tally.of(not any(bias(example.geometry).seen) for example in EXAMPLES.values()),
     ),
     Claim(
         "section-6.2/recovery",
@@ -190,7 +193,7 @@ CLAIMS = [
         "Section 6.3",
         "$S$ in Example 3, read from the MAP's zeros",
         formula(_zeros_of_the_map, frozenset({2})),
-        lambda: frozenset((np.flatnonzero(THREE.analysis.multipliers.zeta.nonzero_rows()) + 1).tolist()),
+        lambda: frozenset((np.flatnonzero(THREE.geometry.multipliers.zeta.nonzero_rows()) + 1).tolist()),
         "false",
         note="Noise puts the MAP on a bound that the prior does not press on about half the time.",
         witness=THREE.code + "print(bvm.posterior(model, y=[0.9999], sigma=1e-4, gamma=0.1).map(), d.kkt.S)",

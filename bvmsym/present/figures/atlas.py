@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from bvmsym.errors import InputError
-from bvmsym.model.table import Table
-from bvmsym.numeric.plane import corners as outline
+from bvmsym.inputs.table import Table
+from bvmsym.present.figures.plane import corners as outline
 from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, name_label, new_figure, tidy
 from bvmsym.theory.atlas.chart import Case, Chart
-from bvmsym.theory.parameters import read_point
+from bvmsym.theory.parameters.points import read_point
 
 LABELLED = 40  # cases, past which only those that fill a roomy share of the view are numbered
 ROOMY = 0.006

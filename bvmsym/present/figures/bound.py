@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from bvmsym.numeric.bound.envelopes import envelopes
-from bvmsym.numeric.bound.proposition import NAMES, Bound
-from bvmsym.numeric.study import Study
+from bvmsym.paper.bound.envelopes import envelopes
+from bvmsym.paper.bound.proposition import NAMES, Bound
 from bvmsym.present.figures.style import GREY, INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.studies.convergence import Study
 
 
 def bound_figure(study: Study, bounds: Sequence[Bound]) -> Figure:
@@ -36,7 +36,7 @@ def bound_figure(study: Study, bounds: Sequence[Bound]) -> Figure:
 def envelope_figure(bound: Bound, as_printed: bool = False) -> Figure:
     """Along the first coordinate of each block, through the middle of the law."""
     setup, k = bound.setup, bound.constants
-    energy, blocks, names = setup.posterior.energy, np.flatnonzero(setup.dims), setup.posterior.coordinates.law.u
+    exponent, blocks, names = setup.posterior.exponent, np.flatnonzero(setup.dims), setup.posterior.coordinates.law.u
     figure = new_figure(1.2 + 3.3 * len(blocks), 5.0)
     reach = k.deltas / setup.scales
     middle = np.clip(setup.posterior.density.frame.origin, *np.outer([-0.5, 0.5], np.repeat(reach, setup.dims)))
@@ -45,10 +45,10 @@ def envelope_figure(bound: Bound, as_printed: bool = False) -> Figure:
         v = np.tile(middle, (200, 1))
         span = min(reach[block], abs(middle[i]) + 5 * float(np.linalg.norm(setup.posterior.density.frame.axes[i])))
         v[:, i] = np.linspace(-span, span, 200)
-        v = v[energy.inside(v)]
+        v = v[exponent.inside(v)]
         lower, upper = envelopes(setup, k, v, as_printed)
         true, axes = (
-            energy.value(v),
+            exponent.value(v),
             tidy(figure.add_subplot(2, len(blocks), panel), ylabel="log posterior" * (panel == 1)),
         )
         gaps = figure.add_subplot(2, len(blocks), len(blocks) + panel, sharex=axes)

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Polygon
 
-from bvmsym.numeric.comparison import Distance
-from bvmsym.numeric.estimate import Array
-from bvmsym.numeric.scalar.base import ScalarLaw
-from bvmsym.numeric.scene import Panel, Scene
-from bvmsym.present.figures.style import INK, PAPER, SCALE_COLOURS, SCALES, label, new_figure, tidy
+from bvmsym.arrays import Array
+from bvmsym.laws.scalar import ScalarLaw
+from bvmsym.present.figures.scene import Panel, Scene
+from bvmsym.present.figures.style import INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
 from bvmsym.present.laws import is_mended, paper_name
+from bvmsym.studies.comparison import Distance
 
 LEVELS = (1e-6, 2e-3, 1 - 2e-3, 1 - 1e-6)
 """A curve is drawn between the outer quantiles, and is kept in view between the inner ones."""
@@ -63,17 +63,17 @@ class _PanelView:
 def _abscissae(law: ScalarLaw, quantiles: Array) -> Array:
     """Closest together in the law's bulk, and on both sides of an end at which its density may jump."""
     start, first, last, stop = quantiles
-    pieces = [np.linspace(start, first, 20), np.linspace(first, last, 120), np.linspace(last, stop, 20)]
+    components = [np.linspace(start, first, 20), np.linspace(first, last, 120), np.linspace(last, stop, 20)]
     width = last - first
     ends = [end + np.array([-1e-9, 1e-9]) * width for end in law.support if start - width < end < stop + width]
-    return np.concatenate([*pieces, *ends, [start - 1e-9 * width, stop + 1e-9 * width]])
+    return np.concatenate([*components, *ends, [start - 1e-9 * width, stop + 1e-9 * width]])
 
 
 def _quantity(panel: Panel) -> str:
     """Where the paper gives a coordinate the wrong scale, what is drawn is a multiple of it."""
     if panel.block == panel.own_block:
-        return f"{label(panel.name)}, scale {SCALES[panel.block]}"
-    return f"{SCALES[panel.own_block]}{label(panel.name)}/{SCALES[panel.block]}"
+        return f"{label(panel.name)}, scale {panel.block.label}"
+    return f"{panel.own_block.label}{label(panel.name)}/{panel.block.label}"
 
 
 class ComparisonView:
@@ -89,7 +89,7 @@ class ComparisonView:
 
     def update(self, scene: Scene, coordinates: Sequence[int] | None = None) -> bool:
         chosen = sorted(scene.telling_coordinates[: len(self.panels)]) if coordinates is None else coordinates
-        panels, construction = [scene.panel(i) for i in chosen], scene.derived.analysis.construction
+        panels, construction = [scene.panel(i) for i in chosen], scene.derivation.geometry.construction
         reframed = [view.update(panel) for view, panel in zip(self.panels, panels, strict=True)]
         entries = ["posterior" + ", from draws" * (panels[0].posterior.method == "sampling"), "true limit"]
         paper = "the paper has no law here"
@@ -125,7 +125,7 @@ def _shown(distance: Distance) -> str:
 
 
 def comparison_figure(scene: Scene, coordinates: Sequence[int] | None = None) -> Figure:
-    panels = min(2, scene.derived.model.p) if coordinates is None else len(coordinates)
+    panels = min(2, scene.derivation.model.p) if coordinates is None else len(coordinates)
     figure = new_figure(5.2, 1.0 + 1.7 * panels)
     ComparisonView(figure, panels).update(scene, coordinates)
     return figure

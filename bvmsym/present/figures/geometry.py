@@ -11,8 +11,10 @@ from matplotlib.patches import FancyArrowPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
 from bvmsym.errors import PrecisionError
-from bvmsym.numeric.scene import Scene
-from bvmsym.present.figures.style import GREY, INK, SCALE_COLOURS, SCALES, name_label, new_figure, tidy
+from bvmsym.present.documents.values import lowered
+from bvmsym.present.figures.scene import Scene
+from bvmsym.present.figures.style import GREY, INK, SCALE_COLOURS, name_label, new_figure, tidy
+from bvmsym.theory.blocks import Block
 
 LEVELS = (4.5, 2.0, 0.5)
 """Falls in log density: three, two and one standard deviations of a Gaussian."""
@@ -36,7 +38,7 @@ class GeometryView:
         ]
         self.arrows = [
             FancyArrowPatch((0, 0), (0, 0), arrowstyle="-|>", mutation_scale=11, linewidth=1.8, shrinkA=0)
-            for _ in range(4)
+            for _ in Block
         ]
         for patch in (self.domain, *self.contours, self.solutions, *self.arrows):
             axes.add_artist(patch)
@@ -52,11 +54,11 @@ class GeometryView:
     def update(self, scene: Scene, hold: bool = False) -> bool:
         """Returns whether the axes or the domain changed too. With `hold`, the view stays as it is."""
         points = marked_points(scene)
-        key: Any = scene.plane, scene.derived.model.x
+        key: Any = scene.plane, scene.derivation.model.x
         reframed = key != self.key or not (hold or _frames(self.view, points))
         if reframed:
             self.view, self.key = _fitted(points), key
-            names = (name_label(scene.derived.model.x[k], NOTATION) for k in scene.plane)
+            names = (name_label(scene.derivation.model.x[k], NOTATION) for k in scene.plane)
             self.axes.set(xlim=self.view[0], ylim=self.view[1], xlabel=next(names), ylabel=next(names))
         wider = self.view + 0.05 * np.ptp(self.view[0]) * np.array(
             [-1, 1]
@@ -85,15 +87,15 @@ class GeometryView:
         for patch, ((vertices,), (codes,)) in zip(self.contours, found, strict=True):
             patch.set_path(Path([(0, 0)]) if vertices is None else Path(vertices, codes))
             patch.set_clip_path(self.domain)
-        self.note.set_text(f"{note}\npoints and arrows are projected" * (scene.derived.model.p > 2))
+        self.note.set_text(f"{note}\npoints and arrows are projected" * (scene.derivation.model.p > 2))
 
     def _directions(self, scene: Scene, start: np.ndarray) -> None:
         """The paper's V where its scales are right, or else W. A block shows the columns that the plane sees best."""
-        analysis, length = scene.derived.analysis, 0.2 * np.ptp(self.view[0])
-        is_right = analysis.construction.verdict(False) in ("holds", "support too large")
-        letter, basis = ("V", analysis.transform.V) if is_right else ("W", analysis.basis)
+        geometry, length = scene.derivation.geometry, 0.2 * np.ptp(self.view[0])
+        is_right = geometry.construction.verdict(False) in ("holds", "support too large")
+        letter, basis = ("V", geometry.transform.V) if is_right else ("W", geometry.basis)
         columns = basis.whole.floats[list(scene.plane)] / np.linalg.norm(basis.whole.floats, axis=0)
-        blocks, sizes = np.repeat(range(4), basis.dims), np.linalg.norm(columns, axis=0)
+        blocks, sizes = np.array(basis.block_of), np.linalg.norm(columns, axis=0)
         best = [sizes[i] == sizes[blocks == k].max() for i, k in enumerate(blocks)]
         shown = sorted(np.flatnonzero(sizes > 1e-9), key=lambda i: not best[i])
         units = columns / np.maximum(sizes, 1e-9)
@@ -102,19 +104,19 @@ class GeometryView:
             arrow.set_visible(slot < len(shown))
             name.set_visible(slot < len(shown))
             for i in shown[slot : slot + 1]:
-                step, k = columns[:, i] / sizes[i] * length, blocks[i]
+                step, k = columns[:, i] / sizes[i] * length, basis.block_of[i]
                 arrow.set_positions(tuple(start), tuple(start + step))
                 arrow.set_color(SCALE_COLOURS[k])
                 name.set(
                     position=start + 1.25 * step + (0, 0.2 * length),
-                    text=f"{letter}{'₀₁₂₃'[k]}: {SCALES[k]}",
+                    text=f"{letter}{lowered(k)}: {k.label}",
                     color=SCALE_COLOURS[k],
                 )
 
 
 def marked_points(scene: Scene) -> dict[str, np.ndarray]:
-    analysis, tables = scene.derived.analysis, scene.derived.model.tables
-    points = {"x_true": analysis.problem.x_true.floats[:, 0], "x_star": analysis.solution.x_star.floats[:, 0]}
+    geometry, tables = scene.derivation.geometry, scene.derivation.model.tables
+    points = {"x_true": geometry.truth.x_true.floats[:, 0], "x_star": geometry.solution.x_star.floats[:, 0]}
     points |= {"x0": tables["x0"].floats} if "x0" in tables else {}
     return {name: point[list(scene.plane)] for name, point in points.items()}
 

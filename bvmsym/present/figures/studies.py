@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bvmsym.numeric.repeated import Replicates
-from bvmsym.numeric.study import Study
 from bvmsym.present.figures.style import GREY, INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
 from bvmsym.present.studies import compared, loss_name, percent, quantities
+from bvmsym.studies.convergence import Study
+from bvmsym.studies.repeated import Replicates
 
 PANELS = 4
 
@@ -50,9 +50,7 @@ def _distances(axes: Axes, sigmas: Any, distances: Sequence[Any], name: str, col
 def sampling_figure(replicates: Replicates) -> Figure:
     design, names = replicates.design, quantities(replicates)[:PANELS]
     total = len(replicates.estimates)
-    blocks = (
-        np.repeat(range(4), design.derived.analysis.faces.dims) if design.marginal is None else [design.marginal.block]
-    )
+    blocks = design.derivation.geometry.basis.block_of if design.marginal is None else (design.marginal.block,)
     figure = new_figure(2.2 + 3.2 * len(names) if len(names) < 3 else 10.5, 3.4)
     true, limit = (values.reshape(total, -1) for values in (replicates.estimates, replicates.limit_estimates))
     covering = np.atleast_1d(np.asarray(replicates.coverage())) * total

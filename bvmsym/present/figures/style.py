@@ -7,17 +7,16 @@ import sympy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bvmsym.present.apart import clashing
-from bvmsym.present.document import Math
-from bvmsym.present.expressions import is_letter, typeable
-from bvmsym.present.formulas import math_latex
+from bvmsym.present.documents.apart import clashing
+from bvmsym.present.documents.document import Math
+from bvmsym.present.documents.expressions import is_letter, typeable
+from bvmsym.present.printers.formulas import math_latex
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 SCALE_COLOURS = ("#0072B2", "#009E73", "#D55E00", "#CC79A7")
 """For σ, γ, σ² and γ², in the order of the blocks."""
 INK, GREY, FAINT, PAPER = "#1a1a1a", "#707070", "#dcdcdc", "#E69F00"
 """The last is for the paper's law."""
-SCALES = ("σ", "γ", "σ²", "γ²")
 LONGEST_NAME = 48  # characters that fit along an axis
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from bvmsym.present.apart import LIMIT, apart
-from bvmsym.present.document import Block, Document, Section
-from bvmsym.present.worked import answer, assumptions, construction, limit, problem
+from bvmsym.present.documents.apart import LIMIT, apart
+from bvmsym.present.documents.document import Content, Document, Section
+from bvmsym.present.worked import answer, assumptions, construction, limit, setup
 from bvmsym.present.worked.size import is_large
-from bvmsym.theory.derive import Derived
+from bvmsym.theory.derivation import Derivation
 
-Step = Callable[[Derived], Iterator[Block]]
+Step = Callable[[Derivation], Iterator[Content]]
 
 STEPS: dict[str, Step] = {
-    "The problem": problem.statement,
-    "The point $x*$": problem.kkt,
-    "What lies on the boundary": problem.boundary,
+    "The problem": setup.statement,
+    "The point $x*$": setup.kkt,
+    "What lies on the boundary": setup.boundary,
     "The paper's directions": construction.directions,
     "The paper's support and law": construction.law,
     "The true directions": limit.directions,
@@ -23,25 +23,25 @@ STEPS: dict[str, Step] = {
 }
 
 
-def step(derived: Derived, number: int) -> Section:
+def step(derivation: Derivation, number: int) -> Section:
     """A step, counted from 1. Step 0 is the answer."""
     if number == 0:
-        return Section("Answer", list(answer.answer(derived)))
+        return Section("Answer", list(answer.answer(derivation)))
     heading, blocks = list(STEPS.items())[number - 1]
-    return Section(f"{number}. {heading}", list(blocks(derived)))
+    return Section(f"{number}. {heading}", list(blocks(derivation)))
 
 
-def worked_solution(derived: Derived) -> Document:
+def worked_solution(derivation: Derivation) -> Document:
     """A large problem in floats shows its answer and statement alone, as the other steps would not be read."""
-    last = 1 if is_large(derived) and derived.options["arithmetic"] == "float" else len(STEPS)
-    return apart(Document("Worked solution", [step(derived, number) for number in range(last + 1)]), LIMIT)
+    last = 1 if is_large(derivation) and derivation.field.rounds else len(STEPS)
+    return apart(Document("Worked solution", [step(derivation, number) for number in range(last + 1)]), LIMIT)
 
 
-def excerpt(derived: Derived, *steps: Step) -> Document:
+def excerpt(derivation: Derivation, *steps: Step) -> Document:
     """Some steps, without headings."""
-    return apart(Document("", [Section("", list(blocks(derived))) for blocks in (answer.caveats, *steps)]), LIMIT)
+    return apart(Document("", [Section("", list(blocks(derivation))) for blocks in (answer.caveats, *steps)]), LIMIT)
 
 
-def qualified(derived: Derived, document: Document) -> Document:
+def qualified(derivation: Derivation, document: Document) -> Document:
     """Another document about a derivation, after what every display of it must say."""
-    return apart(Document(document.title, [Section("", list(answer.caveats(derived))), *document.sections]), LIMIT)
+    return apart(Document(document.title, [Section("", list(answer.caveats(derivation))), *document.sections]), LIMIT)

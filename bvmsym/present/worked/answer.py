@@ -5,18 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import sympy
 
-from bvmsym.algebra.approximate import Approximate
-from bvmsym.model.setting import Setting
-from bvmsym.present.document import Block, Display, Grid, Math, Paragraph, joined, row
-from bvmsym.present.expressions import ordered_terms, signed
+from bvmsym.limit.factors import factorise
+from bvmsym.model.in_field import ModelInField
+from bvmsym.present.documents.document import Content, Display, Grid, Math, Paragraph, joined, row
+from bvmsym.present.documents.expressions import ordered_terms, signed
+from bvmsym.present.documents.values import condition, cut, vector
 from bvmsym.present.laws import is_mended, law_blocks
-from bvmsym.present.values import condition, cut, vector
 from bvmsym.present.worked.size import is_large, is_small
-from bvmsym.symbols import SCALES
+from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, PRIOR_CURVATURE, PRIOR_SLOPE
 from bvmsym.theory.construction import Construction
-from bvmsym.theory.derive import Derived
-from bvmsym.theory.factors import factorise
-from bvmsym.theory.floating import margins
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.x_star.margins import margins
 
 MEANING = {
     "not applicable": "is not applicable: the domain is not the orthant",
@@ -26,24 +25,25 @@ MEANING = {
     "holds": "holds",
 }
 ROLES = {
-    1: "the prior's curvature",
-    3: "the prior's slope, at a boundary",
-    0: "the likelihood's curvature",
-    2: "the likelihood's slope, at a boundary",
+    PRIOR_CURVATURE: "the prior's curvature",
+    PRIOR_SLOPE: "the prior's slope, at a boundary",
+    DATA_CURVATURE: "the likelihood's curvature",
+    DATA_SLOPE: "the likelihood's slope, at a boundary",
 }
 
 
-def caveats(derived: Derived) -> Iterator[Block]:
+def caveats(derivation: Derivation) -> Iterator[Content]:
     """What every display of a derivation must say."""
-    kind = derived.kind
-    if derived.condition != sympy.true:
-        yield Paragraph("These formulas hold where ", condition(derived.condition), ".")
-    if isinstance(kind, Approximate):
+    kind = derivation.field
+    if derivation.condition != sympy.true:
+        yield Paragraph("These formulas hold where ", condition(derivation.condition), ".")
+    if not kind.exact and not kind.rounds:
         yield Paragraph(
-            f"This result is numerical, not exact: no short exact form was found. It is good to {kind.digits} digits."
+            "This result is numerical, not exact: no short exact form was found. "
+            f"It is good to {derivation.problem.digits} digits."
         )
     elif not kind.exact:
-        close = margins(derived.analysis)
+        close = margins(derivation.geometry)
         yield Paragraph(
             f"This result is numerical, not exact: it is in floats, with a tolerance of {kind.tolerance:g}. "
             f"The nearest tie is at a relative size of {close.nearest_tie:.2g}."
@@ -53,53 +53,53 @@ def caveats(derived: Derived) -> Iterator[Block]:
                 f"A rank is numerically ambiguous: a pivot lies within a factor of {close.rank_margin:.2g} of the "
                 "tolerance, so another tolerance may give other dimensions."
             )
-    yield from locality(derived.analysis.problem.setting)
+    yield from locality(derivation.geometry.truth.model)
 
 
-def locality(setting: Setting) -> Iterator[Block]:
-    if setting.is_local:
-        which = "$g$ is" if setting.noise.is_convex else "$f$ is" if setting.g_is_convex else "$f$ and $g$ are"
+def locality(model: ModelInField) -> Iterator[Content]:
+    if model.is_local:
+        which = "$g$ is" if model.noise.is_convex else "$f$ is" if model.g_is_convex else "$f$ and $g$ are"
         yield Paragraph(f"This result is local: {which} not known to be convex, so it rests on Assumptions P and L.")
 
 
-def answer(derived: Derived) -> Iterator[Block]:
-    analysis = derived.analysis
-    yield from caveats(derived)
+def answer(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
+    yield from caveats(derivation)
     yield Paragraph("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$, the posterior concentrates at")
-    yield Display(vector("x*", analysis.solution.x_star))
-    yield scales(derived)
-    if is_large(derived):
+    yield Display(vector("x*", geometry.solution.x_star))
+    yield scales(derivation)
+    if is_large(derivation):
         yield Paragraph("The limit law is large, so it is worked out only when `d.limit.exponent` is asked for.")
     else:
-        if is_small(derived):
+        if is_small(derivation):
             yield Paragraph("In the coordinates $u$ given by")
-            yield Display(*substitution(derived))
-        lead = "" if is_small(derived) else "In the coordinates $u$ of step 6, "
-        law = "this product of independent laws" if len(factorise(analysis.limit)) > 1 else "this law"
-        noise = ", where $ξ$ is the standardised noise in the data" * bool(analysis.faces.dims[0])
+            yield Display(*substitution(derivation))
+        lead = "" if is_small(derivation) else "In the coordinates $u$ of step 6, "
+        law = "this product of independent laws" if len(factorise(geometry.limit)) > 1 else "this law"
+        noise = ", where $ξ$ is the standardised noise in the data" * bool(geometry.faces.dims[DATA_CURVATURE])
         yield Paragraph(f"{lead}the posterior tends in total variation to {law}{noise}:")
-        yield from law_blocks(analysis.limit)
-    yield verdict(analysis.construction)
+        yield from law_blocks(geometry.limit)
+    yield verdict(geometry.construction)
 
 
-def scales(derived: Derived) -> Grid:
-    faces, x = derived.analysis.faces, derived.model.x
+def scales(derivation: Derivation) -> Grid:
+    faces, x = derivation.geometry.faces, derivation.model.x
     blocks = faces.leading_blocks()
     rows = []
     for k, role in ROLES.items():
         if faces.dims[k]:
             unknowns = [x[i] for i in np.flatnonzero(blocks == k)]
-            rows.append((SCALES[k], str(faces.dims[k]), role, joined(cut(unknowns)) if unknowns else "none"))
+            rows.append((k.scale, str(faces.dims[k]), role, joined(cut(unknowns)) if unknowns else "none"))
     return Grid(("Scale", "Directions", "Set by", "Unknowns of this scale"), rows)
 
 
-def substitution(derived: Derived) -> list[Math]:
+def substitution(derivation: Derivation) -> list[Math]:
     """Each unknown in the limit's coordinates."""
-    law = derived.analysis.limit
-    scaled = [SCALES[k] for k, width in enumerate(law.basis.dims) for _ in range(width)]
+    law = derivation.geometry.limit
+    scaled = [block.scale for block in law.basis.block_of]
     steps = law.basis.whole.times([a * b * u for a, b, u in zip(scaled, law.basis.factors, law.u, strict=True)])
-    start = derived.analysis.solution.x_star.to_sympy()
-    return [Math(x, " = ", *_sum(at, step)) for x, at, step in zip(derived.model.x, start, steps, strict=True)]
+    start = derivation.geometry.solution.x_star.to_sympy()
+    return [Math(x, " = ", *_sum(at, step)) for x, at, step in zip(derivation.model.x, start, steps, strict=True)]
 
 
 def verdict(construction: Construction) -> Paragraph:

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from bvmsym.present.document import Block, Grid, Paragraph, Verbatim
+from bvmsym.paper.assumptions import assumptions
+from bvmsym.present.documents.document import Content, Grid, Paragraph, Verbatim
 from bvmsym.present.worked.size import is_large
-from bvmsym.theory.assumptions import assumptions
-from bvmsym.theory.derive import Derived
+from bvmsym.theory.derivation import Derivation
 
 
-def table(derived: Derived) -> Iterator[Block]:
-    if is_large(derived):
+def table(derivation: Derivation) -> Iterator[Content]:
+    if is_large(derivation):
         yield Paragraph("They are checked when `d.assumptions` is asked for.")
     else:
-        yield from full_table(derived)
+        yield from full_table(derivation)
 
 
-def full_table(derived: Derived) -> Iterator[Block]:
-    proved = "proved" if derived.kind.exact else "holds numerically"
+def full_table(derivation: Derivation) -> Iterator[Content]:
+    proved = "proved" if derivation.field.exact else "holds numerically"
     rows = [
         (name, Verbatim(found.statement), proved if found.status == "proved" else found.status, Verbatim(found.reason))
-        for name, found in assumptions(derived.analysis).items()
+        for name, found in assumptions(derivation.geometry).items()
     ]
     yield Grid(("Name", "Assumption", "Status", "Why"), rows)

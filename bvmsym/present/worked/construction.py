@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 import sympy
 
-from bvmsym.present.document import Block, Display, Math, Paragraph, Verbatim, row
+from bvmsym.present.documents.document import Content, Display, Math, Paragraph, Verbatim, row
+from bvmsym.present.documents.values import counted, lowered, matrix, nonnegative, vector
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.values import counted, lowered, matrix, nonnegative, vector
 from bvmsym.present.worked.answer import verdict
-from bvmsym.present.worked.problem import has_unit_rows
+from bvmsym.present.worked.setup import has_unit_rows
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import c
-from bvmsym.theory.derive import Derived
+from bvmsym.theory.blocks import PRIOR_SLOPE, Block
+from bvmsym.theory.derivation import Derivation
 
 ROWS_OF_U = ("U₀ = A_{Z₀}", "U₁ = V₁ᵀ", "U₂ = A_{Z₂}", "U₃ = ζᵀ")
 
 
-def directions(derived: Derived) -> Iterator[Block]:
-    paper = derived.analysis.construction
+def directions(derivation: Derivation) -> Iterator[Content]:
+    paper = derivation.geometry.construction
     if paper.applies:
         yield Paragraph("The paper counts the directions on each scale by the ranks (16).")
         yield Display(
@@ -36,37 +37,39 @@ def directions(derived: Derived) -> Iterator[Block]:
         "that neither $A$ nor $∇g$ sees (18), and $ζ$ if $p₃ = 1$. Then $V = U⁻¹$.",
         general=True,
     )
-    problem, present = derived.analysis.problem, [k for k in range(4) if paper.dims[k]]
+    truth, present = derivation.geometry.truth, [k for k in Block if paper.dims[k]]
     yield Display(*(ROWS_OF_U[k] for k in present), counted("Z₀", paper.Z0), counted("Z₂", paper.Z2))
-    if (problem.slope[paper.Z2].signs() < 0).any():
+    if (truth.slope[paper.Z2].signs() < 0).any():
         yield Paragraph("A row of $A$ in which $∇f̃ < 0$ is negated first, so that it points into the domain.")
-    if paper.dims[3] and not has_unit_rows(problem.setting):
-        yield Paragraph("Here ", vector("ζ", derived.analysis.orthant_zeta), " is the multiplier of the rows $x ≥ 0$.")
-    if not is_small(derived):
+    if paper.dims[PRIOR_SLOPE] and not has_unit_rows(truth.model):
+        yield Paragraph(
+            "Here ", vector("ζ", derivation.geometry.orthant_zeta), " is the multiplier of the rows $x ≥ 0$."
+        )
+    if not is_small(derivation):
         yield Paragraph("At this size the matrices are not written out: they are `d.paper.U` and `d.paper.V`.")
         return
-    transform = derived.analysis.transform
+    transform = derivation.geometry.transform
     yield Display(*(matrix(f"U{lowered(k)}", transform.U(k)) for k in present))
     yield Display(*(matrix(f"V{lowered(k)}", transform.V.to_sympy(k)) for k in present))
 
 
-def law(derived: Derived) -> Iterator[Block]:
-    paper = derived.analysis.construction
-    if not paper.obstacle and not is_large(derived):
-        yield from _support(derived)
-        yield from _parameters(derived)
+def law(derivation: Derivation) -> Iterator[Content]:
+    paper = derivation.geometry.construction
+    if not paper.obstacle and not is_large(derivation):
+        yield from _support(derivation)
+        yield from _parameters(derivation)
     yield verdict(paper)
 
 
-def _support(derived: Derived) -> Iterator[Block]:
-    transform = derived.analysis.transform
+def _support(derivation: Derivation) -> Iterator[Content]:
+    transform = derivation.geometry.transform
     yield Paragraph(
         "With $x = x* + σV₀v₀ + γV₁v₁ + σ²V₂v₂ + γ²V₃v₃$, each bound in $S*$ constrains the block of the largest "
         "scale that moves it (22). With $v₂ ≥ 0$ and $v₃ ≥ 0$ these give the support $V*$ of Proposition 2.",
         general=True,
     )
     yield Display(*(counted(f"S{lowered(k)}", transform.sets[k]) for k in (0, 1, 3)))
-    if not is_small(derived):
+    if not is_small(derivation):
         return
     at_zero, general = transform.law.inequalities(sympy.S.Zero), transform.law.inequalities(c)
     cases = {"For $c = 0$": at_zero, "For $c > 0$": general} if at_zero != general else {"For every $c$": general}
@@ -76,8 +79,8 @@ def _support(derived: Derived) -> Iterator[Block]:
             yield Display(*nonnegative(forms))
 
 
-def _parameters(derived: Derived) -> Iterator[Block]:
-    transform = derived.analysis.transform
+def _parameters(derivation: Derivation) -> Iterator[Content]:
+    transform = derivation.geometry.transform
     p0, p1, p2, p3 = transform.construction.dims
     yield Paragraph(
         "Theorem 1 restricts a product of Gaussian and exponential laws to $V*$. The preprint gives $a₀$ the opposite "
@@ -85,10 +88,10 @@ def _parameters(derived: Derived) -> Iterator[Block]:
         general=True,
     )
     # The paper's a and b are among the commonest names for a user's own symbols, and are easily done without.
-    is_free = not {"a", "b"} & {symbol.name for symbol in (*derived.parameters, *derived.model.x)}
+    is_free = not {"a", "b"} & {symbol.name for symbol in (*derivation.parameters, *derivation.model.x)}
     a, b = ("a", "b") if is_free else ("V₂ᵀ∇f", "V₃ᵀ∇g")
     yield Display(f"μ* = N(a₀, Ω₀₀⁻¹) × N(0, B₁₁⁻¹) × Exp({a}) × Exp({b}) on V*", "a₀ = −Ω₀₀⁻¹V₀ᵀ(∇f_Y/σ + c∇g)")
-    if not is_small(derived):
+    if not is_small(derivation):
         yield Paragraph("At this size its parameters are not written out: they are in `d.paper.law`.")
         return
     values = transform.parameters

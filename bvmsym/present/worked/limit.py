@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bvmsym.algebra.floats import Floats
 from bvmsym.errors import CertificateError
-from bvmsym.present.document import Block, Bullets, Display, Grid, Math, Paragraph, Verbatim, joined
+from bvmsym.limit import statements
+from bvmsym.present.documents.document import Bullets, Content, Display, Grid, Math, Paragraph, Verbatim, joined
+from bvmsym.present.documents.values import cut, lowered, matrix, nonnegative, witness
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.values import cut, lowered, matrix, nonnegative, witness
 from bvmsym.present.worked.size import is_large, is_small
-from bvmsym.symbols import SCALES
-from bvmsym.theory.derive import Derived
+from bvmsym.theory.blocks import PRIOR_CURVATURE, Block
+from bvmsym.theory.derivation import Derivation
 
 PROVED = {
     "KKT": "$x*$, $λ$ and $ζ$ meet the KKT conditions.",
@@ -24,9 +24,9 @@ PROVED = {
 }
 
 
-def directions(derived: Derived) -> Iterator[Block]:
-    analysis = derived.analysis
-    faces, setting = analysis.faces, analysis.problem.setting
+def directions(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
+    faces, model = geometry.faces, geometry.truth.model
     yield Paragraph(
         "Ranks count directions that the domain may forbid. So take the cone $T$ of the steps $z$ that it allows at "
         "$x*$, and cut it where the likelihood's slope, the data and the prior's slope say nothing, in turn.",
@@ -35,33 +35,37 @@ def directions(derived: Derived) -> Iterator[Block]:
     cuts = ("F₀ = {z ∈ T : ∇f·z = 0}", "F₃ = {z ∈ F₀ : Az = 0}", "F₁ = {z ∈ F₃ : ∇g·z = 0}")
     yield Display(*cuts)
     spans = zip("₀₃₁", (faces.F0, faces.F3, faces.F1), strict=True)
-    yield Display(Math("dim T = ", derived.model.p), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
+    yield Display(Math("dim T = ", derivation.model.p), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
     yield Paragraph(
         "$W₁$ spans $F₁$, and $W₃$, $W₀$ and $W₂$ extend it in turn to the spans of $F₃$, $F₀$ and $T$. An active "
         "constraint belongs to block 2 if it vanishes on all of $F₀$, or else to block 0 if on all of $F₃$, to block 3 "
         "if on all of $F₁$, and otherwise to block 1.",
         general=True,
     )
-    active, rows = np.flatnonzero(analysis.solution.active), []
-    for k in range(4):
-        bound = [i if i == "…" else setting.slack(i) for i in cut(active[faces.levels == k].tolist())]
-        rows.append((Math(f"W{lowered(k)}"), SCALES[k], str(faces.dims[k]), joined(bound) if bound else "none"))
+    active, rows = np.flatnonzero(geometry.solution.active), []
+    for k in Block:
+        bound = [i if i == "…" else model.slack(i) for i in cut(active[faces.levels == k].tolist())]
+        rows.append((Math(f"W{lowered(k)}"), k.scale, str(faces.dims[k]), joined(bound) if bound else "none"))
     yield Grid(("Block", "Scale", "Width", "Active constraints"), rows)
-    if analysis.construction.verdict(False) == "holds":
-        but = "" if analysis.basis.normalised or not faces.dims[1] else ", except that $W₁$ is not made orthonormal"
+    if geometry.construction.verdict(False) == "holds":
+        but = (
+            ""
+            if geometry.basis.normalised or not faces.dims[PRIOR_CURVATURE]
+            else ", except that $W₁$ is not made orthonormal"
+        )
         yield Paragraph(f"The paper's matrices have these spans, so take $W = V${but}.")
     elif len(active):
         yield Paragraph("$W$ is chosen so that, as far as they are independent, the cone's facets are coordinates.")
     else:
         yield Paragraph("No constraint is active, and any such $W$ will do.")
-    if is_small(derived):
-        yield Display(*(matrix(f"W{lowered(k)}", analysis.basis.to_sympy(k)) for k in range(4) if faces.dims[k]))
+    if is_small(derivation):
+        yield Display(*(matrix(f"W{lowered(k)}", geometry.basis.to_sympy(k)) for k in Block if faces.dims[k]))
     else:
         yield Paragraph("At this size it is not written out: it is `d.limit.basis`.")
 
 
-def law(derived: Derived) -> Iterator[Block]:
-    is_correlated = "covariance" in derived.model.tables
+def law(derivation: Derivation) -> Iterator[Content]:
+    is_correlated = "covariance" in derivation.model.tables
     yield Paragraph(
         "Put $x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃$. Each block keeps the leading term of the exponent, so the "
         "density of $u$ tends to one proportional to $exp(−φ(u))$.",
@@ -75,11 +79,11 @@ def law(derived: Derived) -> Iterator[Block]:
     )
     if is_correlated:
         yield Paragraph("Here $K$ is lower triangular, and $KKᵀ$ is the covariance.")
-    if is_large(derived):
+    if is_large(derivation):
         yield Paragraph("Here they are `d.limit.exponent` and `d.limit.support`.")
         return
-    limit = derived.analysis.limit
-    if is_small(derived):
+    limit = derivation.geometry.limit
+    if is_small(derivation):
         forms = limit.inequalities()
         yield Paragraph("Here the exponent and the cone are" if forms else "Here the cone is all of $ℝᵖ$, and")
         yield Display(Math("φ(u) = ", limit.exponent))
@@ -89,25 +93,25 @@ def law(derived: Derived) -> Iterator[Block]:
     yield from law_blocks(limit)
 
 
-def certificate(derived: Derived) -> Iterator[Block]:
-    if is_large(derived):
+def certificate(derivation: Derivation) -> Iterator[Content]:
+    if is_large(derivation):
         yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
         return
     try:
-        steps = derived.certificate.check(functionals=False)
+        steps = statements.certificate(derivation).check(functionals=False)
     except CertificateError as error:
-        if not isinstance(derived.kind, Floats):
+        if not derivation.field.rounds:
             raise
         yield Paragraph("In floats, the limit could not be confirmed. ", Verbatim(str(error)), " Try exact arithmetic.")
         return
-    symbolic = " Their equations were checked as formulas, and their signs at ", witness(derived.kind), "."
-    how = "exactly" if derived.kind.exact else "numerically"
+    symbolic = " Their equations were checked as formulas, and their signs at ", witness(derivation.field), "."
+    how = "exactly" if derivation.field.exact else "numerically"
     yield Paragraph(
         f"These steps were checked {how}, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.",
-        *(symbolic if witness(derived.kind).parts else ()),
+        *(symbolic if witness(derivation.field).parts else ()),
     )
     yield Bullets([Paragraph(PROVED[step]) for step in (*steps, "laws")])
-    if derived.analysis.problem.setting.is_local:
+    if derivation.geometry.truth.model.is_local:
         yield Paragraph(
             "With Assumptions P and L, which are not proved here, they give convergence in total variation."
         )

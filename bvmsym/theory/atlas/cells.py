@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq
 
-from bvmsym.algebra.hull import Hull, Vector, dot
+from bvmsym.algebra.cones.hull import Hull, Vector, dot
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix, beside, stack
-from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.errors import NonUniqueSolutionError, NoSolutionError
-from bvmsym.theory.analysis import Analysis
+from bvmsym.model.truth import Truth
 from bvmsym.theory.atlas.family import Family, forms
 from bvmsym.theory.atlas.sheets import Binding, Sheets
-from bvmsym.theory.problem import Problem
-from bvmsym.theory.solution import solve
+from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.x_star.quadratic import solve
 
 NOT_UNIQUE, NO_SOLUTION, OUTSIDE = "x* is not unique", "x* does not exist", "x_true is outside the domain"
 FREEDOM = 6  # dimensions of a set of minimisers, past which projecting it takes too long
@@ -69,27 +69,27 @@ class Cells:
                     self.found[key] = self._cell(self._closures[binding], [sheet[row] for row in ties], strict, empty)
                 return self.found[key], binding
         known = next((cell for cell in reversed(self.solid) if cell.holds(point)), None) if solid else None
-        return (known, start) if known is not None else self._derived(point, empty)
+        return (known, start) if known is not None else self._derivation(point, empty)
 
-    def _derived(self, point: Vector, empty: frozenset[Vector]) -> tuple[Cell, Binding | None]:
+    def _derivation(self, point: Vector, empty: frozenset[Vector]) -> tuple[Cell, Binding | None]:
         """By the general engine, where multipliers or minimisers may not be unique."""
         family, where = self.family, Matrix.of(RATIONALS, [fmpq(entry, point[-1]) for entry in point])
-        problem = Problem(family.setting, family.x_true @ where)
+        truth = Truth(family.model, family.x_true @ where)
         try:
-            analysis = Analysis(problem, solve(problem, family.q @ where))
+            geometry = Geometry(truth, solve(truth, family.q @ where))
         except NoSolutionError as error:
             falling = forms(-Matrix.of(RATIONALS, [list(error.direction)]) @ family.q)[0]
             return self.found.setdefault(
                 falling, Cell(self.universe.cut(falling), self.open | {falling}, (), NO_SOLUTION)
             ), None
-        minimisers, active = analysis.faces.F1.cut(analysis.solution.B), analysis.solution.active.copy()
+        minimisers, active = geometry.faces.F1.cut(geometry.solution.B), geometry.solution.active.copy()
         active[active] = minimisers.vanishing
         if minimisers.dimension > FREEDOM:
             raise NonUniqueSolutionError(
                 f"At some parameter values x* is not unique, and ranges over {minimisers.dimension} dimensions. "
                 f"An atlas can chart up to {FREEDOM}.\nUse a prior that is strictly convex, or add rows to A."
             )
-        pressed = analysis.multipliers.zeta.nonzero_rows()
+        pressed = geometry.multipliers.zeta.nonzero_rows()
         binding = frozenset(np.flatnonzero(pressed).tolist())
         key = empty, frozenset(np.flatnonzero(active).tolist()), binding
         if key not in self.found:
@@ -100,16 +100,16 @@ class Cells:
 
     def _projected(self, active: np.ndarray, pressed: np.ndarray) -> tuple[list[Vector], list[Vector]]:
         """The equations and facets, in the parameters, of the solutions (x, λ, ζ, θ) of the KKT system."""
-        family, (A, b), setting = self.family, self.sheets.data, self.family.setting
-        assert setting.P is not None
-        rows, d = stack(A, setting.C[pressed]), family.constant(setting.d)
-        bound, size = stack(A, setting.C[active]), family.q.width
-        stationary = beside(setting.P, -rows.T, family.q)
+        family, (A, b), model = self.family, self.sheets.data, self.family.model
+        assert model.P is not None
+        rows, d = stack(A, model.C[pressed]), family.constant(model.d)
+        bound, size = stack(A, model.C[active]), family.q.width
+        stationary = beside(model.P, -rows.T, family.q)
         solutions = stack(
             stationary, beside(bound, A.zeros(bound.height, rows.height), -stack(b, d[active]))
         ).null_space
         x, zeta, theta = solutions[: A.width], solutions[A.width + A.height : -size], solutions[-size:]
-        lifted = Hull.space(solutions.width).cut(*forms(stack(theta[-1:], zeta, (setting.C @ x - d @ theta)[~active])))
+        lifted = Hull.space(solutions.width).cut(*forms(stack(theta[-1:], zeta, (model.C @ x - d @ theta)[~active])))
         lines, rays = (
             forms(Matrix.of(RATIONALS, vectors) @ theta.T) if vectors else []
             for vectors in (list(lifted.lines), [ray for ray, _ in lifted.rays])

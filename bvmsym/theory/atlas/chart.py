@@ -7,22 +7,24 @@ from typing import Any
 
 import sympy
 
-from bvmsym.algebra.hull import Hull, dot, negated
+from bvmsym.algebra.cones.hull import Hull, dot, negated
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.errors import InputError, OtherOrderError
-from bvmsym.model.specification import Model, require_model
-from bvmsym.model.table import Table
+from bvmsym.inputs.table import Table
+from bvmsym.model.model import Model, require_model
+from bvmsym.model.truth import Truth
 from bvmsym.theory.atlas.cells import OUTSIDE, Cell
 from bvmsym.theory.atlas.cover import all_cells, inner_point
 from bvmsym.theory.atlas.family import Family, read_family
-from bvmsym.theory.collisions import with_distinct_unknowns
-from bvmsym.theory.conditions import condition_from
-from bvmsym.theory.derive import Derived, derive
-from bvmsym.theory.faces import Dims, nested_faces
-from bvmsym.theory.parameters import Values, read_point
-from bvmsym.theory.problem import Problem
-from bvmsym.theory.solution import solve
+from bvmsym.theory.blocks import Dims
+from bvmsym.theory.derivation import Derivation, derive
+from bvmsym.theory.faces import nested_faces
+from bvmsym.theory.parameters.collisions import with_distinct_unknowns
+from bvmsym.theory.parameters.conditions import condition_from
+from bvmsym.theory.parameters.points import Values, read_point
+from bvmsym.theory.problem import pose
+from bvmsym.theory.x_star.quadratic import solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +58,16 @@ class Case:
         if self.cells[0].reason is not None:
             return self.cells[0].reason
         where = Matrix.of(RATIONALS, [*self.point.values(), 1])
-        problem = Problem(self.family.setting, self.family.x_true @ where)
-        return nested_faces(problem, solve(problem, self.family.q @ where)).dims
+        truth = Truth(self.family.model, self.family.x_true @ where)
+        return nested_faces(truth, solve(truth, self.family.q @ where)).dims
 
     @cached_property
-    def outcome(self) -> Derived | str:
+    def outcome(self) -> Derivation | str:
         """The derivation, or the reason that there is none."""
         if self.cells[0].reason is not None:
             return self.cells[0].reason
         try:
-            return replace(derive(self.model, self.x_true, self.point), condition=self.condition)
+            return replace(derive(pose(self.model, self.x_true, self.point)), condition=self.condition)
         except OtherOrderError:
             return "a scale is of another order"
 

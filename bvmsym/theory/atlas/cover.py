@@ -4,9 +4,9 @@ import random
 from collections.abc import Hashable
 from typing import Any
 
-from bvmsym.algebra.hull import Hull, Vector, combined, dot, negated
+from bvmsym.algebra.cones.hull import Hull, Vector, combined, dot, negated
 from bvmsym.errors import TooLargeError
-from bvmsym.model import limits
+from bvmsym.inputs import caps
 from bvmsym.progress import bar
 from bvmsym.theory.atlas.cells import Cell, Cells
 from bvmsym.theory.atlas.family import Family
@@ -40,9 +40,9 @@ def _tiles(
         piece, start = pieces.pop()
         cell, binding = cells.locate(inner_point(piece, rng), start, region is cells.universe)
         # With k parameters, a cell of full dimension brings about 2^k cases with it. That warns of the excess early.
-        if max(len(cells.found), len(cells.solid) << len(cells.family.parameters)) > limits.ATLAS_CASES:
+        if max(len(cells.found), len(cells.solid) << len(cells.family.parameters)) > caps.ATLAS_CASES:
             raise TooLargeError(
-                f"This atlas would pass {limits.ATLAS_CASES:,} cases. Bound the parameters, or use fewer."
+                f"This atlas would pass {caps.ATLAS_CASES:,} cases. Bound the parameters, or use fewer."
             )
         progress.update(len(cells.found) - progress.n)
         if any(dot(form, vector) for form in cell.equations for vector in piece.vectors):

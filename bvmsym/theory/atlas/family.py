@@ -9,21 +9,21 @@ import numpy as np
 import sympy
 from flint import fmpq, fmpq_mat
 
-from bvmsym.algebra.field import OutsideFieldError
-from bvmsym.algebra.hull import Vector, primitive
+from bvmsym.algebra.cones.hull import Vector, primitive
+from bvmsym.algebra.fields.field import OutsideFieldError
+from bvmsym.algebra.fields.rationals import RATIONALS
+from bvmsym.algebra.fields.symbolic import Symbolic
 from bvmsym.algebra.matrix import Matrix, beside
-from bvmsym.algebra.rationals import RATIONALS
-from bvmsym.algebra.symbolic import Symbolic
 from bvmsym.errors import BvmError, InputError, TooLargeError
-from bvmsym.model import limits
-from bvmsym.model.reading import Reading
-from bvmsym.model.setting import Setting, family_bounds
-from bvmsym.model.size import check_exact_size
-from bvmsym.model.specification import Model
-from bvmsym.model.table import Table, exact_scalar
-from bvmsym.model.terms import gradient, hessian
-from bvmsym.theory.conditions import possible_signs
-from bvmsym.theory.parameters import symbols_of
+from bvmsym.formulas.terms import gradient, hessian
+from bvmsym.inputs import caps
+from bvmsym.inputs.reading import Reading
+from bvmsym.inputs.size import check_exact_size
+from bvmsym.inputs.table import Table, exact_scalar
+from bvmsym.model.in_field import ModelInField, family_bounds
+from bvmsym.model.model import Model
+from bvmsym.theory.parameters.conditions import possible_signs
+from bvmsym.theory.parameters.points import symbols_of
 
 MAY_VARY = ("x_true", "x0", "q", "the prior's parameters")
 WAY_OUT = "derive(..., at={...}) gives the formulas around one point."
@@ -36,7 +36,7 @@ class Family:
     """q and x_true have a column for each parameter, and a last one for the constant."""
 
     parameters: tuple[sympy.Symbol, ...]
-    setting: Setting
+    model: ModelInField
     q: Matrix
     x_true: Matrix
     region: Limits
@@ -48,14 +48,14 @@ class Family:
     @cached_property
     def rooms(self) -> Limits:
         """How far each mean lies from each bound of the noise family."""
-        rows, levels = family_bounds(self.setting.noise, self.setting.A, self.setting.offset)
-        is_open = np.repeat([bound.mean is None for bound in self.setting.noise.bounds], self.setting.A.height)
+        rows, levels = family_bounds(self.model.noise, self.model.A, self.model.offset)
+        is_open = np.repeat([bound.mean is None for bound in self.model.noise.bounds], self.model.A.height)
         return _merged(zip(forms(rows @ self.x_true - self.constant(levels)), is_open.tolist(), strict=True))
 
     @cached_property
     def feasible(self) -> Limits:
         """Where x_true lies in the domain."""
-        own = forms(self.setting.C @ self.x_true - self.constant(self.setting.d))
+        own = forms(self.model.C @ self.x_true - self.constant(self.model.d))
         return _merged([*((form, False) for form in own), *self.rooms.items()])
 
 
@@ -70,9 +70,9 @@ def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
     parameters, aliases = symbols_of(tables)
     if not parameters:
         raise InputError("An atlas needs symbols in x0, q or x_true, and this problem has none. Use bvm.derive.")
-    if len(parameters) > limits.ATLAS_PARAMETERS:
+    if len(parameters) > caps.ATLAS_PARAMETERS:
         raise TooLargeError(
-            f"An atlas is limited to {limits.ATLAS_PARAMETERS} parameters, and this has {len(parameters)}.\n{WAY_OUT}"
+            f"An atlas is limited to {caps.ATLAS_PARAMETERS} parameters, and this has {len(parameters)}.\n{WAY_OUT}"
         )
     if not model.prior_is_quadratic:
         raise InputError("An atlas needs a quadratic prior.\nPut numbers in place of the symbols, and use bvm.derive.")
@@ -102,8 +102,8 @@ def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
         raise InputError(
             f"An atlas needs symbols that enter affinely with rational weights, not {error}.\n{WAY_OUT}"
         ) from None
-    setting = model.read(Reading(values=dict.fromkeys((*parameters, *aliases), sympy.S.Zero)))
-    return Family(parameters, setting, q, truth, _region(parameters, bounds))
+    at_zero = model.read(Reading(values=dict.fromkeys((*parameters, *aliases), sympy.S.Zero)))
+    return Family(parameters, at_zero, q, truth, _region(parameters, bounds))
 
 
 def has_atlas(model: Model, x_true: Table) -> bool:

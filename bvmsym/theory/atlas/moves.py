@@ -7,27 +7,27 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.algebra.hull import Hull, Vector
+from bvmsym.algebra.cones.hull import Hull, Vector
 from bvmsym.model.description import build
 from bvmsym.theory.atlas.chart import Chart, chart
 
 Point = tuple[Fraction, Fraction]
 
 
-def entries_of(problem: Mapping[str, Any], name: str) -> list[Any] | None:
+def entries_of(truth: Mapping[str, Any], name: str) -> list[Any] | None:
     """x_true, x0 or q, from a problem's description."""
-    prior = problem.get("prior")
-    return problem[name] if name in problem else prior.get(name) if isinstance(prior, Mapping) else None
+    prior = truth.get("prior")
+    return truth[name] if name in truth else prior.get(name) if isinstance(prior, Mapping) else None
 
 
-def with_entries(problem: Mapping[str, Any], name: str, plane: tuple[int, int], values: Any) -> dict[str, Any]:
-    moved = list(entries_of(problem, name) or ())
+def with_entries(truth: Mapping[str, Any], name: str, plane: tuple[int, int], values: Any) -> dict[str, Any]:
+    moved = list(entries_of(truth, name) or ())
     moved[plane[0]], moved[plane[1]] = values
-    return {**problem, name: moved} if name == "x_true" else {**problem, "prior": {**problem["prior"], name: moved}}
+    return {**truth, name: moved} if name == "x_true" else {**truth, "prior": {**truth["prior"], name: moved}}
 
 
-def plane_chart(problem: Mapping[str, Any], name: str, plane: tuple[int, int]) -> Chart:
-    varied = with_entries(problem, name, plane, sympy.symbols("a b"))
+def plane_chart(truth: Mapping[str, Any], name: str, plane: tuple[int, int]) -> Chart:
+    varied = with_entries(truth, name, plane, sympy.symbols("a b"))
     return chart(build(varied), varied["x_true"], None)
 
 

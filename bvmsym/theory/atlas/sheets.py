@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq_mat, fmpz_mat
 from flint.utils.flint_exceptions import DomainError
 
-from bvmsym.algebra.hull import Vector, dot, primitive
+from bvmsym.algebra.cones.hull import Vector, dot, primitive
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.theory.atlas.family import Family
 
@@ -28,8 +28,8 @@ class Sheets:
     """Each sheet is one exchange away from a neighbour, in a table of whole numbers that needs no fractions."""
 
     def __init__(self, family: Family) -> None:
-        self.family, self.setting = family, family.setting
-        self.size, self.count = family.q.width, family.setting.C.height
+        self.family, self.model = family, family.model
+        self.size, self.count = family.q.width, family.model.C.height
         self._tables: dict[Binding, Exchange] = {}
         self._sheets: dict[Binding, Sheet | None] = {}
         self._last: dict[Binding, Vector] = {}
@@ -37,17 +37,17 @@ class Sheets:
     @cached_property
     def data(self) -> tuple[Matrix, Matrix]:
         """Independent rows of A, and their exact data."""
-        A = self.setting.A[self.setting.A.independent_rows()]
+        A = self.model.A[self.model.A.independent_rows()]
         return A, A @ self.family.x_true
 
     def is_independent(self, rows: Binding) -> bool:
         A = self.data[0]
-        return self._sheets.get(rows) is not None or stack(A, self.setting.C[sorted(rows)]).rank == A.height + len(rows)
+        return self._sheets.get(rows) is not None or stack(A, self.model.C[sorted(rows)]).rank == A.height + len(rows)
 
     def fixes_x(self, rows: Binding) -> bool:
-        P = self.setting.P
+        P = self.model.P
         assert P is not None
-        return P.rank == P.width or stack(P, self.data[0], self.setting.C[sorted(rows)]).rank == P.width
+        return P.rank == P.width or stack(P, self.data[0], self.model.C[sorted(rows)]).rank == P.width
 
     def walk(self, binding: Binding, point: Vector) -> tuple[Binding, Sheet, Binding] | None:
         """Follow the segment to the point, exchanging each row as it turns negative. None where that is blocked.
@@ -92,7 +92,7 @@ class Sheets:
         """Each row's basic quantity, in the others and in the parameters, over one denominator."""
         if not (self.count and self.is_independent(binding) and self.fixes_x(binding)):
             return None
-        (A, b), P, C, d = self.data, self.setting.P, self.setting.C, self.family.constant(self.setting.d)
+        (A, b), P, C, d = self.data, self.model.P, self.model.C, self.family.constant(self.model.d)
         assert P is not None
         bound, unit = np.isin(np.arange(self.count), sorted(binding)), C.identity(self.count)
         rows = stack(A, C[bound])

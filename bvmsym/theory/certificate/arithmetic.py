@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import sympy
 
-from bvmsym.algebra.field import Entries, Field
-from bvmsym.algebra.floats import Floats
+from bvmsym.algebra.fields.field import Entries, Field
+from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import CertificateError
-from bvmsym.model.setting import Setting
+from bvmsym.model.in_field import ModelInField
 from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, point_of
 from bvmsym.theory.certificate.identities import Point
 
@@ -50,7 +50,7 @@ class Scalars:
         given, point = sympy.Tuple(*values), point_of(field)
         others = sorted(given.free_symbols - point.keys(), key=str)
         whole = {**point, **{symbol: sympy.Rational(1009 + 37 * k * k, 997) for k, symbol in enumerate(others)}}
-        if given.has(sympy.Float) and not isinstance(field, Floats):
+        if given.has(sympy.Float) and not field.rounds:
             return cls(Floats(), whole)
         if not field.exact:
             return cls(field, whole)
@@ -70,15 +70,13 @@ class Scalars:
         return int(self.field.signs(self.field.array([value]))[0])
 
 
-def in_closed_forms(setting: Setting, x_true: Matrix, field: ClosedForms) -> tuple[Setting, Matrix]:
+def in_closed_forms(model: ModelInField, x_true: Matrix, field: ClosedForms) -> tuple[ModelInField, Matrix]:
     """The problem, with its numbers carried over from another exact field."""
 
     def carried(entries: Entries) -> Entries:
-        return field.array([setting.field.to_sympy(entry) for entry in entries.flat]).reshape(entries.shape)
+        return field.array([model.field.to_sympy(entry) for entry in entries.flat]).reshape(entries.shape)
 
-    parts = {
-        name: Matrix(field, carried(M.entries)) if isinstance(M, Matrix) else M for name, M in vars(setting).items()
-    }
-    parts["g"] = tuple(replace(g, constants={k: carried(v) for k, v in g.constants.items()}) for g in setting.g)
-    parts["row_constants"] = {symbol: carried(values) for symbol, values in setting.row_constants.items()}
-    return Setting(**parts), Matrix(field, carried(x_true.entries))  # type: ignore[arg-type]
+    parts = {name: Matrix(field, carried(M.entries)) if isinstance(M, Matrix) else M for name, M in vars(model).items()}
+    parts["g"] = tuple(replace(g, constants={k: carried(v) for k, v in g.constants.items()}) for g in model.g)
+    parts["row_constants"] = {symbol: carried(values) for symbol, values in model.row_constants.items()}
+    return ModelInField(**parts), Matrix(field, carried(x_true.entries))  # type: ignore[arg-type]

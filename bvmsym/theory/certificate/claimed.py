@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import sympy
 
-from bvmsym.algebra.field import Entries, Field
+from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import CertificateError
 from bvmsym.symbols import c

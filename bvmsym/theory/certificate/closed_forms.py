@@ -11,8 +11,9 @@ import sympy
 from flint import fmpq
 from numpy.typing import NDArray
 
-from bvmsym.algebra.field import Entries, Field, Mask
-from bvmsym.algebra.rationals import RATIONALS
+from bvmsym.algebra.fields.field import Entries, Field
+from bvmsym.algebra.fields.rationals import RATIONALS
+from bvmsym.arrays import Mask
 from bvmsym.errors import PrecisionError
 from bvmsym.theory.certificate.exponents import independent_terms, logarithm, positive_factors
 from bvmsym.theory.certificate.identities import Atom, Intervals, Node, Point, proves_zero

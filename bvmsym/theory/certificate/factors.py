@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sympy
 
-from bvmsym.algebra.field import Entries
+from bvmsym.algebra.fields.field import Entries
 from bvmsym.errors import CertificateError
 from bvmsym.symbols import c
 from bvmsym.theory.certificate.arithmetic import Scalars, require

@@ -2,9 +2,9 @@
 
 from contextlib import nullcontext, suppress
 
-from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix, diagonal, stack
-from bvmsym.algebra.rationals import RATIONALS
 from bvmsym.theory.certificate.arithmetic import require
 from bvmsym.theory.certificate.closed_forms import ClosedForms
 from bvmsym.theory.certificate.rescaled import Constraints, Exponent

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import follows_from
-from bvmsym.algebra.field import Field
+from bvmsym.algebra.cones.cone import follows_from
+from bvmsym.algebra.fields.field import Field
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import CertificateError
 from bvmsym.theory.certificate.arithmetic import require

@@ -11,10 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cone import Cone
+from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.errors import CertificateError
-from bvmsym.symbols import SCALES, c
+from bvmsym.symbols import c
+from bvmsym.theory.blocks import PRIOR_SLOPE, Block
 from bvmsym.theory.certificate.arithmetic import Scalars, require
 from bvmsym.theory.certificate.claimed import direction
 from bvmsym.theory.certificate.closed_forms import Element, ties_of
@@ -30,9 +31,9 @@ MOMENTS = 6  # that an inexact derivation compares, as rounding swamps higher on
 
 def check_scale(limit: ProvedLimit, steps: Matrix, scale: sympy.Expr, subject: str) -> None:
     """`steps` is wᵀW. Divided by the scale, it must neither vanish nor diverge."""
-    moved = [SCALES[k] for k, own in enumerate(places(limit.W)) if steps.pattern[:, own].any()]
+    moved = [k.scale for k, own in zip(Block, places(limit.W), strict=True) if steps.pattern[:, own].any()]
     with limit.field.unrecorded():  # a symbol's value may cancel a step of larger scale
-        at_point = [SCALES[k] for k, own in enumerate(places(limit.W)) if not steps[:, own].is_zero()]
+        at_point = [k.scale for k, own in zip(Block, places(limit.W), strict=True) if not steps[:, own].is_zero()]
     holds = any(scale in seen and None not in (tends_to(other / scale) for other in seen) for seen in (moved, at_point))
     require(holds, "laws", f"The scale of {subject} is not {scale}.")
 
@@ -55,11 +56,11 @@ class Marginal:
         w, self.length = direction(named.w, limit.field, "laws")
         steps = Matrix(limit.field, w).T @ beside(*limit.W)
         check_scale(limit, steps, named.scale, f"wᵀx for w = {named.w}")
-        weights = [(tends_to(scale / named.scale) or sympy.S.Zero).xreplace({c: named.c}) for scale in SCALES]
-        self.block = np.repeat(range(4), [block.width for block in limit.W])
+        weights = [(tends_to(k.scale / named.scale) or sympy.S.Zero).xreplace({c: named.c}) for k in Block]
+        self.block = np.repeat(list(Block), [block.width for block in limit.W])
         self.form = steps * Matrix.of(limit.field, [[int(weights[k] != 0) for k in self.block]])
         self.stretch = named.c if named.c != 0 else sympy.S.One
-        self.unit = self.length * (self.stretch if named.scale == SCALES[3] else 1)
+        self.unit = self.length * (self.stretch if named.scale == PRIOR_SLOPE.scale else 1)
         self.parts = list(parts_seen_by(limit, self.form, named.c != 0)) if named.summands else []
         self.number = Scalars.given(limit.field, (named.c, *named.xi), at_point)
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from bvmsym.algebra.cone import facets, follows_from
-from bvmsym.algebra.field import Indices, Mask
+from bvmsym.algebra.cones.cone import facets, follows_from
 from bvmsym.algebra.matrix import Matrix, beside
+from bvmsym.arrays import Indices, Mask
 from bvmsym.theory.certificate.arithmetic import require
 from bvmsym.theory.certificate.limit import ProvedLimit
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from bvmsym.algebra.digits import precision
-from bvmsym.algebra.field import OutsideFieldError
+from bvmsym.algebra.fields.digits import precision
+from bvmsym.algebra.fields.field import OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
-from bvmsym.algebra.symbolic import Symbolic
 from bvmsym.errors import CertificateError
-from bvmsym.model.setting import Setting, family_bounds
+from bvmsym.model.in_field import ModelInField, family_bounds
 from bvmsym.symbols import c
 from bvmsym.theory.certificate.arithmetic import Scalars, in_closed_forms, magnitudes, negligible, require
 from bvmsym.theory.certificate.claimed import Monomial, coefficients, direction, in_field, monomial
@@ -33,7 +32,7 @@ STEPS = ("KKT", "basis", "exponent", "support", "dimension", "properness")
 class Certificate:
     """A claimed limit, and the problem that it is claimed for. `dataclasses.replace` makes another claim to check."""
 
-    read: Callable[[], tuple[Setting, Matrix]]
+    read: Callable[[], tuple[ModelInField, Matrix]]
     """Reads the model and x_true afresh."""
     x_star: sympy.ImmutableMatrix
     lam: sympy.ImmutableMatrix
@@ -53,68 +52,67 @@ class Certificate:
         Returns the names of the six steps that prove the limit. A wrong law fails with the step "laws". Without
         `functionals`, the laws are those of a worked solution: the factors, and the unknowns' scales.
         """
-        setting, x_true = self.read()
-        if not isinstance(setting.field, Symbolic):
+        model, x_true = self.read()
+        if not model.field.holds_irrationals:
             with suppress(OutsideFieldError):  # a series or the claim may leave the rationals where the model does not
-                return self._check(setting, x_true, functionals)
-        point = setting.field.generators.witness if isinstance(setting.field, Symbolic) else {}
+                return self._check(model, x_true, functionals)
         try:
-            return self._check(*in_closed_forms(setting, x_true, ClosedForms(point)), functionals)
+            return self._check(*in_closed_forms(model, x_true, ClosedForms(model.field.witness)), functionals)
         except ZeroDivisionError:
             raise CertificateError("The claim is not finite at the symbols' point.", "KKT") from None
 
-    def _check(self, setting: Setting, x_true: Matrix, functionals: bool) -> tuple[str, ...]:
-        limit, laws = self._prove_limit(setting, x_true), self.laws()
+    def _check(self, model: ModelInField, x_true: Matrix, functionals: bool) -> tuple[str, ...]:
+        limit, laws = self._prove_limit(model, x_true), self.laws()
         # A product speaks of the coordinates of one basis, and so says nothing of a claim made in another.
         for product in laws.products if (laws.u, laws.basis) == (self.u, self.basis) else ():
             check_product(limit, product)
-        for tie in ties_of(setting.field):
-            raise CertificateError(f"The claim is proved only where {setting.field.to_sympy(tie)} = 0.", "KKT")
+        for tie in ties_of(model.field):
+            raise CertificateError(f"The claim is proved only where {model.field.to_sympy(tie)} = 0.", "KKT")
         for i, scale in enumerate(laws.scales):
-            check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(setting.x[i]))
+            check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(model.x[i]))
         for marginal in laws.marginals if functionals else ():
             check_marginal(limit, marginal)
         return STEPS
 
-    def _prove_limit(self, setting: Setting, x_true: Matrix) -> ProvedLimit:
-        x_star = _column(self.x_star, "x*", x_true.height, setting)
-        g, g_sizes = self._check_kkt(setting, x_true, x_star)
-        W, factors = self._check_basis(setting)
+    def _prove_limit(self, model: ModelInField, x_true: Matrix) -> ProvedLimit:
+        x_star = _column(self.x_star, "x*", x_true.height, model)
+        g, g_sizes = self._check_kkt(model, x_true, x_star)
+        W, factors = self._check_basis(model)
 
-        f = expand_likelihood(setting, setting.design @ x_true + setting.design_offset)
-        exponent, sizes = limit_exponent(setting.design, f, g, W, g_sizes)
+        f = expand_likelihood(model, model.design @ x_true + model.design_offset)
+        exponent, sizes = limit_exponent(model.design, f, g, W, g_sizes)
         claimed = coefficients(self.exponent, {*self.u, *self.xi, c}, "exponent")
         self._check_exponent(claimed, exponent, sizes, factors)
 
-        C, d = map(stack, (setting.C, setting.d), family_bounds(setting.noise, setting.A, setting.offset))
+        C, d = map(stack, (model.C, model.d), family_bounds(model.noise, model.A, model.offset))
         cone = limit_constraints(C[~(C @ x_star - d).nonzero_rows()], W)
         limit = ProvedLimit(W, factors, self.u, self.xi, claimed, cone, self.support)
         check_support(limit, self.support, "support", "The claimed support")
-        with setting.field.unrecorded():  # a cone that has an interior at the symbols' point has one around it
+        with model.field.unrecorded():  # a cone that has an interior at the symbols' point has one around it
             require(is_solid(cone.fixed), "dimension", "The cone has no interior at c = 0.")
             stays_solid = not cone.moving.pattern.any() or is_solid(cone.at_one)
             require(stays_solid, "dimension", "The cone has no interior for c > 0.")
 
         convex = f.half[~f.slope.nonzero_rows()].nonnegative().all()
         require(convex, "properness", "The likelihood is not convex at x*.")
-        B, field = g.half + g.half.T, setting.field
+        B, field = g.half + g.half.T, model.field
         if field.tolerance:
             B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
         require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
         check_proper(exponent, cone, W[0].width)
         return limit
 
-    def _check_kkt(self, setting: Setting, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
+    def _check_kkt(self, model: ModelInField, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
         """Returns g's series at x*, and its terms' sizes. The slope is Aᵀλ + Cᵀζ, which rounding keeps in its cone."""
-        A, C = setting.A, setting.C
-        lam, zeta = _column(self.lam, "λ", A.height, setting), _column(self.zeta, "ζ", C.height, setting)
-        slack = C @ x_star - setting.d
+        A, C = model.A, model.C
+        lam, zeta = _column(self.lam, "λ", A.height, model), _column(self.zeta, "ζ", C.height, model)
+        slack = C @ x_star - model.d
         require((A @ x_star - A @ x_true).is_zero(), "KKT", "x* does not fit the exact data.")
         require((slack.signs() >= 0).all(), "KKT", "x* is outside the domain.")
         require((zeta.signs() >= 0).all(), "KKT", "ζ has a negative entry.")
         require((zeta * slack).is_zero(), "KKT", "ζ is positive on a slack constraint.")
         try:
-            g = expand_prior(setting, x_star)
+            g = expand_prior(model, x_star)
         except ZeroDivisionError:
             raise CertificateError("g has no series at x*.", "KKT") from None
         slope, half = A.T @ lam + C.T @ zeta, magnitudes(g.half)
@@ -126,12 +124,12 @@ class Certificate:
         require(is_stationary, "KKT", "∇g(x*) is not Aᵀλ + Cᵀζ.")
         return Expansion(slope, g.half), Expansion(sizes, half)
 
-    def _check_basis(self, setting: Setting) -> tuple[tuple[Matrix, ...], list[sympy.Expr]]:
+    def _check_basis(self, model: ModelInField) -> tuple[tuple[Matrix, ...], list[sympy.Expr]]:
         """W's blocks in the field, and the positive factor that was taken out of each column."""
-        p, field = setting.A.width, setting.field
+        p, field = model.A.width, model.field
         shaped = len(self.basis) == 4 and all(block.rows == p for block in self.basis)
         require(shaped and sum(block.cols for block in self.basis) == p, "basis", "W is not p × p in four blocks.")
-        distinct = len({*self.u, *self.xi, c}) == p + setting.A.height + 1 == len(self.u) + len(self.xi) + 1
+        distinct = len({*self.u, *self.xi, c}) == p + model.A.height + 1 == len(self.u) + len(self.xi) + 1
         require(distinct and len(self.u) == p, "basis", "u and ξ are not p and n distinct symbols.")
         W, factors = [], []
         for block in self.basis:
@@ -177,6 +175,6 @@ class Certificate:
         return found
 
 
-def _column(values: sympy.ImmutableMatrix, name: str, height: int, setting: Setting) -> Matrix:
+def _column(values: sympy.ImmutableMatrix, name: str, height: int, model: ModelInField) -> Matrix:
     require(len(values) == height, "KKT", f"{name} has {len(values)} entries, but needs {height}.")
-    return Matrix(setting.field, in_field(list(values), setting.field, "KKT"))
+    return Matrix(model.field, in_field(list(values), model.field, "KKT"))

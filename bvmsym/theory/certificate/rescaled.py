@@ -8,7 +8,8 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.symbols import SCALES, c, gamma, sigma
+from bvmsym.symbols import c, gamma, sigma
+from bvmsym.theory.blocks import Block
 from bvmsym.theory.certificate.arithmetic import magnitudes, negligible, require
 from bvmsym.theory.certificate.series import Expansion, RowExpansion, tends_to
 
@@ -78,8 +79,8 @@ def _terms(A: Matrix, f: RowExpansion, g: Expansion, W: Blocks) -> Iterator[Term
     """The terms of the Taylor series whose order does not tend to zero."""
     at, AW = places(W), [A @ block for block in W]
     noisy = Matrix.of(A.field, [int(weight != 0) for weight in f.mixed])
-    for k in (k for k in range(4) if W[k].width):
-        scale = SCALES[k]
+    for k in (k for k in Block if W[k].width):
+        scale = k.scale
         linear = (
             Term("slope", at[k], scale / sigma**2, AW[k].T @ f.slope, f"the likelihood's slope in block {k}"),
             Term("slope", at[k], scale / gamma**2, W[k].T @ g.slope, f"the prior's slope in block {k}"),
@@ -89,11 +90,11 @@ def _terms(A: Matrix, f: RowExpansion, g: Expansion, W: Blocks) -> Iterator[Term
         # The remainder is of third order in the step and the data's error. The prior's vanishes on every scale.
         if tends_to(scale**3 / sigma**2) != 0:
             yield Term("", at[k], scale**3 / sigma**2, AW[k][f.curved], f"the likelihood's remainder in block {k}")
-        for m in (m for m in range(4) if W[m].width):
+        for m in (m for m in Block if W[m].width):
             source = f"the product of blocks {k} and {m}"
-            if tends_to(order := scale * SCALES[m] / sigma**2) != 0:
+            if tends_to(order := scale * m.scale / sigma**2) != 0:
                 yield Term("half", (at[k], at[m]), order, AW[k].T @ (AW[m] * f.half), source)
-            if tends_to(order := scale * SCALES[m] / gamma**2) != 0:
+            if tends_to(order := scale * m.scale / gamma**2) != 0:
                 yield Term("half", (at[k], at[m]), order, W[k].T @ (g.half @ W[m]), source)
 
 
@@ -103,8 +104,8 @@ def limit_constraints(active: Matrix, W: Blocks) -> Constraints:
     present = np.column_stack([part.pattern.any(axis=1) for part in parts])
     fixed, moving = (active.field.zeros(active.height, active.width) for _ in range(2))
     for pattern in {tuple(row) for row in present.tolist() if any(row)}:
-        rows, blocks = (present == pattern).all(axis=1), np.flatnonzero(pattern)
-        ratios = ([tends_to(SCALES[k] / SCALES[lead]) for k in blocks] for lead in blocks)
+        rows, blocks = (present == pattern).all(axis=1), [block for block in Block if pattern[block]]
+        ratios = ([tends_to(k.scale / lead.scale) for k in blocks] for lead in blocks)
         for k, value in zip(blocks, next(values for values in ratios if None not in values), strict=True):
             if value == 1:  # with symbols, the leading part must not vanish at the point
                 parts[k][rows].nonzero_rows()

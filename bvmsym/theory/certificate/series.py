@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.algebra.field import Mask
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.model.links import eta
-from bvmsym.model.noise import at_mean, y
-from bvmsym.model.setting import Setting
+from bvmsym.arrays import Mask
+from bvmsym.model.in_field import ModelInField
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import at_mean, y
 from bvmsym.symbols import c, gamma, sigma
 from bvmsym.theory.certificate.arithmetic import require
 from bvmsym.theory.certificate.closed_forms import ClosedForms
@@ -76,10 +76,10 @@ class Expansion:
     half: Matrix
 
 
-def expand_prior(setting: Setting, x: Matrix) -> Expansion:
+def expand_prior(model: ModelInField, x: Matrix) -> Expansion:
     field = x.field
     parts: dict[int, list[Any]] = {1: [], 2: []}
-    for terms in setting.g:
+    for terms in model.g:
         for orders, coefficient in taylor(terms.formula, terms.variables).items():
             parts[len(orders)].append((tuple(terms.index[:, k] for k in orders), terms.at(coefficient, x)))
     return Expansion(*(x.like(field.accumulate((x.height,) * order, parts[order])) for order in (1, 2)))
@@ -96,8 +96,8 @@ class RowExpansion:
     """The rows in which the remainder may be other than zero."""
 
 
-def expand_likelihood(setting: Setting, predictor: Matrix) -> RowExpansion:
-    noise, field, n = setting.noise, predictor.field, predictor.height
+def expand_likelihood(model: ModelInField, predictor: Matrix) -> RowExpansion:
+    noise, field, n = model.noise, predictor.field, predictor.height
     slope, half, mixed, curved = field.zeros(n), field.zeros(n), [sympy.S.Zero] * n, np.zeros(n, dtype=bool)
     # A datum whose mean is at an end of its range is known, and goes into the formula before it is expanded.
     data = np.full(n, y, dtype=object)
@@ -109,16 +109,16 @@ def expand_likelihood(setting: Setting, predictor: Matrix) -> RowExpansion:
         loss = noise.loss.xreplace({y: datum})
         coefficients = defaultdict(lambda: sympy.S.Zero, taylor(loss, (eta, y)))
         first, second, response = (at_mean(coefficients[key], noise.mean) for key in ((0,), (0, 0), (0, 1)))
-        if field.exact or not _is_zero_near(first, setting, predictor, rows[0]):
-            slope[rows] = setting.in_field(first, predictor, rows)
-        half[rows] = setting.in_field(second, predictor, rows)
-        for j, value in zip(rows, setting.per_row(response * sympy.sqrt(noise.variance), predictor, rows), strict=True):
+        if field.exact or not _is_zero_near(first, model, predictor, rows[0]):
+            slope[rows] = model.in_field(first, predictor, rows)
+        half[rows] = model.in_field(second, predictor, rows)
+        for j, value in zip(rows, model.per_row(response * sympy.sqrt(noise.variance), predictor, rows), strict=True):
             mixed[j] = value
         curved[rows] = not (loss.is_polynomial(eta) and sympy.degree(loss, eta) <= 1)
     return RowExpansion(predictor.like(slope), predictor.like(half), mixed, curved)
 
 
-def _is_zero_near(formula: sympy.Expr, setting: Setting, predictor: Matrix, row: int) -> bool:
+def _is_zero_near(formula: sympy.Expr, model: ModelInField, predictor: Matrix, row: int) -> bool:
     """Rounding would leave a trace of a formula that is identically zero, and a slope decides a scale."""
-    point = {symbol: sympy.Rational(setting.per_row(symbol, predictor, [row])[0]) for symbol in formula.free_symbols}
+    point = {symbol: sympy.Rational(model.per_row(symbol, predictor, [row])[0]) for symbol in formula.free_symbols}
     return not ClosedForms(point).element(formula)

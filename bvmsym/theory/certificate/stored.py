@@ -12,8 +12,8 @@ import sympy
 from flint import fmpq
 
 from bvmsym.errors import CertificateError
+from bvmsym.inputs.table import exact_scalar, to_sympy
 from bvmsym.model.description import plain
-from bvmsym.model.table import exact_scalar, to_sympy
 from bvmsym.symbols import OwnSymbol, c
 from bvmsym.theory.certificate.names import NamedLaws
 from bvmsym.theory.certificate.proof import Certificate

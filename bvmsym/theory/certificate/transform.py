@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from bvmsym.algebra.cones.triangulation import triangulate
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.algebra.triangulation import triangulate
 from bvmsym.theory.certificate.arithmetic import require
 from bvmsym.theory.certificate.closed_forms import Element
 

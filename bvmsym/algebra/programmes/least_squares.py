@@ -1,0 +1,130 @@
+"""Programmes in floats, by solvers that stay quick and steady on large, degenerate problems."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from bvmsym.algebra.fields.elimination import Sized, undecided
+from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.fields.scaling import balanced
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.programmes.descent import Quadratic, Ray, Region, descend
+from bvmsym.arrays import Mask
+
+RIDGE = 1e-7
+PIVOT_UP_TO = 24  # rows of a cone
+
+
+def stuck_rows(rows: Matrix, equations: Matrix) -> Mask:
+    """The rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
+    on_span, tolerance = rows @ equations.null_space, rows.field.tolerance
+    stuck = ~on_span.nonzero_rows()
+    if (~stuck).sum() > PIVOT_UP_TO:
+        stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), tolerance)
+    else:
+        stuck[~stuck] = _stuck_by_pivots(on_span.floats[~stuck], tolerance)
+    return stuck
+
+
+def _on_steady_basis(rows: Matrix, equations: Matrix) -> Entries:
+    """The rows on an orthonormal basis of the null space, in balanced units. The echelon form's can be too skew."""
+    from scipy import linalg
+
+    moving, width = equations.null_space.nonzero_rows(), equations.null_space.width
+    core = equations.floats[:, moving]
+    core = core[core.any(axis=1)]
+    scaled = balanced(np.vstack([core, rows.floats[:, moving]]))[0]
+    if not len(core):
+        return scaled
+    return np.asarray(
+        scaled[len(core) :] @ linalg.svd(scaled[: len(core)], full_matrices=len(core) < moving.sum())[2][-width:].T
+    )
+
+
+def _stuck_by_pivots(rows: Entries, tolerance: float) -> Mask:
+    """Raise one row at a time. Either a ray frees it and others, or its multipliers show which rows hold it at zero."""
+    count, origin = len(rows), np.zeros(rows.shape[1])
+    cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(count)))
+    stuck, free = np.zeros((2, count), dtype=bool)
+    while not (known := stuck | free).all():
+        row = int(known.argmin())
+        rising = Quadratic(np.outer(origin, origin), Sized.of(-rows[row]))
+        found = descend(rising, cone, origin, np.arange(0), tolerance)
+        if isinstance(found, Ray):
+            free |= Sized.of(found.direction).mapped(rows).flushed(tolerance) > 0
+            free[row] = True
+        else:
+            stuck[[row, *found.binding[found.zeta.flushed(tolerance) > 0]]] = True
+    return stuck
+
+
+def _stuck_by_projection(rows: Entries, tolerance: float) -> Mask:
+    """For many rows, by non-negative least squares.
+
+    The rows' sum, projected on that cone, is zero only if they all do. Otherwise the rows that are positive there can
+    be made as large as one likes, and so are dropped.
+    """
+    from scipy import linalg
+
+    stuck = np.ones(len(rows), dtype=bool)
+    while len(left := np.flatnonzero(stuck & rows.any(axis=1))):
+        # Only the space of the rows' values matters, and an orthonormal basis of it rounds least.
+        values = linalg.orth(rows[left] / np.linalg.norm(rows[left], axis=1, keepdims=True), rcond=tolerance)
+        # Without the ridge, vast weights on the stuck rows would turn their rounding errors into a direction.
+        system = np.vstack([values.T, RIDGE * np.eye(len(left))])
+        weights = 1 + _nonnegative_fit(system, np.concatenate([-values.sum(axis=0), np.zeros(len(left))]))
+        free = values @ (weights @ values) > 100 * tolerance * np.linalg.norm(weights)
+        if not free.any():
+            break
+        stuck[left[free]] = False
+    return stuck
+
+
+def _nonnegative_fit(system: Entries, target: Entries) -> Entries:
+    """Non-negative least squares. SciPy's quick solver can stop short, so its KKT conditions are checked."""
+    from scipy.optimize import lsq_linear, nnls
+
+    def is_least(weights: Entries) -> bool:
+        slope = (system @ weights - target) @ system
+        size = np.linalg.norm(system, axis=0) * np.linalg.norm(np.abs(system) @ weights + np.abs(target))
+        return bool((np.where(weights > 0, np.abs(slope), -slope) <= 1e-10 * size).all() and weights.min() >= 0)
+
+    with suppress(RuntimeError):
+        if is_least(weights := nnls(system, target, maxiter=30 * system.shape[1] + 100)[0]):
+            return np.asarray(weights)
+    if is_least(weights := np.maximum(lsq_linear(system, target, (0, np.inf), "bvls", tol=1e-14).x, 0)):
+        return np.asarray(weights)
+    raise undecided("a least squares problem does not settle")
+
+
+def best_step(P: Entries, q: Entries, constraints: Entries, slack: Entries) -> tuple[Entries, Entries]:
+    """Minimise ½tᵀPt + qᵀt with walls @ t + slack ≥ 0, for a definite P and slack ≥ 0. Gives t and the multipliers.
+
+    It becomes a least-distance problem, and that a non-negative least squares one (Lawson and Hanson, 1974).
+    """
+    from scipy import linalg
+
+    root = linalg.cholesky(P, lower=True)
+    pull, normals = (linalg.solve_triangular(root, M, lower=True) for M in (q, constraints.T))
+    size, lengths, multipliers = np.linalg.norm(pull), np.linalg.norm(normals, axis=0), np.zeros(len(slack))
+    if size and len(slack):
+        levels = (pull @ normals - slack) / lengths / size
+        system, target = np.vstack([normals / lengths, levels]), np.eye(1, len(q) + 1, len(q))[0]
+        weights = _nonnegative_fit(system, target)
+        multipliers = size * weights / lengths / (1 - levels @ weights)
+    return linalg.solve_triangular(root.T, normals @ multipliers - pull), multipliers
+
+
+def combination(A: Entries, C: Entries, target: Entries, tolerance: float) -> tuple[Entries, Entries]:
+    """λ and ζ ≥ 0 with Aᵀλ + Cᵀζ = target, where they are known to exist."""
+    from scipy import linalg
+
+    scaled, rows, columns = balanced(A)
+    unseen, zeta = linalg.null_space(scaled, rcond=tolerance).T, np.zeros(len(C))
+    if len(unseen) and len(C):
+        # A slight ridge keeps ζ small where a positive combination of C's rows is also one of A's.
+        lengths, aim = np.linalg.norm(C * columns, axis=1), target * columns
+        system = np.vstack([unseen @ (C * columns).T / lengths, RIDGE * np.eye(len(C))])
+        weights = _nonnegative_fit(system, np.concatenate([unseen @ aim, zeta]))
+        zeta = weights * (weights > tolerance * np.abs(aim).max()) / lengths
+    return rows * linalg.lstsq(scaled.T, columns * (target - C.T @ zeta), cond=tolerance)[0], zeta

@@ -1,0 +1,1 @@
+"""Densities on polyhedra, and posteriors: their modes, integrals and draws."""

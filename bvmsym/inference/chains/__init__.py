@@ -1,0 +1,1 @@
+"""Markov chains: one driver, its kernels, and the checks of a run."""

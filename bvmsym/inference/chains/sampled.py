@@ -1,0 +1,75 @@
+"""A law known from draws."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bvmsym.arrays import Array
+from bvmsym.inference.chains.diagnostics import effective_size
+from bvmsym.inputs.arguments import probability
+from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate, batches
+from bvmsym.laws.scalar import ScalarLaw
+
+
+class Sampled(ScalarLaw):
+    method = "sampling"
+
+    def __init__(self, draws: Array, support: tuple[float, float] = (-np.inf, np.inf)) -> None:
+        """Draws of shape (chains, draws)."""
+        self.draws, self.sorted, self.support = draws, np.sort(draws, axis=None), support
+
+    @cached_property
+    def ess(self) -> float:
+        """The least effective size, among those for the mean and for three quantiles."""
+        below = self.draws[..., None] <= np.quantile(self.sorted, [0.05, 0.5, 0.95])
+        return float(effective_size(np.concatenate([self.draws[..., None], below], axis=2)).min())
+
+    def mean(self) -> Any:
+        return _average(self.draws)
+
+    def var(self) -> Any:
+        return _average((self.draws - self.draws.mean()) ** 2)
+
+    def _pdf(self, t: Array) -> Array:
+        """A histogram's, smoothed."""
+        heights, edges = np.histogram(self.sorted, max(10, round(2.5 * self.ess ** (1 / 3))), density=True)
+        ends = np.maximum(1.5 * heights[[0, -1]] - 0.5 * heights[[1, -2]], 0)  # the slope goes on to each end
+        inside = np.interp(t, [edges[0], *(edges[1:] + edges[:-1]) / 2, edges[-1]], [ends[0], *heights, ends[1]])
+        return np.where((t < edges[0]) | (t > edges[-1]), 0, inside)
+
+    def _cdf(self, t: Array) -> Array:
+        return np.asarray(np.searchsorted(self.sorted, t, side="right") / len(self.sorted))
+
+    def _cdf_error(self, t: Array) -> Any:
+        return proportion_error(self._cdf(t), self.ess)
+
+    def _ppf(self, q: Array) -> Array:
+        return np.asarray(np.interp(q * len(self.sorted) - 0.5, np.arange(len(self.sorted)), self.sorted))
+
+    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        level = probability("level", level)
+        ends = _shortest(self.sorted, level)
+        each = np.array([_shortest(np.sort(batch), level) for batch in batches(self.draws.ravel())])
+        # The ends converge only as the cube root of the number of draws.
+        errors = STANDARD_ERRORS * each.std(axis=0, ddof=1) / len(each) ** (1 / 3)
+        for side, draw in ((0, self.sorted[0]), (1, self.sorted[-1])):
+            if np.isfinite(self.support[side]) and ends[side] == draw:
+                ends[side] = self.support[side]
+        return Estimate(ends[0], errors[0]), Estimate(ends[1], errors[1])
+
+
+def proportion_error(share: Any, size: float) -> Any:
+    """The farther end of Wilson's interval, which is not zero at 0 or 1."""
+    z = STANDARD_ERRORS**2 / size
+    return (np.abs(0.5 - share) * z + np.sqrt(z * share * (1 - share) + z**2 / 4)) / (1 + z)
+
+
+def _average(values: Array) -> Estimate:
+    return Estimate(values.mean(), STANDARD_ERRORS * values.std() / np.sqrt(effective_size(values[..., None])[0]))
+
+
+def _shortest(ordered: Array, level: float) -> Array:
+    span = min(int(np.ceil(level * len(ordered))), len(ordered) - 1)
+    first = int((ordered[span:] - ordered[: len(ordered) - span]).argmin())
+    return ordered[[first, first + span]]

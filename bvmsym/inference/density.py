@@ -1,0 +1,222 @@
+"""A log-concave density on a polyhedron, with all that can be computed from it: by quadrature up to three dimensions,
+and by sampling beyond."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bvmsym.arrays import Array
+from bvmsym.errors import ConvergenceError, TooLargeError
+from bvmsym.inference.centre import Frame, inner_point, round_frame, rounding
+from bvmsym.inference.chains import sampler
+from bvmsym.inference.chains.bridge import sampled_log_mass
+from bvmsym.inference.chains.diagnostics import ESS, R_HAT
+from bvmsym.inference.chains.sampled import Sampled
+from bvmsym.inference.mode import Expansions, mode
+from bvmsym.inference.neg_log_density import NegLogDensity
+from bvmsym.inference.quadrature.region import LOST, MOST_CONSTRAINTS, Region, enclosing
+from bvmsym.inference.quadrature.rule import Integral, integrate
+from bvmsym.inference.quadrature.tabulated import Tabulated
+from bvmsym.inputs.caps import DRAWN_VALUES
+from bvmsym.laws.closed import Point
+from bvmsym.laws.estimate import Estimate, Estimates, batch_error, batches, error_of, estimated
+from bvmsym.laws.scalar import Affine, ScalarLaw
+
+DRAWS = 20_000
+"""Behind a summary that needs sampling."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    seed: int = 0
+    draws: int = DRAWS
+    quadrature_up_to: int = 3
+
+
+class Density:
+    """exp(-E) in the coordinates w that its frame was found in."""
+
+    caveat = ""
+    """What its numbers rest on that was not proved."""
+
+    order = np.inf
+    """The moments of any lower order are finite."""
+
+    def __init__(self, expansions: Expansions, frame: Frame, effort: Effort) -> None:
+        self.expansions, self.frame, self.effort, self.size = expansions, frame, effort, frame.exponent.size
+        self.level = float(frame.exponent.value(np.zeros(self.size)))
+        self.rounding = rounding(expansions.smooth(frame.origin), frame)
+
+    @staticmethod
+    def of(exponent: NegLogDensity, start: Array | None = None, effort: Effort | None = None) -> "Density":
+        if start is None or not (exponent.slack + exponent.constraints @ start > 0).all():
+            start = inner_point(exponent.constraints, exponent.slack)
+        return Density(Expansions(exponent.reframed), round_frame(exponent.reframed, start), effort or Effort())
+
+    @cached_property
+    def _region(self) -> Region | None:
+        """Where quadrature is to be used."""
+        if self.size > self.effort.quadrature_up_to:
+            return None
+        region = _enclosing(self.frame.exponent)
+        return region if self.size == 1 or region.cutting.sum() <= MOST_CONSTRAINTS else None
+
+    @property
+    def method(self) -> str:
+        return "sampling" if self._region is None else "quadrature"
+
+    @cached_property
+    def mode(self) -> tuple[Array, Array]:
+        """The mode, and a mask of the walls that it lies on."""
+        return mode(self.expansions, self.frame)
+
+    @cached_property
+    def log_mass(self) -> Estimate:
+        """Of exp(-frame.energy), over w."""
+        if self._region is None:
+            return self._sampled_log_mass()
+        integral = self._integral(self.frame.exponent, self._region)
+        value = np.log(integral.total[0]) - self.level + self.frame.log_volume
+        return Estimate(value, integral.error[0] / integral.total[0] + LOST + 10 * self.rounding)
+
+    def _sampled_log_mass(self) -> Estimate:
+        steps = self._steps(self.draws.reshape(-1, self.size))
+        mass = sampled_log_mass(self.frame.exponent, steps, np.random.default_rng(self.effort.seed))
+        return Estimate(mass + self.frame.log_volume, mass.error)
+
+    def logpdf(self, w: Array) -> Array:
+        return -self.frame.exponent.value(self._steps(w)) - self.log_mass
+
+    def mean(self, M: Array) -> Estimates:
+        """Of M @ w."""
+        mean = self._moments[0]
+        return estimated(M @ np.asarray(mean), np.abs(M) @ (error_of(mean) + 4e-16 * np.abs(mean)))
+
+    def cov(self, M: Array) -> Estimates:
+        covariance = self._moments[1]
+        return estimated(M @ np.asarray(covariance) @ M.T, np.abs(M) @ covariance.error @ np.abs(M).T)
+
+    def var(self, M: Array) -> Estimates:
+        return self.cov(M)[np.diag_indices(len(M))]
+
+    @cached_property
+    def _moments(self) -> tuple[Estimates, Estimates]:
+        if self._region is None:
+            return sample_moments(self.draws)
+        pairs = np.triu_indices(self.size)
+
+        def weighted(v: Array) -> Array:
+            height, v = np.exp(self.level - self.frame.exponent.value(v)), np.moveaxis(v, -1, 0)
+            return np.concatenate([height[None], height * v / 4, height * v[pairs[0]] * v[pairs[1]] / 16])
+
+        integral = integrate(weighted, self._region)
+        values = integral.total / integral.total[0]
+        error = 32 * (integral.error.max() / integral.total[0] + 100 * LOST + self.rounding)
+        mean, second = 4 * values[1 : self.size + 1], np.zeros((self.size, self.size))
+        second[pairs] = second[pairs[::-1]] = 16 * values[self.size + 1 :]
+        axes, reach = self.frame.axes, np.abs(self.frame.axes).sum(axis=1)
+        covariance = axes @ (second - np.outer(mean, mean)) @ axes.T
+        return estimated(self.placed(mean), error * reach), estimated(covariance, error * np.outer(reach, reach))
+
+    def marginal(self, row: Array) -> ScalarLaw:
+        """The law of rowᵀw."""
+        along, shift = row @ self.frame.axes, float(row @ self.frame.origin)
+        length = float(np.linalg.norm(along))
+        if not length:
+            return Point(shift)
+        if self._region is None:
+            return Sampled(self.draws @ row, self.support(row))
+        rotation = np.linalg.qr(along[:, None], mode="complete")[0]
+        exponent = self.frame.turned(rotation * np.sign(along @ rotation[:, 0])).exponent
+        panels = self._integral(exponent, _enclosing(exponent)).panels
+        low, high = (np.array(support := self.support(row)) - shift) / length
+        return Affine(Tabulated(panels, (low, high), 2 * self.rounding), shift, length, support)
+
+    @cached_property
+    def summary_run(self) -> sampler.Run:
+        return self.run(-(-self.effort.draws // 4), 4, np.random.default_rng(self.effort.seed))
+
+    @property
+    def draws(self) -> Array:
+        """Behind the summaries, with shape (chains, draws, size)."""
+        return self.summary_run.draws
+
+    def run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool = False) -> sampler.Run:
+        """It has converged, and may be longer than was asked."""
+        if draws * chains * self.size > DRAWN_VALUES:
+            raise TooLargeError(
+                f"{chains} × {draws:,} draws of {self.size} unknowns would not fit in memory. Ask for fewer."
+            )
+        run = self._run(draws, chains, rng, independent)
+        if not run.diagnostics.converged:
+            advice = "Ask for more draws"
+            if run.caveat:
+                advice = "The posterior may have several modes, or a plateau. Bound the domain to one of them"
+            raise ConvergenceError(
+                f"The sampler did not converge: its least ESS is {run.diagnostics.ess.min():.0f} ({ESS} is needed) and "
+                f"its largest R-hat {run.diagnostics.r_hat.max():.3f} ({R_HAT} is allowed).\n"
+                f"{advice}, or use a stronger prior. "
+                "The draws so far are in this error's `draws`.",
+                run,
+            )
+        return run
+
+    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
+        return sampler.sample(self.frame, draws, chains, rng, independent, self._starts())
+
+    def _starts(self) -> list[Array]:
+        """In the frame's coordinates, the points far from its origin at which chains must start."""
+        return []
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Draws of w, thinned until they are nearly independent."""
+        draws = self.run(-(-count // 2), 2, rng, independent=True).draws
+        return rng.permutation(draws.reshape(-1, self.size))[:count]
+
+    def placed(self, v: Array) -> Array:
+        return self.frame.origin + v @ self.frame.axes.T
+
+    def _steps(self, w: Array) -> Array:
+        return (w - self.frame.origin) @ np.linalg.inv(self.frame.axes).T
+
+    def _integral(self, exponent: NegLogDensity, region: Region) -> Integral:
+        return integrate(lambda v: np.exp(self.level - exponent.value(v))[None], region)
+
+    def support(self, row: Array) -> tuple[float, float]:
+        """The least and greatest values of rowᵀw on the polyhedron."""
+        from scipy.optimize import linprog
+
+        domain, along = self.frame.exponent, row @ self.frame.axes
+        length, constraints = np.linalg.norm(along), domain.constraints
+        kept = constraints.any(axis=1)
+        lengths = np.linalg.norm(constraints[kept], axis=1)
+        constraints, slack, ends = constraints[kept] / lengths[:, None], domain.slack[kept] / lengths, []
+        for side in (1, -1):
+            facing = np.abs(constraints - side * along / length).max(axis=1) < 1e-12
+            if len(constraints) <= self.size and facing.any():
+                end = -side * slack[facing].min() * length
+            else:
+                best = (
+                    linprog(side * along / length, -constraints, slack, bounds=(None, None))
+                    if len(constraints)
+                    else None
+                )
+                end = side * best.fun * length if best is not None and best.status == 0 else -side * np.inf
+            centre = row @ self.frame.origin
+            ends.append(0.0 if abs(centre + end) <= 1e-14 * np.abs(row) @ np.abs(self.frame.origin) else centre + end)
+        return ends[0], ends[1]
+
+
+def sample_moments(draws: Array) -> tuple[Estimates, Estimates]:
+    """The mean and covariance of draws of shape (chains, draws, size), with their errors."""
+    flat = draws.reshape(-1, draws.shape[-1])
+    mean, parts = flat.mean(axis=0), batches(flat)
+    products = [(part - mean).T @ (part - mean) / len(part) for part in parts]
+    return estimated(mean, batch_error([part.mean(axis=0) for part in parts])), estimated(
+        np.mean(products, axis=0), batch_error(products)
+    )
+
+
+def _enclosing(exponent: NegLogDensity) -> Region:
+    return enclosing(exponent.value, exponent.constraints, exponent.slack)

@@ -1,0 +1,167 @@
+"""A density exp(-E(w)) on a polyhedron, expanded about the origin of its coordinates.
+
+Every posterior and every limit law takes this one form, so that one optimiser, one quadrature and one sampler serve
+them all. E is a sum of parts whose scales may differ by many orders. They are kept apart, as square roots, and
+meet only in coordinates where each has a size near 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bvmsym.arrays import Array
+from bvmsym.formulas.remainder import Remainder
+from bvmsym.formulas.terms import Terms
+
+
+@dataclass(frozen=True, eq=False)
+class Summand:
+    """tiltᵀh + the remainders at h, where h = shift + maps @ w. With no remainders, tiltᵀh + ½|h|²."""
+
+    maps: Array
+    shift: Array
+    tilt: Array
+    remainders: tuple[Remainder, ...] = ()
+
+    @classmethod
+    def square(cls, root: Array, residual: Array | None = None) -> Summand:
+        """½|residual + root @ w|², less its constant."""
+        return cls(root, np.zeros(len(root)), np.zeros(len(root)) if residual is None else residual)
+
+    @classmethod
+    def beyond_linear(cls, sums: Sequence[Terms], point: Array, maps: Array, weight: float) -> Summand:
+        remainders = tuple(Remainder(terms, point, weight) for terms in sums if len(terms.index))
+        return cls(maps, np.zeros(len(point)), np.zeros(len(point)), remainders)
+
+    def with_slope(self) -> Summand:
+        """The same part, with the terms' own linear part put back."""
+        tilt = self.tilt.copy()
+        for remainder in self.remainders:
+            for k, slope in enumerate(remainder.slopes):
+                tilt += remainder.weight * np.bincount(remainder.terms.index[:, k], slope, len(tilt))
+        return replace(self, tilt=tilt)
+
+    def curved(self, w: Array) -> Array:
+        h = w @ self.maps.T + self.shift
+        if not self.remainders:
+            return np.einsum("...i,...i->...", h, h) / 2
+        return sum((remainder.value(h) for remainder in self.remainders[1:]), self.remainders[0].value(h))
+
+    @cached_property
+    def slope(self) -> Array:
+        """The gradient in h, at w = 0."""
+        return self.tilt + (sum(r.gradient(self.shift) for r in self.remainders) if self.remainders else self.shift)
+
+    @cached_property
+    def root(self) -> Array:
+        """Rows whose squares sum to the Hessian at w = 0, with any negative curvature made positive."""
+        if not self.remainders:
+            return self.maps
+        curvature = self._curvature
+        return (
+            np.sqrt(np.abs(curvature))[:, None] * self.maps
+            if curvature.ndim == 1
+            else square_root(curvature) @ self.maps
+        )
+
+    def hessian(self, axes: Array) -> Array:
+        """At w = 0, along some axes, with any negative curvature as it is."""
+        maps = self.maps @ axes
+        return maps.T @ (self._curvature[:, None] * maps if self._curvature.ndim == 1 else self._curvature @ maps)
+
+    @cached_property
+    def _curvature(self) -> Array:
+        """The Hessian in h, or its diagonal where it has no other entries."""
+        rank = 1 + any(len(remainder.points) > 1 for remainder in self.remainders)
+        total = np.zeros((len(self.shift),) * rank) if self.remainders else np.ones(len(self.shift))
+        for places, values in (entry for r in self.remainders for entry in r.curvatures(self.shift)):
+            np.add.at(total, places[:rank], np.where(np.isfinite(values), values, 0))
+        return total
+
+
+@dataclass(frozen=True, eq=False)
+class NegLogDensity:
+    """E(w) = linearᵀw + the parts, on {slack + walls @ w ≥ 0}."""
+
+    linear: Array
+    parts: tuple[Summand, ...]
+    constraints: Array
+    slack: Array
+    constant: float = 0.0
+
+    @property
+    def size(self) -> int:
+        return len(self.linear)
+
+    @cached_property
+    def tilt(self) -> Array:
+        """All that is linear in w."""
+        return sum((part.tilt @ part.maps for part in self.parts), self.linear)
+
+    def value(self, w: Array) -> Array:
+        """E at points along the last axis, with no regard to the walls."""
+        with np.errstate(all="ignore"):
+            total = sum((part.curved(w) for part in self.parts), w @ self.tilt + self.constant)
+        return np.where(np.isfinite(total), total, np.inf)
+
+    def inside(self, w: Array) -> Array:
+        return within(w, self.constraints, self.slack)
+
+    def on_domain(self, w: Array) -> Array:
+        return np.where(self.inside(w), self.value(w), np.inf)
+
+    def snapped(self, w: Array, touching: Array) -> Array:
+        """The point, put exactly on those of the marked walls that bound one coordinate."""
+        w = w.copy()
+        for row in np.flatnonzero(np.logical_and(touching, np.count_nonzero(self.constraints, axis=1) == 1)):
+            column = np.flatnonzero(self.constraints[row])[0]
+            w[column] = 0.0 - self.slack[row] / self.constraints[row, column]
+        return w
+
+    def reframed(self, origin: Array, axes: Array | None = None) -> NegLogDensity:
+        """The same energy as a function of v, where w = origin + axes @ v."""
+
+        def turned(rows: Array) -> Array:
+            return rows if axes is None else rows @ axes
+
+        parts = tuple(replace(p, maps=turned(p.maps), shift=p.shift + p.maps @ origin) for p in self.parts)
+        slack = self.slack + self.constraints @ origin
+        return NegLogDensity(
+            turned(self.linear), parts, turned(self.constraints), slack, self.constant + float(self.tilt @ origin)
+        )
+
+    def hessian(self, axes: Array) -> Array:
+        return sum((part.hessian(axes) for part in self.parts), np.zeros((axes.shape[1],) * 2))
+
+    def gradient(self, axes: Array) -> Array:
+        """At w = 0, along each of the axes."""
+        return sum((part.slope @ (part.maps @ axes) for part in self.parts), self.linear @ axes)
+
+    def __add__(self, other: NegLogDensity) -> NegLogDensity:
+        constraints, slack = np.vstack([self.constraints, other.constraints]), np.concatenate([self.slack, other.slack])
+        return NegLogDensity(
+            self.linear + other.linear, self.parts + other.parts, constraints, slack, self.constant + other.constant
+        )
+
+
+def square_root(form: Array) -> Array:
+    """Rows R with RᵀR = |form|, for a symmetric matrix. Directions that are flat up to rounding stay exactly flat."""
+    size = np.sqrt(np.abs(form.diagonal()))
+    if not np.count_nonzero(form - np.diag(form.diagonal())):
+        return np.diag(size)[size > 0]
+    size[size == 0] = 1
+    values, vectors = np.linalg.eigh(form / np.outer(size, size))
+    kept = np.abs(values) > 4 * len(form) * np.finfo(float).eps * np.abs(values).max()
+    return (vectors[:, kept] * np.sqrt(np.abs(values[kept]))).T * size
+
+
+def within(points: Array, constraints: Any, slack: Array) -> Array:
+    """Whether slack + walls @ point ≥ 0, up to the rounding of that sum. The walls may be sparse."""
+    flat = points.reshape(-1, points.shape[-1]).T
+    room = constraints @ flat + 1e-14 * (abs(constraints) @ np.abs(flat)) + slack[:, None]
+    return (room >= 0).all(axis=0).reshape(points.shape[:-1])

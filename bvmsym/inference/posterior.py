@@ -1,0 +1,209 @@
+"""The posterior for observed data, in the unknowns themselves."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from bvmsym.algebra.fields.scaling import balanced
+from bvmsym.arrays import Array
+from bvmsym.errors import ConvergenceError, InputError, PrecisionError, TooLargeError
+from bvmsym.formulas.convexity import is_convex_by_form, singularities
+from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
+from bvmsym.inference.centre import inner_point, round_frame
+from bvmsym.inference.chains.draws import Draws
+from bvmsym.inference.density import Density, Effort
+from bvmsym.inference.mode import Expansions
+from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root, within
+from bvmsym.inference.propriety import check_proper, is_semidefinite
+from bvmsym.inference.rough.density import rough_density
+from bvmsym.inference.rough.ridges import Formulas, Ridges, prior_ridges
+from bvmsym.inference.rough.tails import tails
+from bvmsym.model.data import Observation, check_possible
+from bvmsym.model.functions import ModelFunctions, dense
+from bvmsym.model.model import Model
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import softness
+
+DENSE_UP_TO = 1000
+
+
+class RawPosterior:
+    """exp(-f_y(x)/σ² - g(x)/γ²) on the domain. It uses nothing of the theory."""
+
+    def __init__(self, model: Model, data: Observation, effort: Effort) -> None:
+        self.model, self.data, self.effort, self.functions = model, data, effort, model.lambdify()
+        self.likelihood = self.functions.likelihood(data.y)
+        self.C, self.d = domain_rows(self.functions)
+        check_possible(self.functions, data.y)
+        self.is_concave = self._prior_is_convex and model.noise.is_convex
+        """Whether the density is proved log-concave. No other is given to the methods that rely on that."""
+        if not (self.is_concave and check_proper(self.functions, data.y, self.C)) and model.p <= DENSE_UP_TO:
+            tails(self.formulas, self._start).require_proper(np.eye(model.p), decided=not self.is_concave)
+
+    @cached_property
+    def _prior_is_convex(self) -> bool:
+        if self.model.p <= DENSE_UP_TO:
+            return self.model.prior_is_convex()
+        if is_convex_by_form(self.functions.g_terms):
+            return True
+        held = self.model.prior_is_quadratic and self.model.prior.growth(self.functions.read, self.model.p)
+        return bool(held and is_semidefinite(held[0]))
+
+    def log_density(self, x: Any) -> Any:
+        """Unnormalised."""
+        x = self.functions.points(x, self.model.p, "x")
+        with np.errstate(all="ignore"):
+            value = -self.functions.f(x, self.data.y) / self.data.sigma**2 - self.functions.g(x) / self.data.gamma**2
+        return np.where(within(x, self.C, -self.d) & ~np.isnan(value), value, -np.inf)[()]
+
+    @cached_property
+    def density(self) -> Density:
+        noise = self.model.noise
+        expansions = Expansions(self._expand, None if noise.smoothed is None else self._expand, self._likelihood)
+        is_smooth = not (noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.g_terms))
+        if self.is_concave and (is_smooth or self.model.p > self.effort.quadrature_up_to):
+            frame = round_frame(expansions.smooth, self._start, self._expand)
+            if noise.mean != eta or not all(terms.is_quadratic for terms in self.functions.g_terms):
+                self.formulas.check_near(frame.origin, frame.axes)
+            return Density(expansions, frame, self.effort)
+        return rough_density(self.formulas, expansions, self._start, self.effort, np.eye(self.model.p), self.is_concave)
+
+    @cached_property
+    def formulas(self) -> Formulas:
+        constraints = np.column_stack([-self.d, self._dense[1]])
+        return posterior_formulas(self.functions, self.likelihood, self.data.sigma, self.data.gamma, constraints)
+
+    def _expand(self, x: Array, share: float = 0.0) -> NegLogDensity:
+        """With a `share`, a loss that has a kink or a flat bottom is smoothed over that share of its width."""
+        C, gamma, linear = self._dense[1], self.data.gamma, np.zeros(len(x))
+        if self.model.prior_is_quadratic and self._quadratic is not None:
+            P, q, root = self._quadratic
+            linear, part = (P @ x + q) / gamma**2, Summand.square(root / gamma)
+        else:
+            part = Summand.beyond_linear(self.functions.g_terms, x, np.eye(len(x)), gamma**-2).with_slope()
+        return self._likelihood(x, share) + NegLogDensity(linear, (part,), C, C @ x - self.d)
+
+    def _likelihood(self, x: Array, share: float = 0.0) -> NegLogDensity:
+        A, sigma, terms = self._dense[0], self.data.sigma, self.likelihood
+        predictor = A @ x + self.functions.design[1]
+        if share:
+            terms = replace(
+                terms,
+                formula=self.model.noise.smoothed,
+                constants={**terms.constants, softness: np.full(len(A), self.model.noise.width(sigma) * share)},
+            )
+        if terms.is_quadratic and self.model.noise.data_range.is_open:
+            slope, curvature = (terms.numeric(derivative(terms.formula, *[eta] * k), [predictor]) for k in (1, 2))
+            part = Summand.square(np.sqrt(curvature)[:, None] * A / sigma, slope / np.sqrt(curvature) / sigma)
+        else:
+            part = Summand.beyond_linear([terms], predictor, A, sigma**-2).with_slope()
+        return NegLogDensity(np.zeros(len(x)), (part,), np.zeros((0, len(x))), np.zeros(0))
+
+    @cached_property
+    def domain(self) -> NegLogDensity:
+        """The walls alone."""
+        return NegLogDensity(np.zeros(self.model.p), (), self._dense[1], -self.d)
+
+    def mode(self) -> Array:
+        return self.domain.snapped(*self.density.mode)
+
+    def clipped(self, x: Array) -> Array:
+        """Draws, with any that rounding has put past a bound moved onto it."""
+        return np.clip(x, *coordinate_bounds(self.C, self.d))
+
+    def second_order(self, x: Array) -> NegLogDensity:
+        """The expansion about x, with its linear term kept, on the same domain. It is a function of the step from x."""
+        exponent = self._expand(x)
+        slope, squares = exponent.gradient(np.eye(len(x))), tuple(Summand.square(part.root) for part in exponent.parts)
+        if self.model.noise.has_kink or not np.isfinite(slope).all():
+            raise InputError("The posterior is not smooth at its mode, so it has no second-order expansion there.")
+        if not self.is_concave:
+            axes = self.density.frame.axes
+            hessian = exponent.hessian(axes)
+            if np.linalg.eigvalsh(hessian)[0] < -1e-9:
+                raise InputError(
+                    "At its mode, on the boundary, -log posterior curves downwards, so its second-order expansion "
+                    "is no density.\nUse the posterior itself."
+                )
+            squares = (Summand.square(square_root(hessian) @ np.linalg.inv(axes)),)
+        return NegLogDensity(slope, squares, exponent.constraints, exponent.slack)
+
+    @cached_property
+    def _dense(self) -> tuple[Array, Array]:
+        if self.model.p > DENSE_UP_TO:
+            raise TooLargeError(
+                f"The general sampler is limited to {DENSE_UP_TO:,} unknowns, and this model has {self.model.p:,}.\n"
+                "Larger ones need Poisson noise, a non-negative A, the orthant, and a flat, Gaussian or pairwise prior."
+            )
+        return dense(self.functions.design[0]), self.C.toarray()
+
+    @cached_property
+    def _quadratic(self) -> tuple[Array, Array, Array] | None:
+        """P, q and a square root of P, unless g curves downwards."""
+        P, q = (numeric_derivative(self.functions.g_terms, order, np.zeros(self.model.p)) for order in (2, 1))
+        return (P, q, square_root(P)) if self._prior_is_convex else None
+
+    @cached_property
+    def _start(self) -> Array:
+        """The likeliest of some inner points at very different scales, as the units are not known."""
+        A, C = self._dense
+        simple = (np.count_nonzero(C, axis=1) == 1).all()
+        # The columns' own units, as the constraints show them, and the data where those do not.
+        columns = balanced(np.vstack([np.column_stack([self.d, C]), np.column_stack([self.data.y, A])]))[2]
+        own, points = columns[1:] / columns[0], []
+        for unit in 10.0 ** np.arange(-60, 61) if simple else 10.0 ** np.arange(-9, 10, 3):
+            with suppress(PrecisionError):
+                points.append(own * inner_point(C * own, -self.d, unit))
+        if not points:
+            inner_point(C * own, -self.d)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            room = np.log(np.array(points) @ C.T - self.d).sum(axis=1) * (
+                1 if self.is_concave else min(1, self.model.p / max(len(C), 1))
+            )
+            scores = self.log_density(np.array(points)) + room
+        return points[int(np.where(np.isfinite(scores), scores, -np.inf).argmax())]
+
+
+def posterior_formulas(
+    functions: ModelFunctions, likelihood: Terms | None, sigma: float, gamma: float, constraints: Array
+) -> Formulas:
+    predictors = np.column_stack([functions.design[1], dense(functions.design[0])])
+    rows = Ridges.of(likelihood, predictors, sigma**-2) if likelihood else ()
+    return Formulas((rows,) if rows else (), prior_ridges(functions.g_terms, functions.p, gamma**-2), constraints)
+
+
+def domain_rows(functions: ModelFunctions) -> tuple[Any, Array]:
+    """C and d, sparse, with the family's bounds that the signs of the coordinate bounds do not imply."""
+    tables = functions.tables
+    C, d, A = sparse.csr_array(tables["C"].floats), tables["d"].floats, sparse.csr_array(functions.A)
+    low, high = np.clip(coordinate_bounds(C, d), -1e290, 1e290)  # a stored zero times infinity would give NaN
+    for bound in functions.noise.bounds:
+        rows, levels = bound.side * A, bound.side * (float(bound.level) - functions.offset)
+        needed = rows.maximum(0) @ low + rows.minimum(0) @ high < levels
+        C, d = sparse.vstack([C, rows[needed]], format="csr"), np.concatenate([d, levels[needed]])
+    kept = (np.diff(C.indptr) > 0) | (d > 0)
+    return C[kept], d[kept]
+
+
+def coordinate_bounds(C: Any, d: Array) -> tuple[Array, Array]:
+    """The box that the one-entry rows of Cx ≥ d give."""
+    bounds = np.flatnonzero(np.diff(C.indptr) == 1)
+    columns, entries = C[bounds].indices, C[bounds].data
+    low, high = np.full(C.shape[1], -np.inf), np.full(C.shape[1], np.inf)
+    np.maximum.at(low, columns[entries > 0], (d[bounds] / entries)[entries > 0])
+    np.minimum.at(high, columns[entries < 0], (d[bounds] / entries)[entries < 0])
+    return low, high
+
+
+def converged_draws(raw: RawPosterior, density: Density, draws: int, chains: int, rng: np.random.Generator) -> Draws:
+    names = tuple(map(str, raw.model.x))
+    try:
+        run = density.run(draws, chains, rng) if chains > 1 else density.run(-(-draws // 4), 4, rng)
+    except ConvergenceError as error:
+        error.draws = error.draws and Draws.of(error.draws, names)
+        raise
+    return Draws.of(replace(run, draws=raw.clipped(run.draws)), names).last(draws, chains)

@@ -1,0 +1,1 @@
+"""Integrals of log-concave densities in up to three dimensions, and laws tabulated from integrals."""

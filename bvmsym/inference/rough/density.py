@@ -1,0 +1,293 @@
+"""A density that may have several modes, heavy tails, cusps or poles."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from bvmsym.arrays import Array
+from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError, TooLargeError
+from bvmsym.inference.centre import Frame, round_frame
+from bvmsym.inference.chains import sampler
+from bvmsym.inference.chains.diagnostics import Diagnostics
+from bvmsym.inference.chains.sampled import Sampled
+from bvmsym.inference.density import Density, Effort, sample_moments
+from bvmsym.inference.mode import Expansions, mode
+from bvmsym.inference.quadrature.tabulated import Tabulated
+from bvmsym.inference.rough.integrand import Integrand
+from bvmsym.inference.rough.landmarks import SMOOTH, Landmarks, landmarks
+from bvmsym.inference.rough.modes import far_starts, modes, vertices
+from bvmsym.inference.rough.poles import check_poles
+from bvmsym.inference.rough.ridges import Formulas
+from bvmsym.inference.rough.tails import HIGHEST, tails
+from bvmsym.laws.closed import Point
+from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated
+from bvmsym.laws.heavy import Orders, WithTails
+from bvmsym.laws.scalar import ScalarLaw
+
+UNPROVED = "The posterior was not proved to have one mode. Chains were started far apart, and they agree."
+BLOCKS_UP_TO = 60  # unknowns
+DRAW_TOLERANCE = 1e-5
+
+
+class ByMarginals(Density):
+    """Each moment comes from the law of one linear function, which knows whether that moment exists."""
+
+    def orders(self, row: Array) -> Orders:
+        raise NotImplementedError
+
+    @property
+    def order(self) -> float:  # type: ignore[override]
+        return min(self.orders(side * row)[0] for row in np.eye(self.size) for side in (1, -1))
+
+    def _marginal(self, row: Array) -> ScalarLaw:
+        return Sampled(self.draws @ row, self.support(row))
+
+    @cached_property
+    def _marginals(self) -> dict[bytes, ScalarLaw]:
+        return {}
+
+    def marginal(self, row: Array) -> ScalarLaw:
+        if (key := row.tobytes()) not in self._marginals and row.any():
+            law = self._marginal(row)
+            caveat = self.caveat if law.method == "sampling" else ""
+            self._marginals[key] = WithTails(law, self.orders(-row), self.orders(row), caveat)
+        return self._marginals.get(key) or Point(0.0)
+
+    def mean(self, M: Array) -> Estimates:
+        return _stacked([self.marginal(row).mean() for row in M])
+
+    def var(self, M: Array) -> Estimates:
+        return _stacked([self.marginal(row).var() for row in M])
+
+    def cov(self, M: Array) -> Estimates:
+        """Where a variance is infinite, the covariances beside it are NaN, or 0 for independent unknowns with means."""
+        variances = self.var(M)
+        value, error = np.diag(variances), np.diag(error_of(variances))
+        sampled = sample_moments(self.draws @ M.T)[1] if self.method == "sampling" else None
+        for i, j in combinations(range(len(M)), 2):
+            if self._independent(M[i], M[j]):
+                found = Estimate(0.0 if np.isfinite(self.mean(M[[i, j]])).all() else np.nan)
+            elif not np.isfinite(variances[[i, j]]).all():
+                found = Estimate(np.nan)
+            elif sampled is not None:
+                found = sampled[i, j]
+            else:
+                ratio = 2.0 ** np.round(np.log2(variances[i] / variances[j]) / 2)
+                both = self.marginal(M[i] + ratio * M[j]).var()
+                found = Estimate(
+                    (both - variances[i] - ratio**2 * variances[j]) / (2 * ratio),
+                    (both.error + error[i, i] + ratio**2 * error[j, j]) / (2 * ratio),
+                )
+            value[i, j] = value[j, i] = found
+            error[i, j] = error[j, i] = found.error
+        return estimated(value, error)
+
+    def _independent(self, first: Array, second: Array) -> bool:
+        return not (first.any() and second.any())
+
+
+class RoughDensity(ByMarginals):
+    """Up to three unknowns it is integrated over its whole domain. Past that, chains start far apart."""
+
+    def __init__(
+        self, formulas: Formulas, expansions: Expansions, start: Array, effort: Effort, shown: Array, is_concave: bool
+    ) -> None:
+        """`shown` takes a direction to the user's unknowns."""
+        self.formulas, self.is_concave, size = formulas, is_concave, formulas.size
+        self.tails = tails(formulas, start)
+        self.tails.require_proper(shown, decided=not is_concave)
+        found = [marks for s in formulas.sums for marks in landmarks(s, one_well=s in formulas.likelihood)]
+        self.landmarks = Landmarks.joined([Landmarks.none(size), *found]).merged()
+        check_poles(formulas, self.landmarks, start, shown, at_corners=size > effort.quadrature_up_to)
+        self.modes = modes(formulas, self.landmarks, expansions, start)
+        super().__init__(expansions, self.modes[0].frame, effort)
+        formulas.check_near(self.frame.origin, self.frame.axes)
+        self.integrand = Integrand(formulas, expansions, self.landmarks, self.modes)
+
+    @property
+    def caveat(self) -> str:  # type: ignore[override]
+        return "" if self.is_concave else UNPROVED
+
+    def orders(self, row: Array) -> Orders:
+        return self.tails.order(row)
+
+    @cached_property
+    def _integrals(self) -> dict[bytes, tuple[Tabulated, Estimate] | None]:
+        return {}
+
+    def _integrated(self, row: Array) -> tuple[Tabulated, Estimate] | None:
+        """The law of rowᵀw and the logarithm of the whole mass, unless quadrature would take too long."""
+        if (key := row.tobytes()) not in self._integrals:
+            self._integrals[key] = None
+            if self.size <= self.effort.quadrature_up_to:
+                with suppress(TooLargeError):
+                    self._integrals[key] = self._quadrature(row)
+        return self._integrals[key]
+
+    def _quadrature(self, row: Array) -> tuple[Tabulated, Estimate]:
+        frame, inherited = self.frame, 2 * self.rounding + self.integrand.rounding
+        nested, to_x = self.integrand.nested(row)
+        finite = sum(min(self.orders(row)[0], self.orders(-row)[0]) > order for order in (1, 2))
+        volume = np.linalg.slogdet(to_x)[1]
+        guess = frame.log_volume - volume - float(self.integrand.value(frame.origin))
+        panels, level = nested.marginal(
+            guess, finite, float(row @ frame.origin), float(np.linalg.norm(row @ frame.axes))
+        )
+        law = Tabulated(panels, self.support(row), inherited)
+        if not law.error < 0.01 + inherited:
+            raise TooLargeError("The quadrature of this posterior did not settle.")
+        return law, Estimate(np.log(panels.mass.sum()) + level + volume, law.error)
+
+    @property
+    def _whole(self) -> tuple[Tabulated, Estimate] | None:
+        return self._integrated(np.eye(self.size)[0])
+
+    @property
+    def method(self) -> str:
+        return "sampling" if self._whole is None else "quadrature"
+
+    def _marginal(self, row: Array) -> ScalarLaw:
+        found = self._whole and self._integrated(row)
+        return found[0] if found else super()._marginal(row)
+
+    @cached_property
+    def log_mass(self) -> Estimate:
+        if self._whole is None:
+            return self._sampled_log_mass()
+        mass = self._whole[1]
+        return Estimate(mass + float(self.integrand.value(self.frame.origin)) - self.level, mass.error)
+
+    def logpdf(self, w: Array) -> Array:
+        return self.integrand.value(self.frame.origin) - self.integrand.value(w) - self.level - self.log_mass
+
+    @cached_property
+    def mode(self) -> tuple[Array, Array]:
+        """The highest of the modes that the search met, that quadrature met, or that lie on cusps."""
+        frames, found = [local.frame for local in self.modes], []
+        if self._whole and (best := self.integrand.best[1]) is not None and (self.formulas.slack(best) > 0).all():
+            with suppress(ConvergenceError, ImproperPosteriorError, PrecisionError):
+                frames.append(round_frame(self.expansions.smooth, best, self.expansions.true, 0.01))
+        for frame in frames:
+            with suppress(ConvergenceError, ImproperPosteriorError):
+                found.append(mode(self.expansions, frame, margin=1e-10, barrier=1.0 if self.is_concave else 0.01))
+        if not found:
+            raise ConvergenceError("The search for the posterior's mode did not settle. Use its median or mean.")
+        found += [(point, np.zeros_like(found[0][1])) for point in self._cusps()]
+        values = self.integrand.value(np.array([point for point, _ in found]))
+        return found[int((values <= values.min() + 1e-12).argmax())]
+
+    def _cusps(self) -> Array:
+        """The highest point at which cusps or kinks meet."""
+        points = vertices(self.formulas, self.landmarks[self.landmarks.kinds != SMOOTH])
+        values = self.formulas.rough_value(points)
+        return points[np.isfinite(values) & (values == values.min(initial=np.inf))][:1]
+
+    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
+        """Where chains might stick or lag, draws come one by one from the quadrature's own tables."""
+        chains_serve = self.is_concave or (
+            self.size == 3 and len(self.modes) == 1 and (self.tails.least > HIGHEST).all() and not self._starts()
+        )
+        if not chains_serve and self._whole:
+            with suppress(TooLargeError):
+                nested, to_x = self.integrand.nested(np.eye(self.size)[0], DRAW_TOLERANCE)
+                return sampler.independent_run(lambda count: nested.draw(count, rng) @ to_x.T, draws, chains)
+        return replace(super()._run(draws, chains, rng, independent), caveat=self.caveat)
+
+    def _starts(self) -> list[Array]:
+        return [] if self.is_concave else list(self._steps(far_starts(self.formulas, self.landmarks, self.modes)))
+
+
+class Product(ByMarginals):
+    """Independent groups of unknowns, each with its own density."""
+
+    def __init__(
+        self, formulas: Formulas, expansions: Expansions, start: Array, effort: Effort, shown: Array, is_concave: bool
+    ) -> None:
+        def part(columns: Array) -> RoughDensity:
+            origin, axes = start.copy(), np.eye(len(start))[:, columns]
+            origin[columns] = 0
+            own = formulas.substituted(origin, axes), expansions.restricted(start, columns)
+            return RoughDensity(*own, start[columns], effort, shown @ axes, is_concave)
+
+        self._part, self.blocks = part, formulas.blocks
+        self.parts = [part(columns) for columns in self.blocks]
+        origin, axes = np.zeros(len(start)), np.zeros((len(start),) * 2)
+        for columns, density in zip(self.blocks, self.parts, strict=True):
+            origin[columns], axes[np.ix_(columns, columns)] = density.frame.origin, density.frame.axes
+        super().__init__(expansions, Frame(origin, axes, expansions.true(origin).reframed(0 * origin, axes)), effort)
+
+    @property
+    def method(self) -> str:
+        return max(part.method for part in self.parts)
+
+    def _touched(self, row: Array) -> list[int]:
+        return [k for k, columns in enumerate(self.blocks) if row[columns].any()]
+
+    def _independent(self, first: Array, second: Array) -> bool:
+        return not set(self._touched(first)) & set(self._touched(second))
+
+    def orders(self, row: Array) -> Orders:
+        least, most = np.min([part.orders(row[own]) for own, part in zip(self.blocks, self.parts, strict=True)], axis=0)
+        return least, most
+
+    def marginal(self, row: Array) -> ScalarLaw:
+        touched = self._touched(row)
+        return (
+            self.parts[touched[0]].marginal(row[self.blocks[touched[0]]])
+            if len(touched) == 1
+            else super().marginal(row)
+        )
+
+    def _marginal(self, row: Array) -> ScalarLaw:
+        columns = np.concatenate([self.blocks[k] for k in self._touched(row)])
+        found = len(columns) <= self.effort.quadrature_up_to and self._part(columns)._integrated(row[columns])
+        return found[0] if found else super()._marginal(row)
+
+    @property
+    def caveat(self) -> str:  # type: ignore[override]
+        return max(part.caveat if part.method == "sampling" else "" for part in self.parts)
+
+    @cached_property
+    def log_mass(self) -> Estimate:
+        masses = [part.log_mass for part in self.parts]
+        return Estimate(
+            sum(masses) + sum(part.level for part in self.parts) - self.level, sum(mass.error for mass in masses)
+        )
+
+    def logpdf(self, w: Array) -> Array:
+        return np.sum([part.logpdf(w[..., own]) for own, part in zip(self.blocks, self.parts, strict=True)], axis=0)
+
+    @cached_property
+    def mode(self) -> tuple[Array, Array]:
+        points, touching = zip(*(part.mode for part in self.parts), strict=True)
+        return np.concatenate(points)[np.argsort(np.concatenate(self.blocks))], np.any(touching, axis=0)
+
+    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
+        runs = [
+            part._run(max(draws, sampler.judged_length(chains, self.size)), chains, rng, independent)
+            for part in self.parts
+        ]
+        order = np.argsort(np.concatenate(self.blocks))
+        ess, r_hat = np.concatenate([[run.diagnostics.ess, run.diagnostics.r_hat] for run in runs], axis=1)[:, order]
+        return sampler.Run(
+            np.concatenate([run.draws[:chains] for run in runs], axis=2)[..., order],
+            Diagnostics(ess, r_hat, all(run.diagnostics.converged for run in runs)),
+            max(run.thin for run in runs),
+            max(run.caveat for run in runs),
+        )
+
+
+def rough_density(
+    formulas: Formulas, expansions: Expansions, start: Array, effort: Effort, shown: Array, is_concave: bool = False
+) -> Density:
+    kind = Product if formulas.size <= BLOCKS_UP_TO and len(formulas.blocks) > 1 else RoughDensity
+    return kind(formulas, expansions, start, effort, shown, is_concave)
+
+
+def _stacked(values: list[float]) -> Estimates:
+    return estimated(values, list(map(error_of, values)))

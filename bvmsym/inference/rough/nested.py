@@ -1,0 +1,302 @@
+"""Nested Gauss-Legendre quadrature over a whole polyhedron, in panels that widen geometrically from each anchor.
+
+It works with logarithms, so that a peak between two nodes shows even where the density at both is next to nothing.
+An arm to infinity, or into a pole, goes on until the density has settled to a power, which is then summed exactly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from bvmsym.arrays import Array
+from bvmsym.errors import ImproperPosteriorError, PrecisionError, TooLargeError
+from bvmsym.inference.quadrature.panels import LINEAR, LOGARITHMIC, POWER, Panels, Spans, inverted
+from bvmsym.inference.rough.anchors import Arms, Arrangement
+
+TOLERANCE = {1: 1e-11, 2: 1e-8, 3: 1e-5}
+ORDERS = {1: (18,), 2: (18, 18), 3: (18, 14, 14)}
+WORK = 6e8
+"""Values of forms, past which one integral gives up: some ten seconds."""
+AT_ONCE = 400_000
+ROUNDS = 70
+EDGES = np.cumsum([0, 1.5, 2, 3.5, 6, *10 * 1.5 ** np.arange(10)])
+"""Of the first panels, in the logarithm of the distance over the anchor's width."""
+FARTHEST = (300, 330, 345)  # the logarithm of a distance, for each coordinate
+NOTHING = -1e300
+CLIFF = 1e7
+"""A fall so deep is a cliff, such as exp(-eᶻ) has. Where all ridges have anchors, no peak is sought behind it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pending(Spans):
+    arm: Array
+    opens: Array
+    """1 where the arm goes on to infinity from this span, and -1 where it goes on to a pole."""
+
+
+@dataclass(frozen=True, eq=False)
+class Measured(Pending):
+    """The series and the error are in units of exp(level)."""
+
+    level: Array
+    series: Array
+    error: Array
+
+    @property
+    def log_mass(self) -> Array:
+        return self.level + _log(2 * self.series[:, 0])
+
+
+class Nested:
+    """The integral of exp(-E). `value` gives E from the arrangement's forms, along the last axis."""
+
+    def __init__(
+        self,
+        arrangement: Arrangement,
+        value: Callable[[Array], Array],
+        has_joint_terms: bool,
+        tolerance: float | None = None,
+    ) -> None:
+        """A formula in several directions can change its power anywhere along a line, and so none is trusted."""
+        self.has_joint_terms = has_joint_terms
+        self.arrangement, self.value, self.size = arrangement, value, arrangement.size
+        self.log_tolerance, self.work = np.log(tolerance or TOLERANCE[self.size]), WORK
+        self.moment: tuple[int, float, float] = (0, 0.0, 1.0)
+
+    def marginal(self, log_guess: float, order: int, centre: float, unit: float) -> tuple[Panels, float]:
+        """The first coordinate's panels, in units of the exponential of the number that goes with them.
+
+        They are good for the moments up to an order, for a law that lies within some units of the centre.
+        """
+        self.moment = order, centre, unit
+        arms, found = self._line_panels(self.arrangement.origin, np.array([log_guess + self.log_tolerance]))
+        level, arms = float(found.log_mass.max()), arms[found.arm]
+        if level < NOTHING / 2:
+            raise PrecisionError("No point of positive density could be placed in double precision. Change the units.")
+        scale, origin = np.exp(found.level - level), arms.parts[:, 0, 0]
+        series, error = found.series * scale[:, None], found.error * scale
+        panels = Panels(found.kind, found.a, found.b, origin, arms.side, series, error)
+        return panels[np.lexsort((panels.side * panels.distance(np.zeros(1)), origin))], level
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Independent draws, each coordinate from its law given those before."""
+        points = self._drawn(self.arrangement.origin, rng.random((1, count)))
+        for depth in range(1, self.size):
+            groups = np.array_split(points, 1 + count // self._lines_at_once(depth))
+            points = np.concatenate([self._drawn(some, rng.random((len(some), 1))) for some in groups if len(some)])
+        return points[:, :, : self.size].sum(axis=1)
+
+    def _drawn(self, parts: Array, chances: Array) -> Array:
+        """`chances` has a row for each line."""
+        arms, found = self._line_panels(parts, np.full(len(parts), -np.inf))
+        found = found[np.argsort(arms.line[found.arm], kind="stable")]
+        line = arms.line[found.arm]
+        share = np.exp(found.log_mass - _log_sums(found.log_mass, line, len(parts))[line])
+        ends, first = np.cumsum(share), np.searchsorted(line, np.arange(len(parts) + 1))
+        targets = (ends - share)[first[:-1], None] + chances
+        which = np.clip(np.searchsorted(ends, targets), first[:-1, None], first[1:, None] - 1).ravel()
+        chosen, within = found[which], 1 - (ends[which] - targets.ravel()) / np.maximum(share[which], 1e-300)
+        distance = chosen.distance(inverted(chosen.series, 2 * chosen.series[:, 0] * np.clip(within, 1e-16, 1 - 1e-16)))
+        distance = np.clip(distance, *np.exp([-FARTHEST[0], FARTHEST[0]]))
+        return self._stepped(arms[chosen.arm], distance[None])
+
+    def _stepped(self, arms: Arms, distances: Array) -> Array:
+        """The parts of points along arms. The arms lie along the last axis of the distances."""
+        steps = (arms.side * distances)[..., None, None] * self.arrangement.levels[arms.parts.shape[1] - 1].rates
+        parts = np.concatenate([np.broadcast_to(arms.parts, (len(distances), *arms.parts.shape)), steps], axis=2)
+        return parts.reshape(-1, *parts.shape[2:])
+
+    def _lines_at_once(self, depth: int) -> int:
+        anchors = len(self.arrangement.levels[depth].sets)
+        return max(1, AT_ONCE // (anchors * (anchors + 4 * len(self.arrangement.forms))))
+
+    def _line_panels(self, parts: Array, floors: Array) -> tuple[Arms, Measured]:
+        """For the lines through some points. An error below a line's floor, a logarithm, does not matter."""
+        depth, count = parts.shape[1] - 1, len(parts)
+        arms = self.arrangement.levels[depth].arms(parts)
+        pending, rule, kept = _first_spans(arms, FARTHEST[depth]), _rule(ORDERS[self.size][depth]), []
+        order = 0 if depth else self.moment[0]
+        settled, totals = np.full((2, 2, count), NOTHING)
+        guess = floors - self.log_tolerance
+        for rounds in range(ROUNDS + 1):
+            line, distances = arms.line[pending.arm], pending.distance(rule.nodes[:, None])
+            weights = self._weights(arms, pending, distances) if order else np.zeros(distances.shape)
+            stretch = np.log(pending.stretch(rule.nodes[:, None], distances))
+            allowed = np.minimum(np.maximum(totals[0], guess)[line], np.maximum(totals[1], guess)[line] - weights)
+            logs, inherited = self._sampled(arms[pending.arm], distances, allowed + self.log_tolerance - stretch - 1)
+            logs = np.maximum(logs + stretch, NOTHING)
+            level = logs.max(axis=0)
+            heights = np.exp(logs - level)
+            series, inherited = heights.T @ rule.to_series, rule.weights @ np.exp(inherited + stretch - level)
+            error = 2 * np.abs(series[:, -2:]).sum(axis=1)
+            masses = level + _log(
+                np.array([2 * series[:, 0], rule.weights @ np.exp(logs - level + weights - weights.max(axis=0))])
+            )
+            masses[1] += weights.max(axis=0)
+            totals = np.logaddexp(settled, [_log_sums(row, line, count) for row in masses])
+            guess = guess if depth else totals[0]
+            total, floor = totals[0, line], guess[line] + self.log_tolerance
+            allowed = np.minimum(total, totals[1, line] - weights.max(axis=0)) + self.log_tolerance
+            allowed = np.maximum(allowed, floor) if depth else allowed
+            # Even a line that does not count must show its level roughly, for the sake of the lines beside it.
+            peak = _peak(logs)
+            hidden = (peak > level + 5) & (
+                peak > np.minimum(allowed, total + (allowed - total) / 10 * np.where(allowed > total, 1, 10))
+            )
+            hidden &= allowed - level < (1e25 if self.has_joint_terms else CLIFF)
+            good = ~hidden & ((level + _log(error) <= allowed) | (error <= inherited))
+            good |= (rounds == ROUNDS) | (pending.b - pending.a < 1e-13 * np.abs(pending.b))
+            found = Measured(**vars(pending), level=level, series=series, error=error + inherited)
+            ends = good & (pending.opens != 0)
+            further, remainders = self._continued(found[ends], logs[:, ends], allowed[ends], depth, rounds == ROUNDS)
+            kept += [found[good], remainders]
+            settled = np.logaddexp(settled, [_log_sums(row[good], line[good], count) for row in masses])
+            pending = Pending.joined([further, *_halves(pending[~good], logs[:, ~good])])
+            if not len(pending):
+                break
+        return arms, Measured.joined(kept)
+
+    def _weights(self, arms: Arms, spans: Pending, distances: Array) -> Array:
+        """The logarithm of the factor by which an error counts in the highest moment."""
+        order, centre, unit = self.moment
+        t = arms.parts[spans.arm, 0, 0] + arms.side[spans.arm] * distances
+        return order * np.log1p(np.abs(t - centre) / (3 * unit))
+
+    def _sampled(self, arms: Arms, distances: Array, floors: Array) -> tuple[Array, Array]:
+        """The logarithms of the integral over the remaining coordinates, and of its error, along arms."""
+        depth, width = arms.parts.shape[1], len(self.arrangement.forms)
+        logs, errors = np.full((2, *distances.shape), -np.inf)
+        innermost = depth == self.size
+        self.work -= distances.size * (width if innermost else len(self.arrangement.levels[depth].sets) ** 2)
+        if self.work < 0:
+            raise TooLargeError("The quadrature of this posterior would take too long.")
+        step = max(1, (AT_ONCE // width if innermost else self._lines_at_once(depth)) // len(distances))
+        for first in range(0, len(arms), step):
+            some = slice(first, first + step)
+            if innermost:
+                steps = (arms.side[some] * distances[:, some])[..., None] * self.arrangement.levels[-1].rates
+                logs[:, some] = -self.value(np.add(steps, arms.parts[some].sum(axis=1), out=steps))
+                continue
+            points = self._stepped(arms[some], distances[:, some])
+            inner, found = self._line_panels(points, floors[:, some].ravel())
+            for out, values in ((logs, found.log_mass), (errors, found.level + _log(found.error))):
+                sums = _log_sums(values, inner.line[found.arm], len(points))
+                out[:, some] = np.where(sums > NOTHING / 2, sums, -np.inf).reshape(len(distances), -1)
+        return logs, errors
+
+    @np.errstate(over="ignore", divide="ignore")
+    def _continued(
+        self, ends: Measured, logs: Array, allowed: Array, depth: int, last: bool
+    ) -> tuple[Pending, Measured]:
+        """At each open end, either the next span, or all the rest as a power of the distance."""
+        nodes, half = _rule(len(logs)).nodes, (ends.b - ends.a) / 2
+        logs = np.where(ends.opens > 0, logs, logs[::-1]) - np.log(half)
+        near, mid = -len(nodes) // 4, len(nodes) // 2
+        rate, before = ((logs[i] - logs[j]) / (half * (nodes[j] - nodes[i])) for i, j in ((near, -1), (mid, near)))
+        edge = np.where(ends.opens > 0, ends.b, ends.a)
+        level = logs[-1] - np.maximum(rate, 0) * half * (1 - nodes[-1])
+        order = (0 if depth else self.moment[0]) * (ends.opens > 0)
+        spare = np.maximum(rate - order, 1e-9)
+        doubt = np.minimum(4 * np.abs(rate - before) + 1e-14 * (1 + np.abs(level)) / half, spare) / spare
+        falls = rate > np.where(ends.opens > 0, 0, 0.01 + 10 * np.abs(rate - before))
+        exhausted = last | (ends.opens * edge >= FARTHEST[depth] - 1)
+        margin = np.where(falls | (exhausted & (ends.opens > 0)), 20, np.where(ends.opens > 0, np.inf, 1000))
+        negligible = (level < NOTHING / 2) | (level < allowed - margin)
+        settled = (rate - order > 1e-9) & (level + np.log(doubt * np.maximum(rate, 1e-9) / spare**2) <= allowed)
+        if depth and self.has_joint_terms:
+            settled &= level - np.log(spare) <= allowed
+        if (lost := exhausted & ~negligible & ~settled & ((doubt > 0.01) | (rate - order < 1e-7))).any():
+            if (np.abs(rate - before)[lost] < 1e-6).all() and (rate[lost] < 1e-6).all():
+                raise ImproperPosteriorError(
+                    "The posterior is improper: its density falls too slowly far out, or rises too fast at a pole.\n"
+                    "Use a proper prior, or bound the domain."
+                )
+            raise PrecisionError("The posterior spreads past the range of double precision. Use a narrower prior.")
+        done, rate = (
+            negligible | settled | exhausted,
+            np.clip(np.where(negligible, np.maximum(rate, order + 1), rate), 1e-9, 1e6),
+        )
+        series = np.eye(1, len(nodes)) / (2 * rate[:, None])
+        rest = Measured(
+            np.full(len(ends), POWER),
+            edge,
+            ends.opens * rate,
+            ends.arm,
+            ends.opens,
+            level,
+            series,
+            doubt * spare / rate**2,
+        )
+        beyond = np.clip(edge + ends.opens * np.maximum(3 * half, 3), -FARTHEST[depth], FARTHEST[depth])
+        further = Pending(ends.kind, np.minimum(edge, beyond), np.maximum(edge, beyond), ends.arm, ends.opens)
+        return further[~done], rest[done]
+
+
+def _first_spans(arms: Arms, farthest: float) -> Pending:
+    """Out to the anchor's width a span is linear, unless the anchor is singular. Past that, spans are logarithmic."""
+    is_open = np.isinf(arms.length)
+    width = np.where(np.isfinite(arms.width), arms.width, np.where(is_open, 1.0, arms.length))
+    width = np.where(arms.length < 2.5 * width, arms.length, width)
+    start = np.log(width)
+    stop = np.where(is_open, np.minimum(np.log(np.maximum(arms.reach, width)) + 1.4, farthest), np.log(arms.length))
+    stop = np.where(is_open, np.maximum(stop, start + 1), stop)
+    edges = start[:, None] + EDGES
+    edges[:, 1:] = np.where(edges[:, 1:] > stop[:, None] - 0.7, stop[:, None], edges[:, 1:])
+    arm, k = np.nonzero(np.diff(edges, axis=1) > 0)
+    opens = 1 * (is_open[arm] & (edges[arm, k + 1] == stop[arm]))
+    outer = Pending(np.full(len(arm), LOGARITHMIC), edges[arm, k], edges[arm, k + 1], arm, opens)
+    singular = arms.is_singular
+    a, b = np.where(singular, start - 4, 0), np.where(singular, start, width)
+    inner = Pending(np.where(singular, LOGARITHMIC, LINEAR), a, b, np.arange(len(arms)), -1 * singular)
+    return Pending.joined([inner, outer])
+
+
+def _halves(spans: Pending, logs: Array) -> tuple[Pending, Pending]:
+    """A span whose density crowds against one end is cut nearer to that end."""
+    share = np.select(
+        [logs[0] - logs[2:].max(axis=0, initial=-np.inf) > 2, logs[-1] - logs[:-2].max(axis=0, initial=-np.inf) > 2],
+        [0.125, 0.875],
+        0.5,
+    )
+    cut = spans.a + share * (spans.b - spans.a)
+    return replace(spans, b=cut, opens=np.minimum(spans.opens, 0)), replace(
+        spans, a=cut, opens=np.maximum(spans.opens, 0)
+    )
+
+
+def _peak(logs: Array) -> Array:
+    """How high the logarithm may rise between the nodes: at each local top, by what it falls beside it."""
+    padded = np.concatenate([logs[2:3], logs, logs[-3:-2]])
+    left, right = (np.where(side > NOTHING / 2, logs - side, 0) for side in (padded[:-2], padded[2:]))
+    rise = 2 * np.maximum(left, right)
+    rise[[0, -1]] /= 2
+    return np.where((left >= 0) & (right >= 0), logs + rise, NOTHING).max(axis=0)
+
+
+def _log(values: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.maximum(np.log(values), NOTHING)
+
+
+def _log_sums(logs: Array, groups: Array, count: int) -> Array:
+    top = np.full(count, NOTHING)
+    np.maximum.at(top, groups, logs)
+    return np.maximum(top + _log(np.bincount(groups, np.exp(logs - top[groups]), count)), NOTHING)
+
+
+@dataclass(frozen=True)
+class Rule:
+    nodes: Array
+    weights: Array
+    to_series: Array
+
+
+@cache
+def _rule(order: int) -> Rule:
+    nodes, weights = legendre.leggauss(order)
+    return Rule(nodes, weights, legendre.legvander(nodes, order - 1) * weights[:, None] * (np.arange(order) + 0.5))

@@ -1,0 +1,79 @@
+"""The MAP, by a quasi-Newton method and by Green's (1990) one-step-late EM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+
+from bvmsym.arrays import Array
+from bvmsym.errors import ConvergenceError
+from bvmsym.inference.sparse.target import Target
+from bvmsym.progress import bar
+
+GOAL, ACCEPTED = 1e-5, 1e-3
+FLOOR = 1e-2  # of a row's count or last mean, below which the search continues its logarithm as a parabola
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    x: Array
+    kkt_residual: float
+    """The largest projected Newton step of any one unknown, in its standard deviations given the others."""
+    iterations: int
+
+
+def residual(target: Target, x: Array) -> float:
+    spread = target.spread(x)
+    return float(np.abs(np.minimum(x / spread, target.slope(x) * spread)).max())
+
+
+def one_step_late(target: Target, iterations: int) -> Mode:
+    x = _level(target)
+    for _ in bar("EM", range(iterations)):
+        below = target.linear + target.prior_slope(x)
+        if below.min() <= 0:
+            raise ConvergenceError(
+                "One-step-late EM breaks down here, as the prior's slope outweighs the data's.\nUse the default method."
+            )
+        x = x * (target.A.T @ (target.weights / (target.A @ x + target.offset))) / below
+    return Mode(x, residual(target, x), iterations)
+
+
+def quasi_newton(target: Target) -> Mode:
+    """L-BFGS-B, in units of each unknown's spread, which are found afresh at each restart."""
+    x, iterations = _level(target), 0
+    for most in (15, 60, 300, 1000, 3000, 6000, 6000):
+        units, start = target.spread(x), target.A @ x + target.offset
+        found = optimize.minimize(
+            _exponent, np.zeros(len(x)), (target, x, units, start, target.on_edges(x).data), "L-BFGS-B", jac=True,
+            bounds=optimize.Bounds(-x / units, np.inf), options={"maxiter": most, "ftol": 0, "gtol": GOAL / 10},
+        )  # fmt: skip
+        moved = np.where(found.x <= -x / units, 0, x + units * found.x)
+        x = moved if (target.A @ moved + target.offset > 0).all() else (x + moved) / 2
+        iterations += found.nit
+        if (left := residual(target, x)) <= GOAL:
+            break
+    if not left <= ACCEPTED:
+        raise ConvergenceError(f"The MAP was not found: the KKT residual is still {left:.2g}.\nUse a stronger prior.")
+    return Mode(x, left, iterations)
+
+
+def _exponent(z: Array, target: Target, origin: Array, units: Array, start: Array, edges: Array) -> tuple[float, Array]:
+    """Each term is taken less its value at the origin, so that rounding does not hide small gains."""
+    step = units * z
+    x, gain = origin + step, target.A @ step / start
+    kept = np.maximum(gain, FLOOR * np.minimum(target.weights / start, 1) - 1)
+    past = (gain - kept) / (1 + kept)
+    value = (target.linear + target.square * (origin + step / 2)) @ step + (target.on_edges(x).data - edges).sum() / 2
+    value -= target.weights @ (np.log1p(kept) + past - past**2 / 2)
+    pull = target.A.T @ (target.weights * (1 - past) / ((1 + kept) * start))
+    return value, units * (target.linear + target.prior_slope(x) - pull)
+
+
+def _level(target: Target) -> Array:
+    """About the right total: as a flat image, or with equal counts from each unknown, whichever is likelier."""
+    total, sums = max(target.weights.sum(), 1), np.abs(target.linear)
+    flat = np.full(len(sums), total / (sums.sum() or 1))
+    even = np.divide(total / len(sums), sums, out=flat.copy(), where=sums > 0)
+    start, edges = target.A @ flat + target.offset, target.on_edges(flat).data
+    return even if _exponent(even - flat, target, flat, np.ones(len(sums)), start, edges)[0] < 0 else flat

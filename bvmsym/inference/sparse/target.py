@@ -1,0 +1,140 @@
+"""A density on a box, in the form that the single-site samplers read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+from scipy import sparse
+
+from bvmsym.arrays import Array
+from bvmsym.formulas.compiled import vectorised
+from bvmsym.formulas.stable import stable
+from bvmsym.formulas.terms import derivative, numeric_derivative
+from bvmsym.inference.posterior import RawPosterior
+from bvmsym.model.domains import Orthant
+from bvmsym.model.noise.families import PoissonNoise
+from bvmsym.model.noise.links import eta
+from bvmsym.model.priors.markov import MarkovPrior, delta, weight
+from bvmsym.model.priors.prior import s, t
+
+NEEDS = "Poisson noise with the identity link, A ≥ 0, an offset ≥ 0, the orthant, and a flat, quadratic or Markov prior"
+
+
+class Arrays(NamedTuple):
+    """A by columns, with each entry's row weight beside it, and the edges by their first end."""
+
+    starts: Array
+    rows: Array
+    entries: Array
+    weights: Array
+    linear: Array
+    square: Array
+    low: Array
+    edge_starts: Array
+    others: Array
+    edge_weights: Array
+    width: float
+    least_weight: float
+    gaussian: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """exp(-E) on x ≥ low, where E = Σ rows + linear·x + ½ Σ square x² + Σ_edges w ψ(xₛ, xₜ).
+
+    With μ = Ax + offset, a row adds -weight log μ, or ½ weight μ² where the target is `gaussian`.
+    """
+
+    A: Any
+    offset: Array
+    weights: Array
+    linear: Array
+    square: Array
+    low: Array
+    edges: Any
+    """Symmetric and sparse, with an empty diagonal."""
+    potential: sympy.Expr = s * t
+    width: float = 1.0
+    gaussian: bool = False
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        A, edges = self.A, self.edges
+        starts, rows, first, others = (v.astype(np.uint32) for v in (A.indptr, A.indices, edges.indptr, edges.indices))
+        return Arrays(
+            starts, rows, A.data, self.weights[A.indices], self.linear, self.square, self.low,
+            first, others, edges.data, self.width, float(self.weights.min(initial=1)), self.gaussian,
+        )  # fmt: skip
+
+    def on_edges(self, x: Array, *by: sympy.Symbol) -> Any:
+        """The edges, each weighted by a derivative of ψ."""
+        formula, edges = derivative(stable(self.potential), *by), self.edges
+        values = vectorised(formula, (s, t, delta))(np.repeat(x, np.diff(edges.indptr)), x[edges.indices], self.width)
+        return sparse.csr_array((edges.data * values, edges.indices, edges.indptr), shape=edges.shape)
+
+    def prior_curvature(self, x: Array) -> Any:
+        return self.on_edges(x, s, t) + sparse.diags_array(self.square + self.on_edges(x, s, s).sum(axis=1))
+
+    def prior_slope(self, x: Array) -> Array:
+        """Without the prior's share of `linear`."""
+        return np.asarray(self.square * x + self.on_edges(x, s).sum(axis=1))
+
+    def row_curvature(self, x: Array) -> Array:
+        return self.weights if self.gaussian else self.weights / (self.A @ x + self.offset) ** 2
+
+    def slope(self, x: Array) -> Array:
+        mu = self.A @ x + self.offset
+        return self.linear + self.prior_slope(x) + self.A.T @ (self.weights * (mu if self.gaussian else -1 / mu))
+
+    def spread(self, x: Array) -> Array:
+        """Roughly each unknown's standard deviation given the others."""
+        curvature = self.A.power(2).T @ self.row_curvature(x) + self.prior_curvature(x).diagonal()
+        bound, room = np.maximum(self.slope(x), 0), x - self.low
+        # Log cosh is all but flat between two unlike neighbours, which still hold an unknown within the image's range.
+        held = (np.diff(self.edges.indptr) > 0) / (room.max() or np.inf) ** 2
+        return np.asarray(1 / np.sqrt(np.maximum(curvature + held + (bound / (1 + bound * room)) ** 2, 1e-300)))
+
+    def second_order(self, x: Array) -> "Target":
+        """The expansion about x, with its linear term kept, as a density of the step from x."""
+        square, edges = _parted(self.prior_curvature(x))
+        return Target(self.A, 0 * self.offset, self.row_curvature(x), self.slope(x), square, -x, edges, gaussian=True)
+
+
+def is_sparse_poisson(raw: RawPosterior) -> bool:
+    model, functions = raw.model, raw.functions
+    poisson = isinstance(model.noise, PoissonNoise) and model.noise.mean == eta and isinstance(model.domain, Orthant)
+    pairwise = model.prior_is_quadratic or (isinstance(model.prior, MarkovPrior) and model.prior.is_spring)
+    return bool(poisson and pairwise and raw.is_concave and functions.A.min() >= 0 and functions.offset.min() >= 0)
+
+
+def poisson_target(raw: RawPosterior) -> Target:
+    """In counts. A row with none enters only through the sums of A's columns."""
+    p, exposure, strength = raw.model.p, raw.data.sigma**-2, raw.data.gamma**-2
+    A, counts, zero = sparse.csr_array(raw.functions.A), raw.data.y * exposure, np.zeros(p)
+    seen = counts > 0
+    rows = sparse.csc_array(A[seen]), raw.functions.offset[seen] * exposure, counts[seen]
+    rows[0].data *= exposure
+    flat = Target(*rows, A.sum(axis=0) * exposure, zero, zero, sparse.csr_array((p, p)))
+    if raw.model.prior_is_quadratic:
+        P = flat.edges
+        for terms in raw.functions.g_terms:
+            for places, formula in terms.derivatives(2):
+                P = P + sparse.coo_array((terms.numeric(formula, terms.columns(zero)).copy(), places), shape=(p, p))
+        square, edges = _parted(P * strength)
+        linear = flat.linear + strength * numeric_derivative(raw.functions.g_terms, 1, zero)
+        return replace(flat, linear=linear, square=square, edges=edges)
+    (terms,) = raw.functions.g_terms
+    if not len(terms.index):
+        return flat
+    weights = strength * terms.constants.get(weight, np.ones(len(terms.index)))
+    half = sparse.coo_array((weights, tuple(terms.index.T)), shape=(p, p))
+    potential, width = terms.formula.xreplace({weight: sympy.S.One}), float(terms.constants.get(delta, [1])[0])
+    return replace(flat, edges=sparse.csr_array(half + half.T), potential=potential, width=width)
+
+
+def _parted(P: Any) -> tuple[Array, Any]:
+    edges = sparse.csr_array(P - sparse.diags_array(P.diagonal()))
+    edges.eliminate_zeros()
+    return P.diagonal(), edges

@@ -1,0 +1,1 @@
+"""The limit as a probability law: its independent factors, and the law of one linear function."""

@@ -1,0 +1,159 @@
+"""A law on a cone as a product of independent factors, each named where it has a name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Indices, Mask
+from bvmsym.laws.forms import Normal, Notation, TruncatedNormal
+from bvmsym.symbols import c
+from bvmsym.theory.blocks import DATA_CURVATURE, Block
+from bvmsym.theory.limit import ConeLaw, collected
+
+WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
+
+Kind = Literal[
+    "Normal", "half-normal", "truncated normal", "Exp", "point", "Gaussian on a cone", "exponential on a cone",
+    "Gaussian-exponential on a cone",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """The law of some coordinates, which are independent of all the others."""
+
+    law: ConeLaw
+    c: sympy.Expr
+    places: Indices
+    rows: Indices
+    """The constraints that bind these coordinates."""
+    kind: Kind
+    side: int = 0
+    """For one coordinate on a half-line, its sign."""
+
+    @property
+    def u(self) -> tuple[sympy.Symbol, ...]:
+        return tuple(self.law.u[i] for i in self.places)
+
+    @cached_property
+    def linear(self) -> sympy.ImmutableMatrix:
+        return sympy.ImmutableMatrix([self.law.linear[i].xreplace({c: self.c}) for i in self.places])
+
+    @property
+    def rate(self) -> sympy.Expr:
+        """Of an Exp factor."""
+        return self.side * self.linear[0]
+
+    @cached_property
+    def covariance(self) -> sympy.ImmutableMatrix:
+        """Of a Gaussian factor, before any truncation."""
+        inverse, factors = self._inverse.to_sympy(), self.law.basis.factors
+        scale = [factors[i] for i in self.places]
+        return sympy.ImmutableMatrix(*inverse.shape, lambda i, j: inverse[i, j] / (scale[i] * scale[j]))
+
+    @cached_property
+    def centre(self) -> sympy.ImmutableMatrix:
+        """Of a Gaussian factor, before any truncation."""
+        steps = -self._inverse.scattered(self.places, len(self.law.u))
+        return sympy.ImmutableMatrix(
+            [slope_along(self.law, steps[:, [j]], self.c, self.law.xi) for j in range(steps.width)]
+        )
+
+    @property
+    def exponent(self) -> sympy.Expr:
+        own = set(self.u)
+        terms = sympy.Add.make_args(self.law.exponent)
+        return sympy.Add(*(term for term in terms if term.free_symbols & own)).xreplace({c: self.c})
+
+    @property
+    def support(self) -> tuple[sympy.Expr, ...]:
+        return tuple(form for form in self.law.inequalities(self.c) if form.free_symbols & set(self.u))
+
+    @cached_property
+    def notation(self) -> Notation:
+        """Its name with its parameters. It is empty for a law on a cone, and for a large one."""
+        if self.kind == "point":
+            return ("δ₀",)
+        if self.kind == "Exp":
+            return "Exp(" if self.side > 0 else "−Exp(", self.rate, ")"
+        if self.kind in ("half-normal", "truncated normal"):
+            return TruncatedNormal(self.centre[0], self.covariance[0], self.side).notation
+        if self.kind != "Normal" or len(self.places) > WRITTEN_OUT:
+            return ()
+        parameters = self.centre, self.covariance
+        return Normal(*(parameters if len(self.places) > 1 else (value[0] for value in parameters))).notation
+
+    @cached_property
+    def _inverse(self) -> Matrix:
+        return self.law.precision[self.places, self.places].inverse()
+
+
+def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
+    """The finest product in the law's own coordinates. A symbolic c gives one that is valid for every c."""
+    return _factors(law, c_value)
+
+
+@lru_cache(maxsize=8)  # a worked solution shows the factors twice, and then proves them
+def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
+    rows = law.rows_at(law.rows.field.zero) if c_value == 0 else law.rows
+    binds, curved = rows.pattern, law.precision.pattern
+    factors = []
+    for places in connected(np.vstack([binds, curved])):
+        own = np.flatnonzero(binds[:, places].any(axis=1))
+        gaussian = np.array([law.basis.block_of[i].is_gaussian for i in places])
+        sides = set(rows[own, places].signs()[:, 0].tolist()) if len(places) == 1 else set()
+        side = sum(sides)
+        kind: Kind
+        if len(sides) == 2 or (len(places) > 1 and len(own) > len(places) and not Cone(rows[own, places]).dimension):
+            kind = "point"
+        elif not len(own):
+            kind = "Normal"
+        elif len(places) > 1 or gaussian[0] != curved[places[0], places[0]]:
+            kinds: tuple[Kind, ...] = ("exponential on a cone", "Gaussian-exponential on a cone", "Gaussian on a cone")
+            kind = kinds[int(gaussian.any()) + int(gaussian.all())]
+        elif gaussian[0]:
+            kind = "half-normal" if law.linear[places[0]].xreplace({c: c_value}) == 0 else "truncated normal"
+        else:
+            kind = "Exp"
+        if kind == "Normal" and law.precision[places, places].rank < len(places):
+            kind = "Gaussian on a cone"
+        factors.append(Factor(law, c_value, places, own, kind, side))
+    return tuple(factors)
+
+
+def slope_along(
+    law: ConeLaw, step: Matrix, c_value: sympy.Expr, xi: Sequence[sympy.Expr], stretch: sympy.Expr = sympy.S.One
+) -> sympy.Expr:
+    """φ's slope at the origin along a step, whose block 3 is multiplied by `stretch`.
+
+    Each coefficient is summed in the field, as SymPy is slow to add long fractions.
+    """
+    blocks = [law.basis.places(k) for k in Block]
+    pull, _, rate_2, rate_3 = ((law.slopes[own].T @ step[own]).to_sympy()[0] for own in blocks)
+    loads = zip((law.loading @ step[blocks[DATA_CURVATURE]]).to_sympy(), law.truth.response, xi, strict=True)
+    noise = (-load * unit * value for load, unit, value in loads if load != 0 and value != 0)
+    return tidied(
+        sympy.Add(c_value * pull, rate_2, stretch * rate_3, *(n.evalf(30) if n.has(sympy.Float) else n for n in noise))
+    )
+
+
+def tidied(value: sympy.Expr) -> sympy.Expr:
+    """Collected, unless expanding it would only lengthen it."""
+    nested = [term for term in sympy.Add.make_args(value) if term.has(sympy.Add)]
+    is_worth_it = nested and not any(term.has(sympy.Function) or sympy.count_ops(term) > 30 for term in nested)
+    return collected(value) if is_worth_it else value
+
+
+def connected(links: Mask) -> list[Indices]:
+    """The classes of columns that rows join, in the order of their first members."""
+    label = np.arange(links.shape[1])
+    for row in links[links.sum(axis=1) > 1]:
+        joined = label[row]
+        label[np.isin(label, joined)] = joined.min()
+    return [np.flatnonzero(label == first) for first in np.unique(label)]

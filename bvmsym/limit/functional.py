@@ -1,0 +1,171 @@
+"""The limit of wᵀ(x - x*): its scale, and its law in closed form where it has one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import sympy
+
+from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.errors import InputError
+from bvmsym.laws.forms import Chi, Form, Gammas, Normal, Poles, TruncatedNormal, partial_fractions
+from bvmsym.limit.components import Component, Factorisation
+from bvmsym.limit.factors import slope_along, tidied
+from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, PRIOR_SLOPE, Block
+from bvmsym.theory.limit import collected
+
+Scales = list[tuple[Any, Counter[Any]]]
+"""A mixture: each part is a chance, and the scales of the independent exponentials that it sums."""
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """wᵀ(x - x*)/scale tends to `unit` times the sum, over `touched`, of each row times its piece's coordinates."""
+
+    factorisation: Factorisation
+    w: Matrix
+    length: sympy.Expr = sympy.S.One
+    """A positive factor of w that lies outside the field, as that of a row of U₁ does."""
+
+    @cached_property
+    def _row(self) -> Matrix:
+        return self.w.T @ self.factorisation.law.basis.whole
+
+    @cached_property
+    def block(self) -> Block:
+        for k in reversed(NESTED):
+            if not self._row[:, self.factorisation.law.basis.places(k)].is_zero():
+                return k
+        raise InputError("w is zero, so wᵀx has no law. Give a w with a non-zero entry.")
+
+    @property
+    def scale(self) -> sympy.Expr:
+        return self.block.scale
+
+    @property
+    def fixed_by_data(self) -> bool:
+        """Whether w is constant on the solution set, so that wᵀx* = wᵀx_true for every prior."""
+        return self.block.is_set_by_data
+
+    @property
+    def _moves_with_c(self) -> bool:
+        """Where σ and γ² have one order, the data's curvature moves a functional of scale γ² too."""
+        return self.block is PRIOR_SLOPE and self.factorisation.c != 0
+
+    @property
+    def unit(self) -> sympy.Expr:
+        return self.length * (self.factorisation.c if self._moves_with_c else 1)
+
+    @property
+    def centre(self) -> sympy.Expr:
+        return self.length * (self.w.T @ self.factorisation.law.solution.x_star).to_sympy()[0]
+
+    @property
+    def bias(self) -> sympy.Expr:
+        return self.centre - self.length * (self.w.T @ self.factorisation.law.truth.x_true).to_sympy()[0]
+
+    def moment(self, name: str) -> sympy.Expr:
+        """The "mean" or the "variance", where every part has a name."""
+        total = sympy.Add(*(getattr(form, name) for form in self.parts[0]))
+        return collected(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
+
+    @cached_property
+    def touched(self) -> list[tuple[Component, Matrix]]:
+        row, basis = self._row.entries.copy(), self.factorisation.law.basis
+        for k in set(Block) - {self.block, DATA_CURVATURE if self._moves_with_c else self.block}:
+            row[:, basis.places(k)] = self.w.field.zero
+        rows = ((component, self.w.like(row) @ component.basis) for component in self.factorisation.components)
+        return [(component, row) for component, row in rows if not row.is_zero()]
+
+    @cached_property
+    def parts(self) -> tuple[tuple[Form, ...], tuple[tuple[Component, Matrix], ...]]:
+        """Independent summands of the limit: those with a named law, and the pieces that have none."""
+        normals, mixtures, named, unnamed = [], [], [], []
+        known: list[Any] = []
+        for component, row in self.touched:
+            if not component.rows.height:
+                normals.append(self._normal(component, row))
+            elif (mixture := component.mixture) is not None:
+                scales = [self._among(known, scale) for scale in (row @ mixture.edges).entries[0]]
+                moved = self.w.field.nonzero(self.w.field.array(scales))
+                counts = (Counter(scales[i] for i in simplex if moved[i]) for simplex in mixture.simplices)
+                mixtures.append(list(zip(mixture.weights, counts, strict=True)))
+            elif (form := self._on_cone(component, row)) is not None:
+                named.append(form)
+            else:
+                unnamed.append((component, row))
+        if normals:
+            named.insert(0, Normal(sum(form.mean for form in normals), sum(form.variance for form in normals)))
+        if mixtures:
+            named.append(self._gammas(mixtures))
+        return tuple(named), tuple(unnamed)
+
+    @property
+    def form(self) -> Form | None:
+        """The limit itself, where it has a name."""
+        named, unnamed = self.parts
+        return named[0] if len(named) == 1 and not unnamed else None
+
+    def _among(self, known: list[Any], scale: Any) -> Any:
+        """One spelling for equal scales, as partial fractions divide by their differences."""
+        field = self.w.field
+        differs = field.nonzero(field.add(field.array(known), field.array([scale] * len(known)), subtract=True))
+        if differs.all():
+            known.append(scale)
+            return scale
+        return known[differs.argmin()]
+
+    def _normal(self, component: Component, row: Matrix) -> Normal:
+        weights = component.Q.divide(row.T)
+        factorisation = self.factorisation
+        mean = slope_along(
+            factorisation.law,
+            -component.basis @ weights,
+            factorisation.c,
+            factorisation.xi,
+            factorisation.c if factorisation.c != 0 else sympy.S.One,
+        )
+        return Normal(
+            mean if self.unit == 1 else tidied(self.unit * mean), self.unit**2 * (row @ weights).to_sympy()[0]
+        )
+
+    def _on_cone(self, component: Component, row: Matrix) -> Form | None:
+        weights = None if component.is_exponential or component.Q.rank > 1 else component.Q.solve(row.T)
+        if weights is None:
+            return None
+        side = int((row @ Cone(component.rows).inner_point()).signs().item())
+        normal = self._normal(component, row)
+        if component.size == 1:
+            return TruncatedNormal(normal.mean, normal.variance, side)
+        # The exponent is a square in this functional alone, and the cone's width grows as its power size - 1.
+        return (
+            None
+            if any(self.factorisation.linear(component))
+            else Chi(component.size, side * sympy.sqrt(normal.variance), side)
+        )
+
+    def _gammas(self, mixtures: list[Scales]) -> Gammas:
+        total: Scales = [(self.w.field.one, Counter())]
+        for mixture in sorted(mixtures, key=len):
+            total = [(a * b, first + second) for (a, first), (b, second) in product(total, mixture)]
+            if len(total) > 1:
+                total = [(weight, Counter({scale: shape})) for (scale, shape), weight in _poles(total).items()]
+        field, poles = self.w.field, _poles(total)
+        field.require_digits(field.array(list(poles.values())))
+        written = {scale: self.length * field.to_sympy(scale) for scale, _ in poles}
+        terms = ((written[scale], shape, field.to_sympy(weight)) for (scale, shape), weight in poles.items())
+        signs = field.signs(field.array(list(written)))
+        negative = (scale for scale, sign in zip(written.values(), signs, strict=True) if sign < 0)
+        return Gammas(frozenset(term for term in terms if term[2] != 0), frozenset(negative))
+
+
+def _poles(mixture: Iterable[tuple[Any, Counter[Any]]]) -> Poles:
+    poles: Poles = defaultdict(int)
+    for chance, shapes in mixture:
+        for key, weight in partial_fractions(shapes).items():
+            poles[key] = chance * weight + poles[key]
+    return poles

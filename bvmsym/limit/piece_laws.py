@@ -1,0 +1,199 @@
+"""The independent pieces of a law on a cone, as numbers: constants, moments, modes and draws."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy import linalg, special
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Array
+from bvmsym.errors import FloatRangeError
+from bvmsym.inference.density import DRAWS, Density, sample_moments
+from bvmsym.inference.neg_log_density import NegLogDensity, Summand
+from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
+from bvmsym.laws.half_line import HalfLine
+from bvmsym.limit.components import Component
+from bvmsym.limit.tilting import Tilting
+
+LEAST_ACCEPTANCE = 0.01
+
+
+class PieceLaw(ABC):
+    """exp(-½|root @ b|² - linearᵀb) on the piece's cone."""
+
+    method = "closed form"
+
+    def __init__(self, component: Component, root: Array, linear: Array) -> None:
+        self.component, self.root, self.linear = component, root, linear
+
+    @property
+    @abstractmethod
+    def log_mass(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def moments(self) -> tuple[Any, Any]: ...
+
+    @property
+    @abstractmethod
+    def mode(self) -> Array: ...
+
+    @abstractmethod
+    def draw(self, count: int, rng: np.random.Generator) -> Array: ...
+
+
+class NormalPiece(PieceLaw):
+    @cached_property
+    def axes(self) -> Array:
+        axes = linalg.solve_triangular(np.linalg.qr(self.root, mode="r"), np.eye(self.component.size))
+        with np.errstate(over="ignore"):
+            if not np.isfinite([axes @ (self.linear @ axes), np.square(axes).sum(axis=1)]).all():
+                raise FloatRangeError
+        return axes
+
+    @property
+    def log_mass(self) -> float:
+        pull = self.linear @ self.axes
+        return float(np.log(np.abs(self.axes.diagonal()) * math.sqrt(2 * math.pi)).sum() + pull @ pull / 2)
+
+    @property
+    def moments(self) -> tuple[Any, Any]:
+        return self.mode, self.axes @ self.axes.T
+
+    @property
+    def mode(self) -> Array:
+        return -self.axes @ (self.linear @ self.axes)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        return self.mode + rng.standard_normal((count, self.component.size)) @ self.axes.T
+
+
+class HalfLinePiece(PieceLaw):
+    @cached_property
+    def line(self) -> HalfLine:
+        return HalfLine(0.0 if self.component.is_exponential else (self.root**2).sum(), self.linear[0])
+
+    @property
+    def log_mass(self) -> float:
+        return float(self.line.log_mass)
+
+    @property
+    def moments(self) -> tuple[Any, Any]:
+        return np.reshape(self.line.mean, 1), np.reshape(self.line.variance, (1, 1))
+
+    @property
+    def mode(self) -> Array:
+        return np.array([0.0 if self.line.slope >= 0 else -self.line.slope / self.line.curvature])
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        return self.line.inverse_log_sf(-rng.standard_exponential((count, 1)))
+
+
+class MixturePiece(PieceLaw):
+    def __init__(self, component: Component, root: Array, linear: Array) -> None:
+        super().__init__(component, root, linear)
+        assert component.mixture is not None
+        self.mixture, edges = component.mixture, component.mixture.edges.floats
+        self.rate = float(linear @ edges[:, 0])  # c for a piece of block 3, and otherwise 1
+        self.edges, self.simplices = edges.T / self.rate, np.array(component.mixture.simplices)
+        self.weights = Matrix(component.Q.field, np.array(self.mixture.weights, component.Q.field.dtype)).floats[:, 0]
+
+    @property
+    def log_mass(self) -> float:
+        return logarithm(self.component.Q.field.to_sympy(self.mixture.mass)) - self.component.size * math.log(self.rate)
+
+    @property
+    def moments(self) -> tuple[Any, Any]:
+        edges = self.edges[self.simplices]
+        sums = edges.sum(axis=1)
+        mean = self.weights @ sums
+        second = np.einsum("s,ski,skj->ij", self.weights, edges, edges) + (sums.T * self.weights) @ sums
+        return mean, second - np.outer(mean, mean)
+
+    @property
+    def mode(self) -> Array:
+        return np.zeros(self.component.size)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        weights = np.zeros((count, len(self.edges)))
+        chosen = self.simplices[rng.choice(len(self.weights), count, p=self.weights / self.weights.sum())]
+        np.put_along_axis(weights, chosen, rng.standard_exponential(chosen.shape), axis=1)
+        return weights @ self.edges
+
+
+class GeneralPiece(PieceLaw):
+    """Draws are exact and independent where tilting accepts enough of them, and otherwise a thinned chain's."""
+
+    @cached_property
+    def density(self) -> Density:
+        constraints = self.component.rows.floats
+        exponent = NegLogDensity(self.linear, (Summand.square(self.root),), constraints, np.zeros(len(constraints)))
+        return Density.of(exponent, np.ones(self.component.size))
+
+    @property
+    def method(self) -> str:  # type: ignore[override]
+        return self.density.method
+
+    @cached_property
+    def tilting(self) -> tuple[Tilting, float] | None:
+        """The proposal with its chance of acceptance, where that is high enough."""
+        frame = self.density.frame
+        tilting = Tilting(self.root, self.linear, frame.origin, np.linalg.norm(frame.axes, axis=1))
+        chance = float(np.exp(self._propose(tilting, 2000, np.random.default_rng(0))[1] - tilting.bound).mean())
+        return (tilting, chance) if chance >= LEAST_ACCEPTANCE else None
+
+    @cached_property
+    def log_mass(self) -> float:
+        if self.method == "quadrature" or self.tilting is None:
+            return self.density.log_mass
+        weights = self._propose(self.tilting[0], 5 * DRAWS, np.random.default_rng(1))[1]
+        shares = np.exp(weights - weights.max())
+        error = STANDARD_ERRORS * shares.std() / (shares.mean() * math.sqrt(len(shares)))
+        return Estimate(special.logsumexp(weights) - math.log(len(weights)), error)
+
+    @cached_property
+    def moments(self) -> tuple[Any, Any]:
+        unit = np.eye(self.component.size)
+        return (
+            (self.density.mean(unit), self.density.cov(unit))
+            if self.method == "quadrature"
+            else sample_moments(self.draws)
+        )
+
+    @cached_property
+    def draws(self) -> Array:
+        """Behind the summaries, with shape (chains, draws, size)."""
+        if self.tilting is None:
+            return self.density.draws
+        count = max(DRAWS, min(10 * DRAWS, int(4e6 * self.tilting[1] / self.component.size)))
+        return self.draw(count, np.random.default_rng(2))[None]
+
+    @property
+    def mode(self) -> Array:
+        point, touching = self.density.mode
+        return np.where(touching[: len(point)], 0, point)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        if self.tilting is None:
+            return self.density.draw(count, rng)
+        (tilting, chance), total = self.tilting, 0
+        kept: list[Array] = []
+        while total < count or not kept:
+            b, weights = self._propose(tilting, min(int(1.1 * (count - total) / chance) + 20, 50_000), rng)
+            kept.append(b[weights - tilting.bound > -rng.standard_exponential(len(b))])
+            total += len(kept[-1])
+        return np.concatenate(kept)[:count]
+
+    def _propose(self, tilting: Tilting, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        b, weights = tilting.propose(count, rng)
+        inside = (b @ self.component.rows.floats[self.component.size :].T >= 0).all(axis=1)
+        return b, np.where(inside & np.isfinite(weights), weights, -np.inf)
+
+
+def logarithm(value: sympy.Expr) -> float:
+    """Of an exact number that may lie past the range of floats."""
+    return float(sympy.log(value.evalf(20)))

@@ -1,0 +1,88 @@
+"""Observed data: checked against the model, or drawn from it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bvmsym.arrays import Array
+from bvmsym.errors import ImpossibleDataError, InputError, OutsideDomainError
+from bvmsym.inputs.arguments import positive
+from bvmsym.inputs.phrases import listed
+from bvmsym.model.functions import ModelFunctions
+from bvmsym.model.model import Model
+from bvmsym.model.noise.families import PoissonNoise
+from bvmsym.model.priors.prior import FlatPrior
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    y: Array
+    sigma: float
+    gamma: float
+
+
+def observe(model: Model, y: Any, counts: Any, sigma: Any, exposure: Any, gamma: Any) -> Observation:
+    if (y is None) == (counts is None):
+        raise InputError("Give either y with sigma, or counts.")
+    name, given = ("y", y) if counts is None else ("counts", counts)
+    table = model.per_row(name, [given] if np.isscalar(given) else given)
+    values = table.floats
+    if counts is None and exposure is not None:
+        raise InputError("exposure goes with counts. With y, give sigma.")
+    if counts is not None:
+        for row in np.flatnonzero((values < 0) | (values != np.round(values))):
+            cure = "Put a background in the model's offset, and do not subtract it."
+            fault = "negative" if values[row] < 0 else "not a whole number"
+            raise ImpossibleDataError(f"Entry {row + 1} of counts is {values[row]:g}, which is {fault}.\n{cure}")
+    scale = noise_scale(model, sigma, exposure, counts is not None)
+    values = values if counts is None else values * scale**2
+    check_range(model, values, name)
+    return Observation(values, scale, prior_scale(model, gamma))
+
+
+def noise_scale(model: Model, sigma: Any, exposure: Any, counted: bool) -> float:
+    if not counted:
+        return positive("sigma", sigma)
+    if not isinstance(model.noise, PoissonNoise):
+        raise InputError(f"Counts need Poisson noise, and this model's is {model.noise.name}. Give y and sigma.")
+    if sigma is not None:
+        raise InputError("Counts set their own noise, sigma = 1/sqrt(exposure). Give exposure, and not sigma.")
+    return positive("exposure", 1 if exposure is None else exposure) ** -0.5
+
+
+def prior_scale(model: Model, gamma: Any) -> float:
+    return 1.0 if gamma is None and isinstance(model.prior, FlatPrior) else positive("gamma", gamma)
+
+
+def check_range(model: Model, y: Array, name: str) -> None:
+    allowed = model.noise.data_range
+    low, high = float(allowed.start), float(allowed.end)
+    outside = (y < low) | (y > high) | ((y == low) & bool(allowed.left_open)) | ((y == high) & bool(allowed.right_open))
+    for row in np.flatnonzero(outside):
+        ends = f"{'(['[not allowed.left_open]}{low:g}, {high:g}{')]'[not allowed.right_open]}"
+        raise ImpossibleDataError(
+            f"Entry {row + 1} of {name} is {y[row]:g}, but {model.noise.name} data lie in {ends}."
+        )
+
+
+def check_possible(functions: ModelFunctions, y: Array) -> None:
+    """A row of A that is zero has a fixed mean, which may rule out its datum."""
+    terms = functions.likelihood(y).stabilised()
+    blind = np.asarray(abs(functions.design[0]).sum(axis=1)).ravel() == 0
+    rows = np.flatnonzero(blind & ~np.isfinite(terms.numeric(terms.formula, [functions.design[1]])))
+    if len(rows):
+        raise ImpossibleDataError(
+            f"The model cannot give the data in row {listed([str(row + 1) for row in rows])}: A is zero there, so it "
+            "sees nothing, and the offset does not explain them.\nAdd a background offset, or leave those rows out."
+        )
+
+
+def simulate(model: Model, x_true: Any, sigma: float, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+    functions, x = model.lambdify(), model.per_unknown("x_true", x_true).floats
+    C, d = model.tables["C"].floats, model.tables["d"].floats
+    for row in np.flatnonzero(C @ x - d < -1e-12 * (abs(C) @ np.abs(x) + np.abs(d))):
+        raise OutsideDomainError(f"x_true is outside the domain: it breaks constraint {row + 1}.")
+    mean = functions.mean(x)
+    check_range(model, mean, "the mean of x_true")
+    return model.noise.draw(np.broadcast_to(mean, (*shape, model.n)), sigma, rng)

@@ -1,1 +1,0 @@
-"""Users' files: problems in TOML, and the matrices that they name."""

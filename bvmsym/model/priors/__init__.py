@@ -1,0 +1,1 @@
+"""Priors, each given by the formula of its terms."""

@@ -1,0 +1,80 @@
+"""A prior whose g is any smooth formula."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bvmsym.errors import InputError, ShapeError
+from bvmsym.formulas.terms import Terms
+from bvmsym.inputs.reading import Reading
+from bvmsym.inputs.table import Table, exact_scalar
+from bvmsym.model.noise.links import smooth
+from bvmsym.model.priors.prior import Prior
+from bvmsym.symbols import OwnSymbol
+
+STAND_IN = "\nFor an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth stand-in."
+
+
+class ExpressionPrior(Prior):
+    """g in x1..xp, or in the model's own names. Terms of one shape are kept as one sum."""
+
+    def __init__(self, g: Any, x: tuple[sympy.Symbol, ...]) -> None:
+        self.given, self._x = exact_scalar(g, "the prior"), x
+        self.arguments = {"g": self.given}
+        places = {f"x{i + 1}": i for i in range(len(x))} | {symbol.name: i for i, symbol in enumerate(x)}
+        named = {symbol: re.sub(r"^x_(?=\d+$)", "x", symbol.name) for symbol in self.given.free_symbols}
+        unknowns = {symbol: places[name] for symbol, name in named.items() if name in places}
+        for name in sorted(set(named.values()) - places.keys()):
+            if re.fullmatch(r"x\d*", name):
+                raise ShapeError(f"The prior holds {name}, but the unknowns are x1 to x{len(x)}.")
+        if named and not unknowns:
+            raise InputError(
+                f"The prior {self.given} holds none of the unknowns x1 to x{len(x)}. Use a formula in them."
+            )
+        parameters = sorted(named.keys() - unknowns.keys(), key=str)
+        self.tables = (Table("the prior's parameters", parameters, 1),) if parameters else ()
+        self._constants = tuple(
+            OwnSymbol(f"k{i}", **({"real": True} | p.assumptions0)) for i, p in enumerate(parameters)
+        )
+        self._sums: dict[sympy.Expr, list[list[int]]] = defaultdict(list)
+        for term in _terms(self.given):
+            own = sorted({unknowns[symbol] for symbol in term.free_symbols & unknowns.keys()})
+            renamed = {symbol: variable(own.index(i)) for symbol, i in unknowns.items() if i in own}
+            if own:
+                formula = term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True)))
+                self._sums[smooth(formula, "The prior", STAND_IN)].append(own)
+
+    def with_values(self, values: Any) -> "ExpressionPrior":
+        return ExpressionPrior(self.given.xreplace(values), self._x)
+
+    def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
+        values = dict(zip(self._constants, read.entries(self.tables[0]), strict=True)) if self.tables else {}
+        return tuple(
+            Terms(
+                formula,
+                tuple(map(variable, range(len(index[0])))),
+                np.array(index),
+                {
+                    symbol: np.repeat(np.array([value]), len(index))
+                    for symbol, value in values.items()
+                    if formula.has(symbol)
+                },
+            )
+            for formula, index in self._sums.items()
+        )
+
+
+def variable(k: int) -> sympy.Symbol:
+    return OwnSymbol(f"z{k}", real=True)
+
+
+def _terms(g: sympy.Expr) -> list[sympy.Expr]:
+    """With constant factors spread over sums, so that each term holds few unknowns."""
+    terms = []
+    for term in sympy.Add.make_args(g):
+        factor, rest = term.as_coeff_Mul()
+        terms += [factor * part for part in _terms(rest)] if rest.is_Add else [term]
+    return terms

@@ -1,0 +1,197 @@
+"""A model with its truth: the exact data, and the likelihood's derivatives there."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.fields.digits import precision
+from bvmsym.algebra.fields.elimination import SMALL, undecided
+from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.fields.scaling import balanced
+from bvmsym.algebra.matrix import Matrix, affine
+from bvmsym.algebra.quadratic import clear_rank
+from bvmsym.arrays import Indices, Mask
+from bvmsym.errors import OtherOrderError, OutsideDomainError
+from bvmsym.inputs.phrases import number_text
+from bvmsym.model.in_field import ModelInField
+from bvmsym.model.noise.noise import Local
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    model: ModelInField
+    x_true: Matrix
+
+    def __post_init__(self) -> None:
+        model, slack = self.model, self._own_slack
+        for row in np.flatnonzero(~slack.nonnegative()):
+            raise OutsideDomainError(
+                f"x_true is outside the domain: {model.slack(row)} must be at least 0, but is "
+                f"{number_text(slack.to_sympy()[row])}.\nChange x_true, or give a domain that holds it."
+            )
+        for bound, signs in zip(model.noise.bounds, self._sides, strict=True):
+            for row in np.flatnonzero(signs < int(bound.mean is None)):
+                relation = ("at least", "at most", "above", "below")[(bound.side < 0) + 2 * (bound.mean is None)]
+                value = self.predictor.to_sympy()[row]
+                raise OutsideDomainError(
+                    f"Row {row + 1} has {'a negative' if value.is_negative else 'an impossible'} "
+                    f"{model.noise.name} mean: A x_true + offset is {number_text(value)} there, and must be "
+                    f"{relation} {bound.level}.\nChange x_true, A or the offset."
+                )
+
+    @cached_property
+    def _own_slack(self) -> Matrix:
+        own = len(self.model.own_rows)
+        return affine(self.model.C[:own], self.x_true, -self.model.d[:own])
+
+    @cached_property
+    def active(self) -> Mask:
+        """The rows of C that hold with equality at x_true. For the family's bounds, the predictor says so."""
+        sides = np.ravel(self._sides)[self.model.family_rows]
+        return np.concatenate([~self._own_slack.nonzero_rows(), sides == 0])
+
+    @cached_property
+    def predictor(self) -> Matrix:
+        """A x_true + offset, which is also A x* + offset."""
+        return affine(self.model.A, self.x_true, self.model.offset)
+
+    @cached_property
+    def slope(self) -> Matrix:
+        """∇f̃ at exact data."""
+        return self._each_row("slope")
+
+    @cached_property
+    def H(self) -> Matrix:
+        """The diagonal of ∇²f̃ at exact data."""
+        return self._each_row("curvature")
+
+    @cached_property
+    def Z(self) -> Mask:
+        """The rows in which the likelihood has a slope."""
+        return self.slope.nonzero_rows()
+
+    @cached_property
+    def row_order(self) -> Indices:
+        """The order in which rows of A are taken as coordinates: as given, unless a later row would swamp Ω in floats.
+
+        They then go from the most informative down, which leaves Ω nearly diagonal.
+        """
+        A, H, field = self.design, self.H, self.model.field
+        if field.rounds and A.width <= SMALL:
+            with field.unrecorded():
+                curved = A[~self.Z]
+                loading = curved[curved.independent_rows()].T.divide(curved.T).T
+                if clear_rank(loading.T @ (loading * H[~self.Z]), 1e-6) < loading.width:
+                    information = H.floats[:, 0] * np.square(A.floats * balanced(A.floats)[2]).sum(axis=1)
+                    return np.argsort(-information, kind="stable")
+        return np.arange(A.height)
+
+    @cached_property
+    def inward_A(self) -> Matrix:
+        """A, with a row negated where its mean lies on an upper bound, as Section 3.2 asks."""
+        upper = self.slope.signs() < 0
+        A = self.model.A
+        return A * Matrix.of(A.field, np.where(upper, -1, 1)) if upper.any() else A
+
+    @cached_property
+    def grad_f(self) -> Matrix:
+        return self.model.A[self.Z].T @ self.slope[self.Z]
+
+    @property
+    def design(self) -> Matrix:
+        return self.model.design
+
+    def loading(self, W: Matrix) -> Matrix:
+        """How the rows of `design` move along some directions."""
+        with W.field.unrecorded():  # no decision rests on its zeros
+            return self.design @ W
+
+    @cached_property
+    def independent_predictor(self) -> Matrix:
+        """The predictor, for the rows of `design`."""
+        return affine(self.design, self.x_true, self.model.design_offset)
+
+    @cached_property
+    def y_exact(self) -> tuple[sympy.Expr, ...]:
+        return self._written(self.model.noise.mean, self.predictor)
+
+    @cached_property
+    def independent_mean(self) -> tuple[sympy.Expr, ...]:
+        return self._written(self.model.noise.mean, self.independent_predictor)
+
+    @cached_property
+    def variance(self) -> tuple[sympy.Expr, ...]:
+        return self._written(self.model.noise.variance, self.independent_predictor)
+
+    @cached_property
+    def response(self) -> tuple[sympy.Expr, ...]:
+        """For each row, -∇f̃_Y/σ per unit of ξ. With the identity link it is 1/√var."""
+        values: dict[int, sympy.Expr] = {}
+        for local, rows in self.groups:
+            values |= zip(
+                rows.tolist(), self.model.per_row(local.response, self.independent_predictor, rows), strict=True
+            )
+        return tuple(values[j] for j in range(len(values)))
+
+    def _written(self, formula: sympy.Expr, predictor: Matrix) -> tuple[sympy.Expr, ...]:
+        return tuple(self.model.per_row(formula, predictor, range(predictor.height)))
+
+    @cached_property
+    def _sides(self) -> list[np.ndarray]:
+        """For each bound of the family, the sign of each row's room from it."""
+        A, offset = self.model.A, self.model.offset
+        return [
+            bound.side * affine(A, self.x_true, offset, -Matrix.of(A.field, [bound.level] * A.height)).signs()[:, 0]
+            for bound in self.model.noise.bounds
+        ]
+
+    @cached_property
+    def groups(self) -> list[tuple[Local, np.ndarray]]:
+        """The rows on each bound, and then those inside, with the formulas for each."""
+        noise, inside = self.model.noise, np.ones(self.predictor.height, dtype=bool)
+        groups = []
+        for bound, signs in zip(noise.bounds, self._sides, strict=True):
+            if not signs.all():
+                groups.append((noise.local(bound), np.flatnonzero(signs == 0)))
+                inside &= signs != 0
+        return [*groups, (noise.local(None), np.flatnonzero(inside))]
+
+    def _values(self, formula: sympy.Expr, rows: Indices) -> Entries:
+        """In floats a link's formula may cancel or underflow, so few rows, or rows that show it, get more digits."""
+        model, predictor = self.model, self.independent_predictor
+        if not model.field.rounds or formula.is_rational_function():
+            return model.in_field(formula, predictor, rows)
+        values = np.zeros(len(rows))
+        if len(rows) > SMALL:
+            with suppress(ZeroDivisionError):
+                values[:] = model.in_field(formula, predictor, rows)
+        values[values == 0] = _in_range(model.per_row(formula, predictor, rows[values == 0]))
+        return values
+
+    def _each_row(self, derivative: str) -> Matrix:
+        field = self.model.field
+        values = field.zeros(self.predictor.height)
+        for local, rows in self.groups:
+            formula: sympy.Expr = getattr(local, derivative)
+            try:
+                values[rows] = self._values(formula, rows)
+            except (ZeroDivisionError, OverflowError):
+                raise OtherOrderError(
+                    f"The likelihood's {derivative} is not finite at the exact data, so its scale is another.\n"
+                    "Use a link that is smooth there, or smaller numbers."
+                ) from None
+        return Matrix(field, values)
+
+
+@precision()
+def _in_range(values: list[sympy.Expr]) -> Entries:
+    """Floats, none of which has overflowed or underflowed."""
+    numbers = [value.evalf(15) for value in values]
+    if not all(number.is_real for number in numbers):
+        raise ZeroDivisionError
+    if any(number != 0 and not 1e-300 < abs(number) < 1e300 for number in numbers):
+        raise undecided("the likelihood's derivatives at the exact data are past their range")
+    return np.array(numbers, dtype=float)

@@ -1,1 +1,0 @@
-"""Laws, posteriors, samplers, distances and estimators, in floating point. Each result carries its error."""

@@ -1,1 +1,0 @@
-"""Proposition 3's bound on the distance, under a repaired reading, and Lemma 2's envelopes."""

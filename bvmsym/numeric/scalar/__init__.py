@@ -1,1 +1,0 @@
-"""Laws on the line: in closed form, by quadrature, or from draws."""

@@ -1,0 +1,157 @@
+"""The paper's assumptions (Sections 3.1 and 5.1, and Proposition 1's rank condition), decided for one problem."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.matrix import Matrix, stack
+from bvmsym.errors import PrecisionError
+from bvmsym.formulas.terms import derivative, gradient
+from bvmsym.inputs.phrases import direction_of, vector_text
+from bvmsym.model.noise.links import Bound, eta, inside
+from bvmsym.model.noise.noise import at_mean, rises_without_bound, y
+from bvmsym.theory.certificate.closed_forms import ClosedForms
+from bvmsym.theory.geometry import Geometry
+
+Status = Literal["proved", "fails", "not established"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    statement: str
+    status: Status
+    reason: str
+    witness: Any = None
+
+
+def assumptions(geometry: Geometry) -> dict[str, Finding]:
+    noise = geometry.truth.model.noise
+    concentrates: tuple[Status, str] = ("proved", "The variance is σ² times a finite function of the mean.")
+    if not noise.is_distribution:
+        concentrates = ("not established", "b and c give a likelihood, but no law of the data is known for them.")
+    return {
+        "1": Finding("The data tend to their mean", *concentrates),
+        "2": Finding("Exact data are fitted best by their own mean", *_identifiable(geometry)),
+        "P": Finding("The posterior is proper for almost all data", *_proper(geometry)),
+        "S": Finding("Third derivatives are bounded near x*", *_smooth(geometry)),
+        "C": Finding("The derivatives are continuous in the data", *_continuous(geometry)),
+        "L": Finding("The mass far from x* vanishes", *_localised(geometry)),
+        "rank": Finding("[B : AᵀA] has rank p", *_rank(geometry)),
+    }
+
+
+def _identifiable(geometry: Geometry) -> tuple[Any, ...]:
+    truth = geometry.truth
+    noise = truth.model.noise
+    if _falls_to_the_datum(noise.loss, noise.mean, noise.variance, noise.bounds):
+        return "proved", "The loss's slope has the sign of the mean less the datum, and the link is strictly monotone."
+    descent = Cone(stack(geometry.faces.rows, -truth.grad_f.T))
+    if not descent.vanishing[-1]:
+        ray = descent.ray(rising=-truth.grad_f.T)
+        assert ray is not None
+        return "fails", f"With exact data, f falls from x* along {vector_text(direction_of(ray))}.", direction_of(ray)
+    return "not established", "The loss is not known to rise steadily as the mean leaves the datum."
+
+
+@lru_cache(maxsize=256)
+def _falls_to_the_datum(loss: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr, bounds: tuple[Bound, ...]) -> bool:
+    """Whether the loss's slope in the mean is a positive multiple of mean − y.
+
+    In an exponential family the multiple is 1/variance. That identity is proved around one point, and so holds
+    wherever the formulas are analytic.
+    """
+    ends = [next((bound.level for bound in bounds if bound.side == side), -side * sympy.oo) for side in (1, -1)]
+    predictor, gap = inside(sympy.Interval(*ends)), (mean - y) * mean.diff(eta)
+    point = dict.fromkeys(sympy.Tuple(loss, variance).free_symbols, sympy.Rational(2, 7))
+    field = ClosedForms(point | {eta: predictor.xreplace(dict.fromkeys(predictor.free_symbols, sympy.Rational(3, 7)))})
+    with suppress(ZeroDivisionError, PrecisionError):
+        if not field.element(loss.diff(eta) * variance - gap) and field.sign(field.element(variance)) > 0:
+            return True
+    multiple = (loss.diff(eta) / gap).xreplace({y: mean + sympy.Dummy(real=True)})
+    return bool(sympy.factor(multiple).subs(eta, predictor).is_positive)
+
+
+def _continuous(geometry: Geometry) -> tuple[Any, ...]:
+    """(24), for the rows whose datum varies. One whose mean is at an end of its range is always that mean."""
+    truth = geometry.truth
+    model, noise, rows = truth.model, truth.model.noise, np.ones(truth.predictor.height, dtype=bool)
+    for bound in (bound for bound in noise.bounds if bound.mean in noise.closed_ends):
+        rows &= (truth.predictor - Matrix.of(model.field, [bound.level])).nonzero_rows()
+    formulas = sympy.Tuple(*(derivative(noise.loss, *[eta] * order) for order in range(3)))
+    if all(formula.is_polynomial(y) for formula in formulas):
+        return "proved", "The loss is a polynomial in the datum, and a datum whose mean is on a bound does not vary."
+    jumps = [part.args[0] for part in formulas.atoms(sympy.sign, sympy.Heaviside, sympy.DiracDelta)]
+    for inner in (inner for inner in (*_singular_parts(formulas), *jumps) if inner.has(y)):
+        values = model.in_field(at_mean(inner, noise.mean), truth.independent_predictor, np.flatnonzero(rows))
+        if not model.field.nonzero(values).all():
+            return "not established", "The loss or a derivative has a kink, a root or a pole at the exact data."
+    if any(part.has(y) for part in formulas.atoms(sympy.Piecewise, sympy.floor, sympy.ceiling)):
+        return "not established", "The loss is given in pieces, which may not join."
+    return "proved", "The loss is analytic in the datum near the exact data."
+
+
+def _proper(geometry: Geometry) -> tuple[Any, ...]:
+    """Data at an end of their range have positive chance, and may leave the likelihood flat along a ray."""
+    model = geometry.truth.model
+    noise, A, C = model.noise, model.A, model.C
+    if model.is_local:
+        return "not established", "f or g is not known to be convex."
+    flat = [(end, side) for end in noise.closed_ends for side in (-1, 1) if not rises_without_bound(noise, end, side)]
+    if not flat:
+        return "proved", "f and g are convex, f grows wherever Ax moves, and x* is unique."
+    if model.P is not None:
+        level = Cone(stack(C, -gradient(model.g, A.zeros(A.width)).T), model.P)
+    elif hasattr(model.prior, "edges"):
+        unit, edges = A.identity(A.width), model.prior.edges(A.width)
+        level = Cone(C, unit[edges[:, 0]] - unit[edges[:, 1]])
+    else:
+        return "not established", "Some data leave f flat along a ray, and g's growth there is not known."
+    rows = [A * Matrix.of(A.field, [side]) for _, side in flat] if len(flat) == 1 else []
+    ray = Cone(stack(level.rows, *rows), level.cuts).ray()
+    if ray is None:
+        return "proved", "f and g are convex, and g grows along each ray on which some data leave f flat."
+    ends = {side: end for end, side in flat}
+    data = [ends.get(int(sign), flat[0][0]) for sign in (A @ ray).signs()[:, 0]]
+    along = vector_text(direction_of(ray))
+    reason = f"The data {vector_text(data)} have positive chance, and leave the posterior flat along {along}."
+    return "fails", reason, (sympy.ImmutableMatrix(data), direction_of(ray))
+
+
+def _smooth(geometry: Geometry) -> tuple[Any, ...]:
+    """A formula is analytic wherever no base of a root or a quotient, and no logarithm's argument, is zero."""
+    truth, x = geometry.truth, geometry.solution.x_star
+    model = truth.model
+    for terms in model.g:
+        for inner in _singular_parts(terms.formula):
+            if not x.field.nonzero(terms.at(inner, x)).all():
+                return "not established", "g holds a root or a logarithm of something that is zero at x*."
+    for local, rows in truth.groups:
+        for inner in _singular_parts(local.curvature):
+            if inner.has(eta) and not x.field.nonzero(model.in_field(inner, truth.independent_predictor, rows)).all():
+                return "not established", "The link holds a root of something that is zero at x*."
+    return "proved", "f and g are analytic near x*."
+
+
+def _singular_parts(formula: sympy.Basic) -> list[sympy.Expr]:
+    roots = [power.base for power in formula.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
+    parts = roots + [log.args[0] for log in formula.atoms(sympy.log)]
+    return [part for part in parts if not part.is_positive]
+
+
+def _localised(geometry: Geometry) -> tuple[Any, ...]:
+    if geometry.truth.model.is_local:
+        return "not established", "f or g is not known to be convex."
+    return "proved", "The exponent is convex with its least value near x*, so the mass beyond falls exponentially."
+
+
+def _rank(geometry: Geometry) -> tuple[Any, ...]:
+    shared = stack(geometry.solution.B, geometry.truth.model.A).null_space
+    if not shared.width:
+        return "proved", "No direction is flat for both A and B."
+    direction = direction_of(shared[:, :1])
+    return "fails", f"Both are flat along {vector_text(direction)}. The domain alone makes x* unique.", direction

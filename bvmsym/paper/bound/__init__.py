@@ -1,0 +1,1 @@
+"""Proposition 3's bound and Lemma 2's envelopes."""

@@ -1,0 +1,1 @@
+"""The preprint's other statements, for any model."""

@@ -1,0 +1,152 @@
+"""The first steps: the problem, its KKT system, and the boundary sets."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from bvmsym.model.in_field import ModelInField
+from bvmsym.present.documents.document import Content, Display, Math, Paragraph, row
+from bvmsym.present.documents.values import SIDE, condition, cut, matrix, members, nonnegative, vector, witness
+from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.symbols import OwnSymbol
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.kkt import boundary_sets
+from bvmsym.theory.multipliers import LEAST_UP_TO
+from bvmsym.theory.parameters.conditions import narrowed
+
+LETTERS = {"x0": "x₀", "delta": "δ", "weights": "w", "the prior's parameters": "parameters"}
+DISPERSIONS = {"variances": "the row's variance", "trials": "one over the row's trials"}
+"""What v stands for in the loss, by the table that gives it."""
+
+
+def statement(derivation: Derivation) -> Iterator[Content]:
+    truth, tables = derivation.geometry.truth, derivation.model.tables
+    model = truth.model
+    if "covariance" in tables:
+        fit, loss = "a quadratic form in", Math("f(x) = ½(y − η)ᵀ covariance⁻¹ (y − η)")
+    else:
+        fit, loss = "which sums one term $f̃$ for each row of", Math("f̃(η) = ", model.noise.loss)
+    yield Paragraph(
+        f"The noise is {model.noise.name}. The posterior (7) weighs the fit $f(x)$, {fit} $η = Ax + offset$, against "
+        "the prior's penalty $g(x)$.",
+        *(f" Here $v$ is {meaning}." for name, meaning in DISPERSIONS.items() if name in tables),
+    )
+    notation = model.prior.notation.replace("∼t} ", "∼t} wₛₜ " if "weights" in tables else "∼t} ")
+    yield Display("p(x | y) ∝ exp(−f(x)/σ² − g(x)/γ²)", loss, Math("g(x) = ", notation or model.written_g()))
+    given = [matrix("A", model.A)] + ([] if model.offset.is_zero() else [vector("offset", model.offset)])
+    for table in (*model.prior.tables, *model.noise.tables):
+        name = LETTERS.get(table.name, table.name)
+        if len(table.shape) == 1:
+            given.append(vector(name, _as_posed(derivation, table.to_sympy())))
+        elif max(table.shape) <= SIDE:
+            given.append(matrix(name, _as_posed(derivation, table.to_sympy())))
+        else:
+            given.append(matrix(name, sympy.SparseMatrix(*table.shape, {})))
+    yield Display(*given)
+    yield Display(vector("x_true", truth.x_true), vector("y_exact", truth.y_exact))
+    yield from _domain(derivation)
+
+
+def _as_posed(derivation: Derivation, values: sympy.ImmutableMatrix) -> sympy.ImmutableMatrix:
+    """A name that was typed as text means the parameter of that name, and so must not print apart from it."""
+    return values.xreplace({sympy.Symbol(symbol.name): symbol for symbol in derivation.parameters})
+
+
+def has_unit_rows(model: ModelInField) -> bool:
+    """Whether the constraints are x ≥ 0 themselves, in that order, so that ζ has an entry for each unknown."""
+    C = model.C
+    return C.height == C.width and C.is_constant() and (C - C.identity(C.width)).is_zero() and model.d.is_zero()
+
+
+def _domain(derivation: Derivation) -> Iterator[Content]:
+    model = derivation.geometry.truth.model
+    total, own = model.C.height, len(model.own_rows)
+    if has_unit_rows(model):
+        yield Paragraph("The domain is the orthant, $x ≥ 0$.")
+    elif not total:
+        yield Paragraph("The domain is all of $ℝᵖ$.")
+    else:
+        shape = "the orthant, written as" if derivation.geometry.construction.applies else "the polyhedron"
+        count, added = f"{total} constraint{'s' * (total > 1)}", total - own
+        ranged = f" The last {added} keep the mean in range." if added > 1 else " The last keeps the mean in range."
+        if not own:
+            ranged = f" {'They keep' if added > 1 else 'It keeps'} the mean in range."
+        yield Paragraph(f"The domain is {shape} $Cx ≥ d$, with {count}.{ranged * bool(added)}")
+        if is_small(derivation) and total <= 3 * SIDE:
+            yield Display(*nonnegative(map(model.slack, range(total))))
+
+
+def kkt(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
+    model, multipliers = geometry.truth.model, geometry.multipliers
+    yield Paragraph(_who_chooses(derivation), " Setting the Lagrangian's gradient to zero gives the KKT system (14).")
+    if model.C.height:
+        slack, pull = ("x", "ζ") if has_unit_rows(model) else ("(Cx − d)", "Cᵀζ")
+        yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
+    else:
+        yield Display("L = g(x) − λᵀA(x − x_true)", "∇g(x*) = Aᵀλ")
+    if is_small(derivation):
+        system = geometry.system
+        yield Paragraph("Here the equations are")
+        for group in filter(None, (system.stationarity, system.data, system.complementarity)):
+            yield Display(*(Math(equation.lhs, " = ", equation.rhs) for equation in group))
+    solved = [vector("x*", geometry.solution.x_star), vector("∇g(x*)", geometry.solution.grad_g)]
+    solved += [vector("λ", multipliers.lam)] + [vector("ζ", multipliers.zeta)] * bool(multipliers.zeta.height)
+    article = "the" if multipliers.lam_is_unique and multipliers.zeta_is_unique and not model.is_local else "one"
+    yield Paragraph(f"and {article} solution is" if is_small(derivation) else f"{article.capitalize()} solution is")
+    yield Display(*solved)
+    yield Paragraph(_uniqueness(derivation))
+    if not multipliers.zeta_moves.is_constant():
+        yield Paragraph(
+            "That choice was made at ", witness(derivation.field), ". Elsewhere it is valid, if not the least."
+        )
+    if multipliers.zeta_moves.width == 1 and not is_large(derivation):
+        step = row(cut(list(multipliers.zeta_moves.to_sympy())))
+        matched = "" if multipliers.lam_is_unique else ", and $λ$ is changed to match"
+        yield Paragraph("Any multiple of ", step, f" may be added to $ζ$, so long as it stays non-negative{matched}.")
+
+
+def _who_chooses(derivation: Derivation) -> str:
+    model = derivation.geometry.truth.model
+    if not derivation.geometry.faces.F3.dimension:
+        return "Only one point of the domain fits the exact data, so $x* = x_true$ whatever the prior."
+    least = "minimises $g$" if model.g_is_convex else "is a local minimum of $g$"
+    return (
+        f"The data cannot tell apart the points that fit them exactly, so the prior chooses: $x*$ {least} among those "
+        "points."
+    )
+
+
+def _uniqueness(derivation: Derivation) -> str:
+    multipliers = derivation.geometry.multipliers
+    is_least = not (derivation.field.rounds and derivation.model.p > LEAST_UP_TO)
+    lam = "$λ$ is unique." if multipliers.lam_is_unique else "$λ$ is not unique"
+    if not multipliers.lam_is_unique:
+        lam += (": this one has the least norm" + " for that $ζ$" * (not multipliers.zeta_is_unique)) * is_least + "."
+    if not multipliers.zeta.height:
+        return lam
+    if multipliers.zeta_is_unique:
+        return "$ζ$ is unique, and so is $λ$." if multipliers.lam_is_unique else f"$ζ$ is unique. {lam}"
+    least = ": this one has the least sum, and is the lexicographically least of those" * is_least
+    return f"$ζ$ is not unique{least}. {lam}"
+
+
+def boundary(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
+    truth = geometry.truth
+    with derivation.field.recording() as decisions:
+        sets = boundary_sets(truth, geometry.solution.active, geometry.multipliers.zeta)
+        is_bounded = truth.predictor[truth.Z].nonzero_rows().any()
+    yield Paragraph(
+        "At a boundary a slope need not vanish, and a slope gives an exponential law where curvature gives a Gaussian "
+        "one. $S*$ holds the constraints that $x*$ meets, and $S$ those with $ζᵢ > 0$. $Z*$ holds the rows in which "
+        "$Ax* + offset = 0$, and $Z$ those in which the likelihood has a slope, as in (13).",
+        general=True,
+    )
+    if is_bounded:
+        yield Paragraph("A row whose mean lies on another end of its range counts in $Z*$ too.")
+    yield Display(vector("∇f̃", truth.slope), vector("∇f(x*)", truth.grad_f))
+    Z_star, Z = ([OwnSymbol(y.name) for y in rows] for rows in (sets.Z_star, sets.Z))
+    yield Display(members("S*", sets.S_star), members("S", sets.S), members("Z*", Z_star), members("Z", Z))
+    if (narrower := narrowed(derivation.condition, decisions)) != derivation.condition:
+        yield Paragraph("These are the sets where ", condition(narrower), ". The limit does not depend on $Z*$.")

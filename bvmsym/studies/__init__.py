@@ -1,0 +1,1 @@
+"""The true posterior beside its limit: distance, convergence and coverage."""

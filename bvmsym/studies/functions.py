@@ -1,0 +1,110 @@
+"""A derivation's formulas as numerical functions."""
+
+from functools import cached_property, lru_cache
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.inputs.arguments import positive, read_c, read_xi
+from bvmsym.inputs.backends import Backend, numbers
+from bvmsym.limit.components import Factorisation
+from bvmsym.limit.law import NumericLaw
+from bvmsym.model.functions import ModelFunctions
+from bvmsym.studies.rescaled import Coordinates
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.limit import ConeLaw
+
+
+class DerivedFunctions(ModelFunctions):
+    """The model's functions, with those of the derivation. Each takes points along the last axis."""
+
+    def __init__(self, derivation: Derivation, backend: Backend = "numpy") -> None:
+        model = derivation.model
+        super().__init__(model.tables, model.noise, model.prior, model.x, backend)
+        self._derivation, self._geometry = derivation, derivation.geometry
+        # An integrator calls with the same settings many times over.
+        self._limit = lru_cache(8)(lambda c, xi: NumericLaw(Factorisation(self._geometry.limit, c, xi)))
+        self._posterior = lru_cache(8)(lambda s, g, xi: self._coordinates.posterior(s, g, numbers(xi, "numpy")))
+
+    @cached_property
+    def x_star(self) -> Any:
+        return self._numbers(self._geometry.solution.x_star)[:, 0]
+
+    def kkt_residual(self, x: Any, lam: Any, zeta: Any) -> Any:
+        """∇g - Aᵀλ - Cᵀζ, A(x - x_true) and min(ζ, Cx - d), end to end. It is zero just where (14) holds."""
+        truth = self._geometry.truth
+        A, C, d, x_true = map(self._numbers, (truth.model.A, truth.model.C, truth.model.d, truth.x_true))
+        x, lam, zeta = self._x(x), self.points(lam, len(A), "lam"), self.points(zeta, len(C), "zeta")
+        parts = self.grad_g(x) - lam @ A - zeta @ C, (x - x_true[:, 0]) @ A.T, np.minimum(zeta, x @ C.T - d[:, 0])
+        return np.concatenate([np.broadcast_to(part, parts[0].shape[:-1] + part.shape[-1:]) for part in parts], axis=-1)
+
+    def to_x(self, u: Any, sigma: Any, gamma: Any, paper: bool = False) -> Any:
+        """x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃, or with `paper` the same in V and v."""
+        law = self._law(paper)
+        return self.x_star + (self._u(u) * self._scales(law, sigma, gamma)) @ self._numbers(law.basis.whole).T
+
+    def to_u(self, x: Any, sigma: Any, gamma: Any, paper: bool = False) -> Any:
+        """The inverse of `to_x`: with `paper`, the transform (20)."""
+        law = self._law(paper)
+        return (self._x(x) - self.x_star) @ self._numbers(law.basis.whole.inverse()).T / self._scales(law, sigma, gamma)
+
+    def in_support(self, u: Any, c: Any = 0, paper: bool = False) -> Any:
+        """Membership of the limit's cone, or with `paper` of V*."""
+        law = self._law(paper)
+        rows = self._numbers(law.rows) * numbers(law.basis.factors, self.backend)
+        rows[law.moves_with_c] *= numbers([read_c(c)], self.backend)[0]
+        return (self._u(u) @ rows.T >= 0).all(axis=-1)
+
+    def limit_exponent(self, u: Any, c: Any = 0, xi: Any = 0) -> Any:
+        """φ(u)."""
+        law, u = self._geometry.limit, self._u(u)
+        settings = read_c(c), read_xi(xi, self.n)
+        if self.backend == "numpy":
+            return self._limit(*settings).exponent.value(u)[()]
+        linear = numbers(law.linear_at(*settings), self.backend)
+        scaled = u * numbers(law.basis.factors, self.backend)
+        return u @ linear + ((scaled @ self._numbers(law.precision)) * scaled).sum(axis=-1) / 2
+
+    def limit_density(self, u: Any, c: Any = 0, xi: Any = 0) -> Any:
+        """Normalised. The constant is a float in either backend, with the error that `d.limit.at` reports."""
+        constant = self._limit(read_c(c), read_xi(xi, self.n)).log_mass
+        exponent = np.where(self.in_support(u, c), self.limit_exponent(u, c, xi) + constant.value, np.inf)
+        return (np.exp if self.backend == "numpy" else np.frompyfunc(mpmath.exp, 1, 1))(-exponent)
+
+    def posterior_exponent(self, u: Any, sigma: Any, gamma: Any, xi: Any = 0) -> Any:
+        """[h_Y(x) - h_Y(x*)]/σ² at the x that u stands for, with no digits lost however small σ is."""
+        noise = read_xi(xi, self.n)
+        scales = positive("sigma", sigma), positive("gamma", gamma)
+        if self.backend == "numpy":
+            return self._posterior(*scales, noise).value(self._u(u))[()]
+        truth = self._geometry.truth
+        with mpmath.extradps(10 + int(2 * max(0, -np.log10(min(scales))))):
+            exact = DerivedFunctions(self._derivation, "mpmath")
+            s, g = numbers([sigma, gamma], "mpmath")
+            steps = numbers([sympy.sqrt(v) * z for v, z in zip(truth.variance, noise, strict=True)], "mpmath")
+            mixing = mpmath.matrix(self.noise.whitened(exact.read, numbers(np.eye(len(steps)), "mpmath")).tolist())
+            y = numbers(truth.y_exact, "mpmath") + s * np.array(list(mpmath.lu_solve(mixing, list(steps))))
+            x = exact.to_x(u, s, g)
+            return (exact.f(x, y) - exact.f(exact.x_star, y)) / s**2 + (exact.g(x) - exact.g(exact.x_star)) / g**2
+
+    @cached_property
+    def _coordinates(self) -> Coordinates:
+        return Coordinates(self._derivation, self._geometry.limit)
+
+    def _law(self, paper: bool) -> ConeLaw:
+        return self._geometry.transform.law if paper else self._geometry.limit
+
+    def _u(self, u: Any) -> Any:
+        return self.points(u, self.p, "u")
+
+    def _numbers(self, matrix: Matrix) -> Any:
+        return matrix.floats if self.backend == "numpy" else numbers(matrix.to_sympy(), "mpmath")
+
+    def _scales(self, law: ConeLaw, sigma: Any, gamma: Any) -> Any:
+        positive("sigma", sigma)
+        positive("gamma", gamma)
+        s, g = numbers([sigma, gamma], self.backend)
+        return law.basis.sizes(s, g) * numbers(law.basis.factors, self.backend)

@@ -1,0 +1,164 @@
+"""The true posterior in the coordinates of a limit law, accurate however small σ is.
+
+The linear terms, which cancel between huge parts, come from the exact derivation. Only the remainders are floats.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.fields.digits import precision
+from bvmsym.arrays import Array
+from bvmsym.errors import ImpossibleDataError
+from bvmsym.formulas.terms import Terms, derivative
+from bvmsym.inference.centre import inner_point
+from bvmsym.inference.density import Density, Effort
+from bvmsym.inference.mode import Expansions
+from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
+from bvmsym.inference.posterior import posterior_formulas
+from bvmsym.inference.rough.density import rough_density
+from bvmsym.inference.rough.tails import tails
+from bvmsym.inputs.backends import numbers
+from bvmsym.model.data import check_range
+from bvmsym.model.functions import ModelFunctions
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.limit import ConeLaw
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """x = x* + W(scales u), for one law's W. Each array is an exact product, rounded once."""
+
+    derivation: Derivation
+    law: ConeLaw
+
+    @cached_property
+    def factors(self) -> Array:
+        return np.array([float(factor) for factor in self.law.basis.factors])
+
+    @cached_property
+    def W(self) -> Array:
+        return self.law.basis.whole.floats * self.factors
+
+    @cached_property
+    def inverse(self) -> Array:
+        return self.law.basis.whole.inverse().floats / self.factors[:, None]
+
+    @cached_property
+    def x_star(self) -> Array:
+        return self.law.solution.x_star.floats[:, 0]
+
+    @cached_property
+    def functions(self) -> ModelFunctions:
+        return self.derivation.model.lambdify()
+
+    @cached_property
+    def constraints(self) -> tuple[Array, Array]:
+        model = self.law.truth.model
+        slack = model.C @ self.law.solution.x_star - model.d
+        return (model.C @ self.law.basis.whole).floats * self.factors, slack.floats[:, 0]
+
+    @cached_property
+    def _products(self) -> tuple[Array, Array, Array]:
+        W, truth = self.law.basis.whole, self.law.truth
+        rows = truth.design @ W, truth.grad_f.T @ W, self.law.solution.grad_g.T @ W
+        return tuple(row.floats * self.factors for row in rows)  # type: ignore[return-value]
+
+    def prior(self, gamma: float, scales: Array) -> NegLogDensity:
+        """[g(x) - g(x*)]/γ², with no walls."""
+        steps, p = self.W * scales, len(scales)
+        if self.derivation.model.prior_is_quadratic:
+            part = Summand.square(self._prior_root @ steps / gamma)
+        else:
+            part = Summand.beyond_linear(self.functions.g_terms, self.x_star, steps, gamma**-2)
+        return NegLogDensity(self._products[2][0] * scales / gamma**2, (part,), np.zeros((0, p)), np.zeros(0))
+
+    def posterior(self, sigma: float, gamma: float, xi: Array, scales: Array | None = None) -> NegLogDensity:
+        """[h_Y(x) - h_Y(x*)]/σ² on the domain, for the data Y = y + σ√var ξ."""
+        scales = self.law.basis.sizes(sigma, gamma) if scales is None else scales
+        AW, grad_f, _ = self._products
+        terms, predictor, change = self.likelihood(sigma, xi)
+        part = Summand.beyond_linear([terms], predictor, AW * scales, sigma**-2)
+        if terms.is_quadratic:
+            part = Summand.square(part.root)
+        constraints, slack = self.constraints
+        likelihood = NegLogDensity((grad_f[0] + change @ AW) * scales / sigma**2, (part,), constraints * scales, slack)
+        return likelihood + self.prior(gamma, scales)
+
+    def density(
+        self,
+        exponent: NegLogDensity,
+        scales: Array,
+        gamma: float,
+        effort: Effort,
+        data: tuple[float, Array] | None = None,
+    ) -> Density:
+        """Of the posterior for σ and ξ, or without them of the prior, in the coordinates that have a scale."""
+        model, axes = self.law.truth.model, (self.W * scales)[:, scales > 0]
+        terms = self.likelihood(*data)[0] if data else None
+        # Under a link, a datum at the end of its range can leave the likelihood level far out.
+        at_end = (
+            terms
+            and model.noise.mean != eta
+            and np.isin(terms.constants[y], numbers(model.noise.closed_ends, "numpy")).any()
+        )
+        is_concave = model.g_is_convex and (not data or model.noise.is_convex)
+        if is_concave and not at_end:
+            return Density.of(exponent, np.ones(exponent.size), effort)
+        whole = posterior_formulas(
+            self.functions, terms, data[0] if data else 1.0, gamma, np.zeros((0, len(model.x) + 1))
+        )
+        formulas = replace(
+            whole.substituted(self.x_star, axes), constraints=np.column_stack([exponent.slack, exponent.constraints])
+        )
+        start = inner_point(exponent.constraints, exponent.slack)
+        if is_concave:
+            tails(formulas, start).require_proper(axes, decided=False)
+            return Density.of(exponent, start, effort)
+        return rough_density(formulas, Expansions(exponent.reframed), start, effort, axes)
+
+    def standardised(self, data: Array, sigma: float) -> Array:
+        """ξ for observed data."""
+        mean, sd = (numbers(values, "numpy") for values in self._exact_data)
+        observed = self.derivation.model.noise.whitened(self.functions.read, data)
+        return np.divide(observed - mean, sigma * sd, out=np.zeros(len(sd)), where=sd > 0)
+
+    def data(self, sigma: float, xi: Array) -> Array:
+        """The data, for rows whose errors are independent."""
+        return self.likelihood(sigma, xi)[0].constants[y]
+
+    @cached_property
+    def _prior_root(self) -> Array:
+        return square_root(self.law.solution.B.floats)
+
+    @cached_property
+    def _exact_data(self) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
+        truth = self.law.truth
+        return list(truth.independent_mean), [sympy.sqrt(variance) for variance in truth.variance]
+
+    def likelihood(self, sigma: float, xi: Array) -> tuple[Terms, Array, Array]:
+        """f̃ for the noisy data, the predictor at x*, and the change that the noise makes to ∇f̃ there."""
+        model, n = self.derivation.model, len(xi)
+        constants = model.noise.constants(self.functions.read, n)
+        predictor = self.law.truth.independent_predictor
+        with precision(30 + max(0, int(-np.log10(sigma)))):
+            exact, sd = (numbers(values, "mpmath") for values in self._exact_data)
+            noisy = exact + sd * numbers(xi, "mpmath") * sigma
+            both = Terms(model.noise.loss, (eta,), np.arange(n)[:, None], {y: np.array([noisy, exact]), **constants})
+            slope = derivative(both.stabilised().formula, eta)
+            slopes = (
+                both.numeric(slope, [numbers(predictor.to_sympy(), "mpmath")[:, 0]], "mpmath")
+                if xi.any()
+                else np.zeros((2, n))
+            )
+            change = (slopes[0] - slopes[1]).astype(float)
+        observed = np.where(np.abs(noisy.astype(float)) < 1e-13 * np.abs(exact.astype(float)), 0, noisy.astype(float))
+        try:
+            check_range(model, observed, "Y = y + sigma sqrt(var) xi")
+        except ImpossibleDataError as error:
+            raise ImpossibleDataError(f"{error}\nUse a smaller sigma or xi.") from None
+        return Terms(both.formula, (eta,), both.index, {y: observed, **constants}), predictor.floats[:, 0], change

@@ -1,0 +1,95 @@
+"""From a problem to its limit, step by step."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import sympy
+
+from bvmsym.algebra.fields.digits import precision
+from bvmsym.algebra.fields.field import Field
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.errors import BvmError, CertificateError, InputError
+from bvmsym.frozen import extended
+from bvmsym.model.in_field import ModelInField
+from bvmsym.model.model import Model
+from bvmsym.theory.certificate.claimed import without_roots
+from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.neighbourhood import around, require_one_form, require_refusal_everywhere
+from bvmsym.theory.parameters.points import Values, generic_point, read_point
+from bvmsym.theory.problem import Problem, pose
+from bvmsym.theory.x_star.find import find_x_star
+from bvmsym.theory.x_star.rounding import check_rounding
+
+
+@precision()
+def derive(problem: Problem) -> "Derivation":
+    # Symbols first take numbers, at the user's point or at a generic one.
+    point = generic_point(problem.parameters) if problem.at is None else problem.at
+    numbers = problem.with_values(point)
+    try:
+        # x* minimises g among the points that fit the exact data. The faces of its tangent cone then fix the scales.
+        geometry = find_x_star(numbers)
+        geometry.require_four_scales()
+    except BvmError as refusal:
+        check_rounding(numbers, refusal)
+        if problem.parameters and problem.at is None:
+            require_refusal_everywhere(problem, point)
+        raise
+    check_rounding(numbers, geometry)
+    if not problem.parameters:
+        return Derivation(problem, geometry)
+
+    # The same constraints bind nearby. Repeating the steps in the symbols gives formulas, and records where they hold.
+    near = around(problem, point, geometry)
+    if problem.at is None:
+        require_one_form(problem, point, geometry, near)
+    return Derivation(problem, near.geometry, problem.with_values(near.replaced).values, near.condition)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derivation:
+    problem: Problem
+    geometry: Geometry
+    replaced: Values = field(default_factory=dict)
+    """The symbols that do not appear in the formulas, with what stands for them."""
+    condition: sympy.Basic = sympy.true
+    """A condition on the parameters under which the formulas hold. It is `true` where there are none."""
+
+    @property
+    def model(self) -> Model:
+        return self.problem.model
+
+    @property
+    def parameters(self) -> tuple[sympy.Symbol, ...]:
+        """The problem's symbols, in order of name."""
+        return self.problem.parameters
+
+    @property
+    def field(self) -> Field:
+        return self.geometry.truth.model.field
+
+    def functional_row(self, w: object) -> tuple[Matrix, sympy.Expr]:
+        """w in the field, and any common irrational factor that it had."""
+        table = self.model.per_unknown("w", w)
+        if self.field.rounds:
+            return Matrix(self.field, table.floats), sympy.S.One
+        try:
+            values, length = without_roots(list(table.to_sympy().xreplace(self.replaced)), self.field, "")
+        except CertificateError:
+            raise InputError("w must be rational, or a multiple of a rational vector.") from None
+        return Matrix.of(self.field, values), length
+
+    def require_numbers(self) -> None:
+        if self.parameters:
+            example = ", ".join(f"{symbol}: ..." for symbol in self.parameters)
+            raise InputError(f"This needs numbers, and the derivation has symbols. Use d.at({{{example}}}) first.")
+
+    def at(self, values: object) -> Self:
+        """The derivation with numbers in place of the symbols, which the numerical methods need."""
+        point = self.problem.with_values(read_point(values, self.parameters)).values
+        model, x_true = self.model.with_values(point), self.problem.x_true.with_values(point)
+        return extended(type(self), derive(pose(model, x_true, digits=self.problem.digits)))
+
+    def read_afresh(self) -> tuple[ModelInField, Matrix]:
+        """The model and x_true, in a field that remembers none of this derivation's decisions."""
+        return self.problem.with_values(self.replaced).read(self.field.afresh())

@@ -1,0 +1,99 @@
+"""All that follows from x*: the faces, the multipliers, the paper's construction, the basis and the limit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.frozen import work_out
+from bvmsym.model.truth import Truth
+from bvmsym.theory.basis import Basis, constraint_basis
+from bvmsym.theory.construction import Construction, Transform
+from bvmsym.theory.faces import Faces, check_curved, check_unique, nested_faces
+from bvmsym.theory.kkt import Boundary, System, boundary_sets, kkt_system
+from bvmsym.theory.limit import ConeLaw, law_in, pruned
+from bvmsym.theory.multipliers import Multipliers, least_multipliers
+from bvmsym.theory.solution import Solution
+
+ORTHONORMAL_UP_TO = 12  # unknowns, past which W₁ stays rational: unit vectors then need long square roots
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Each part is computed when it is first asked for."""
+
+    truth: Truth
+    solution: Solution
+
+    @cached_property
+    def faces(self) -> Faces:
+        return nested_faces(self.truth, self.solution)
+
+    @cached_property
+    def system(self) -> System:
+        return kkt_system(self.truth)
+
+    @cached_property
+    def multipliers(self) -> Multipliers:
+        model, carrying = self.truth.model, self.solution.active.copy()
+        carrying[carrying] = self.faces.F1.vanishing
+        with model.field.unrecorded():  # with parameters, the solution already carries this choice and its signs
+            multipliers = least_multipliers(model.A, model.C, self.solution.grad_g, carrying)
+        model.field.record_finite(multipliers.lam.entries)
+        if model.field.has_parameters:  # where A loses rank at the point alone, that choice holds only there
+            (model.A.T @ multipliers.lam + model.C.T @ multipliers.zeta - self.solution.grad_g).record_signs()
+        return multipliers
+
+    @cached_property
+    def boundary(self) -> Boundary:
+        return boundary_sets(self.truth, self.solution.active, self.multipliers.zeta)
+
+    @cached_property
+    def construction(self) -> Construction:
+        return Construction(self.truth, self.solution, self.faces)
+
+    @cached_property
+    def transform(self) -> Transform:
+        self.construction.require()
+        return Transform(self.construction, self.orthant_zeta)
+
+    @cached_property
+    def basis(self) -> Basis:
+        """The paper's V where its theorem holds at c = 0, and elsewhere the active constraints as coordinates."""
+        if self.construction.verdict(c_is_positive=False) != "holds":
+            return constraint_basis(self.truth, self.solution, self.faces)
+        small = self.truth.model.A.width <= ORTHONORMAL_UP_TO
+        return self.transform.V if small else self.transform.rational_V
+
+    @cached_property
+    def limit(self) -> ConeLaw:
+        return pruned(law_in("u", self.basis, self.faces.rows, self.faces.levels, self.truth, self.solution))
+
+    @cached_property
+    def orthant_zeta(self) -> Matrix:
+        """ζ for the rows x ≥ 0, whatever rows the user gave for that same set."""
+        A, C = self.truth.model.A, self.truth.model.C
+        unit = A.identity(A.width)
+        if C.height == A.width and (C - unit).is_zero():
+            return self.multipliers.zeta
+        carrying = ~self.solution.x_star.nonzero_rows() & ~self.faces.F1.span.nonzero_rows()
+        return least_multipliers(A, unit, self.solution.grad_g, carrying).zeta
+
+    def require_four_scales(self) -> None:
+        """Refuse where x* is not unique, or where a scale is of another order."""
+        truth, B = self.truth, self.solution.B
+        with B.field.unrecorded():  # a shortcut, which in floats would cost more than it saves
+            strictly_convex = not B.field.rounds and B.is_constant() and B.rank == B.height
+        if not strictly_convex:
+            check_unique(self.faces, truth, self.solution)
+        if (flat := ~truth.Z & (truth.H.signs()[:, 0] <= 0)).any():
+            check_curved(self.faces, truth.design, flat)
+
+    def decide_all(self) -> None:
+        """Make now every decision that a later question could need, so that a field that records them has them all."""
+        self.faces.leading_blocks()
+        for c_is_positive in (False, True):
+            self.construction.verdict(c_is_positive)
+        work_out(self, "multipliers")
+        if not self.construction.obstacle:
+            work_out(self.transform, "sets", "V")
+        work_out(self, "limit")

@@ -1,0 +1,158 @@
+"""A density exp(-φ) on a cone, with φ quadratic in blocks 0 and 1 and linear in blocks 2 and 3.
+
+The true limit and the paper's μ* both have this form. They differ in their basis and their constraints.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.cones.cone import distinct_directions, facets, unit_leading
+from bvmsym.algebra.matrix import Matrix, diagonal
+from bvmsym.arrays import Indices, Mask
+from bvmsym.model.truth import Truth
+from bvmsym.symbols import OwnSymbol, c, numbered
+from bvmsym.theory.basis import Basis
+from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, PRIOR_CURVATURE, PRIOR_SLOPE, Block, coordinate_symbols
+from bvmsym.theory.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class ConeLaw:
+    """The matrices act on the coordinates of the basis's columns in the field, which are u times `basis.factors`."""
+
+    stem: str
+    basis: Basis
+    truth: Truth
+    solution: Solution
+    rows: Matrix
+    """The constraints at c = 1."""
+    levels: Indices
+    is_solid: bool = False
+    """Whether the cone is known to have full dimension."""
+
+    @cached_property
+    def u(self) -> tuple[sympy.Symbol, ...]:
+        return coordinate_symbols(self.stem, self.basis.dims)
+
+    @cached_property
+    def xi(self) -> tuple[sympy.Symbol, ...]:
+        return numbered("xi", self.truth.model.A.height)
+
+    @cached_property
+    def loading(self) -> Matrix:
+        """AW₀."""
+        return self.truth.loading(self.basis.blocks[DATA_CURVATURE])
+
+    @cached_property
+    def curvatures(self) -> tuple[Matrix, ...]:
+        """For each block, the Hessian of its term. The first two are Ω and B₁₁."""
+        return tuple(
+            block.term.curvature(W, self.truth, self.solution) if block.term.curvature else W.zeros(W.width, W.width)
+            for block, W in zip(Block, self.basis.blocks, strict=True)
+        )
+
+    @cached_property
+    def precision(self) -> Matrix:
+        """The Hessian of φ."""
+        return diagonal(*self.curvatures)
+
+    @cached_property
+    def slope_terms(self) -> Matrix:
+        """Rows that sum to `slopes`."""
+        terms = [
+            block.term.slope(W, self.truth, self.solution) if block.term.slope else W.zeros(0, W.width)
+            for block, W in zip(Block, self.basis.blocks, strict=True)
+        ]
+        if self.rows.field.rounds and self.is_solid:
+            # The true limit's W₃ lies in the solution set, on which ∇g is Cᵀζ. Each constraint keeps its own row.
+            pressed, zeta = self.solution.zeta.pattern[:, 0], self.solution.zeta
+            terms[PRIOR_SLOPE] = self.truth.model.C[pressed] @ self.basis.blocks[PRIOR_SLOPE] * zeta[pressed]
+        return diagonal(*terms)
+
+    @cached_property
+    def slopes(self) -> Matrix:
+        """The gradient of φ at u = 0, for c = 1 and ξ = 0."""
+        return self.slope_terms.T @ self.rows.ones(self.slope_terms.height)
+
+    @cached_property
+    def linear(self) -> tuple[sympy.Expr, ...]:
+        """The gradient of φ at u = 0, in c and ξ."""
+        return self.linear_at(c, self.xi)
+
+    def linear_at(self, c_value: sympy.Expr, xi: Sequence[sympy.Expr]) -> tuple[sympy.Expr, ...]:
+        slopes = list(self.slopes.to_sympy())
+        noise = [value * unit for value, unit in zip(xi, self.truth.response, strict=True)]
+        noise = [value.evalf(30) if value.has(sympy.Float) else value for value in noise]
+        moved = [j for j, value in enumerate(noise) if value != 0]
+        score = self.loading[moved].T.times([noise[j] for j in moved])
+        return (*(c_value * slope - s for slope, s in zip(slopes, score, strict=False)), *slopes[len(score) :])
+
+    @cached_property
+    def exponent(self) -> sympy.Expr:
+        Q, to_sympy, factors, u = self.precision, self.rows.field.to_sympy, self.basis.factors, self.u
+        terms = [
+            sympy.Mul(to_sympy(Q.entries[i, j]) * factors[i] * factors[j] / (2 if i == j else 1), u[i], u[j])
+            for i, j in np.argwhere(np.triu(Q.pattern))
+        ]
+        terms += [part * u[i] for i, slope in enumerate(self.linear) for part in sympy.Add.make_args(slope)]
+        return sympy.Add(*terms)
+
+    @property
+    def moves_with_c(self) -> tuple[Mask, slice]:
+        """The entries of `rows` that c multiplies, as σ and γ² have one order: block 0, in the rows of level 3."""
+        return self.levels == PRIOR_SLOPE, self.basis.places(DATA_CURVATURE)
+
+    def rows_at(self, c_value: object) -> Matrix:
+        """The constraints for a c in the field."""
+        entries = self.rows.entries.copy()
+        entries[self.moves_with_c] *= c_value
+        return self.rows.like(entries)
+
+    def inequalities(self, c_value: sympy.Expr = c) -> tuple[sympy.Expr, ...]:
+        """Expressions that are non-negative on the cone, without repeats."""
+        scaled = [symbol * factor for symbol, factor in zip(self.u, self.basis.factors, strict=True)]
+        weighted = [symbol * c_value for symbol in self.u[self.moves_with_c[1]]] + scaled[self.moves_with_c[1].stop :]
+        rows = self.rows_at(self.rows.field.zero) if c_value == 0 else self.rows
+        forms = [
+            rows[[i]].times(weighted if self.levels[i] == PRIOR_SLOPE else scaled)[0] for i in distinct_directions(rows)
+        ]
+        return tuple(map(_tidy, forms))
+
+
+def law_in(stem: str, basis: Basis, constraints: Matrix, levels: Indices, truth: Truth, solution: Solution) -> ConeLaw:
+    """The law on the cone in which each constraint binds its own block, and one of level 3 binds block 0 too."""
+    rows = (constraints @ basis.whole).entries
+    for block in Block:
+        binds = (levels == block) | ((levels == PRIOR_SLOPE) & (block is DATA_CURVATURE))
+        rows[~binds, basis.places(block)] = constraints.field.zero
+    return ConeLaw(stem, basis, truth, solution, constraints.like(rows), levels)
+
+
+def pruned(law: ConeLaw) -> ConeLaw:
+    """The same law, for a solid cone, with its facets alone, in the order of the blocks."""
+    kept = []
+    for group in ((DATA_CURVATURE, PRIOR_SLOPE), (PRIOR_CURVATURE,), (DATA_SLOPE,)):
+        members = np.flatnonzero(np.isin(law.levels, group))
+        kept += members[facets(law.rows[members])].tolist()
+    kept.sort(key=lambda row: (law.levels[row], row))
+    rows = unit_leading(law.rows[kept][:, ::-1])[:, ::-1]
+    return ConeLaw(law.stem, law.basis, law.truth, law.solution, rows, law.levels[kept], is_solid=True)
+
+
+def collected(value: sympy.Expr) -> sympy.Expr:
+    """Expanded in c and ξ, with each coefficient in the parameters factored."""
+    value = sympy.expand(value)
+    own = sorted((symbol for symbol in value.free_symbols if isinstance(symbol, OwnSymbol)), key=str)
+    return value if len(own) == len(value.free_symbols) else sympy.collect(value, own, sympy.factor)
+
+
+def _tidy(form: sympy.Expr) -> sympy.Expr:
+    """The form without a common positive factor."""
+    if form.is_Add:
+        return form.primitive()[1]
+    factor, symbol = form.as_independent(*form.free_symbols, as_Add=False)
+    return sympy.sign(factor) * symbol

@@ -1,0 +1,1 @@
+"""Problems with symbols: formulas that hold around a point, with their condition."""
