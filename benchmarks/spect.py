@@ -18,8 +18,8 @@ from bvmsym.inference.chains.diagnostics import diagnose
 def rate(post: bvm.Posterior, walk: bool, thin: int, seed: int) -> float:
     """The least bulk ESS per CPU second. Warm-up counts, and compilation and diagnostics do not."""
     began = time.process_time()
-    (chain,) = post._sparse.chains(1, walk, np.random.default_rng(seed)).each
-    draws = chain.advance(4000, thin)
+    draws = np.empty((4000, post.model.p))
+    post._sparse.kernel(1, walk, np.random.default_rng(seed)).advance(0, draws, thin)
     taken = time.process_time() - began
     return float(diagnose(draws[None]).ess.min()) / taken
 

@@ -28,10 +28,10 @@ def work_out(record: object, *parts: str) -> None:
         getattr(record, part)
 
 
-def extended(kind: type[Record], record: object) -> Record:
+def extended(kind: type[Record], record: object, **more: object) -> Record:
     """The record as an instance of a subclass, which adds what the layer above knows, such as how to show it."""
     other = object.__new__(kind)
-    vars(other).update(vars(record))
+    vars(other).update(vars(record), **more)
     return other
 
 

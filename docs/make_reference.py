@@ -15,7 +15,10 @@ RESULTS += (draws.Draws, atlas.Case, teaching.Sheet)
 SHARED = ("arguments", "document", "to_text", "to_markdown", "to_latex")
 INTERNAL = {
     "Atlas": ("count", "index"),
+    "Case": ("dims", "outcome"),
     "Derivation": ("field", "functional_row", "read_afresh", "require_numbers"),
+    "Draws": ("last", "of"),
+    "LimitLaw": ("exponent", "is_singular", "log_mass", "marginal"),
     "Model": ("per_row", "per_unknown", "rational", "read", "with_values"),
 }
 

@@ -4,7 +4,7 @@ from problems import derived, random_case
 from scipy import integrate, special, stats
 
 import bvmsym as bvm
-from bvmsym.limit import piece_laws
+from bvmsym.limit import component_laws
 
 
 def test_example_5_is_a_product_of_named_laws():
@@ -24,7 +24,7 @@ def test_example_5_is_a_product_of_named_laws():
 @pytest.mark.parametrize("tilting", [True, False])
 def test_a_singular_gaussian_on_an_orthant(p, tilting, monkeypatch):
     """exp(-(Σu)²/2): the sum is chi(p), and is shared out uniformly."""
-    monkeypatch.setattr(piece_laws, "LEAST_ACCEPTANCE", 0.01 if tilting else 2)
+    monkeypatch.setattr(component_laws, "LEAST_ACCEPTANCE", 0.01 if tilting else 2)
     law = bvm.derive(bvm.Model([[1] * p], "gaussian"), [0] * p).limit.at()
     constant = law.log_normalising_constant
     true = (p / 2 - 1) * np.log(2) + special.gammaln(p / 2) - special.gammaln(p)

@@ -9,7 +9,8 @@ from problems import derived, random_case
 from varied import KINDS, varied
 
 import bvmsym as bvm
-from bvmsym.laws import forms
+from bvmsym.laws.gammas import Gammas
+from bvmsym.laws.normal import Normal
 from bvmsym.limit import components as pieces
 from bvmsym.limit import factors, functional
 from bvmsym.limit.statements import check_law, named_laws, named_marginal
@@ -177,10 +178,10 @@ def one_part_short(rows, search=pieces.triangulate):
 
 BREAKS = {
     "Gamma's shape": [(functional, "_poles", shifted_shapes)],
-    "Gamma's notation": [(forms.Gammas, "notation", ("Gamma(7, ", sympy.S.One, ")"))],
+    "Gamma's notation": [(Gammas, "notation", ("Gamma(7, ", sympy.S.One, ")"))],
     "an Exp's rate": [(factors.Factor, "rate", property(lambda factor: 2 * factor.linear[0]))],
     "a centre's sign": [(factors, "tidied", lambda value: -value)],
-    "a Normal's notation": [(forms.Normal, "notation", property(lambda n: ("N(", n.mean, ", ", 2 * n.variance, ")")))],
+    "a Normal's notation": [(Normal, "notation", property(lambda n: ("N(", n.centre, ", ", 2 * n.variance, ")")))],
     "the triangulation": [(pieces, "triangulate", one_part_short), (transform, "triangulate", one_part_short)],
 }
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 import bvmsym as bvm
 from bvmsym import Model, Reals, posterior
-from bvmsym.inference.chains import sampler
+from bvmsym.inference.chains import slicing
 from bvmsym.inference.rough import nested
 
 
@@ -191,7 +191,7 @@ def test_chains_leave_a_moment_alone_that_they_cannot_estimate():
 
 
 def test_chains_that_disagree_are_refused(monkeypatch):
-    monkeypatch.setattr(sampler, "WORK", 1e9)
+    monkeypatch.setattr(slicing, "WORK", 1e9)
     post = posterior(Model(CHAIN, "gaussian", "x1^2*(x1 - 200)^2", domain=Reals()), [100, 0, 0, 0, 0], 50, 1)
     with pytest.raises(bvm.ConvergenceError, match="several modes"):
         post.mean()

@@ -5,7 +5,8 @@ import pytest
 from scipy import optimize, sparse, stats
 
 import bvmsym as bvm
-from bvmsym.inference.sparse.chains import Chains
+from bvmsym.inference.chains import driver
+from bvmsym.inference.sparse.single_site import SingleSite
 
 A = np.array([[1.0, 0.5], [0.3, 1.0], [1.0, 1.0]])
 
@@ -62,8 +63,8 @@ def test_the_sparse_approximation_is_the_truncated_second_order_expansion():
         return d @ slope + np.einsum("...i,ij,...j", d, H, d) / 2
 
     assert np.allclose(post.find_map().x, mode, atol=1e-4)
-    chains = Chains(post._sparse.target.second_order(mode), 0 * mode, False, 1, np.random.default_rng(0))
-    assert_agrees(chains.each[0].advance(80_000, 2) + mode, moments(energy, 25))
+    kernel = SingleSite(post._sparse.target.second_order(mode), 0 * mode, False, 1, np.random.default_rng(0))
+    assert_agrees(driver.run(kernel, 80_000, 2, 2).x[0] + mode, moments(energy, 25))
 
 
 @pytest.fixture(scope="module")
@@ -85,13 +86,13 @@ def test_a_large_model_takes_the_sparse_route_and_states_its_errors(independent)
 
 
 def test_an_interruption_keeps_the_draws(independent, monkeypatch):
-    blocks = Chains.blocks
+    blocks = driver.blocks
 
-    def interrupted(self, draws, thin):
-        yield from blocks(self, 50, thin)
+    def interrupted(kernel, draws, thin):
+        yield from blocks(kernel, 50, thin)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Chains, "blocks", interrupted)
+    monkeypatch.setattr(driver, "blocks", interrupted)
     draws = independent[0].sample(1000, 2)
     assert draws.x.shape == (2, 50, 300) and not draws.converged and draws.x.min() > 0
 

@@ -9,8 +9,10 @@ import sympy
 from scipy import integrate, special
 
 from bvmsym.cli.main import main
-from bvmsym.laws import forms
+from bvmsym.laws.chi import Chi
 from bvmsym.laws.estimate import Estimate
+from bvmsym.laws.gammas import Gammas
+from bvmsym.laws.normal import TruncatedNormal
 from bvmsym.limit import functional
 from bvmsym.paper import problems, report
 from bvmsym.paper.claim import check
@@ -152,9 +154,9 @@ def shifted_shapes(mixture, poles=functional._poles):
     ("group", "change"),
     [
         ("example-4a/v2-law", (functional, "_poles", shifted_shapes)),
-        ("theorem-2/limit", (forms.Gammas, "mean", 3)),
-        ("theorem-2/quadratic", (forms.TruncatedNormal, "mean", sympy.S.Half)),
-        ("proposition-2/collapsed", (functional, "Chi", lambda size, *rest: forms.Chi(size + 1, *rest))),
+        ("theorem-2/limit", (Gammas, "exact_mean", 3)),
+        ("theorem-2/quadratic", (TruncatedNormal, "exact_mean", sympy.S.Half)),
+        ("proposition-2/collapsed", (functional, "Chi", lambda size, *rest: Chi(size + 1, *rest))),
         ("section-6.1/a0", (construction, "collected", lambda value: 2 * sympy.expand(value))),
     ],
 )

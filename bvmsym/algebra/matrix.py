@@ -134,6 +134,10 @@ class Matrix:
 
     def times(self, symbols: Sequence[sympy.Expr]) -> list[sympy.Expr]:
         """The product with a column of symbols: one linear form for each row."""
+        used = np.flatnonzero(self.pattern.any(axis=0)).tolist()
+        if self.field.rounds and all(symbols[j].is_Number for j in used):
+            values = self.floats[:, used] @ np.array([symbols[j] for j in used], dtype=float)
+            return [sympy.Float(value) if value else sympy.S.Zero for value in values]
         to_sympy = self.field.to_sympy
         return [
             sympy.Add(*(to_sympy(row[j]) * symbols[j] for j in np.flatnonzero(filled).tolist()))

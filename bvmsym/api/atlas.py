@@ -1,69 +1,50 @@
 """`atlas`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-
-import sympy
 
 from bvmsym.api.derivation import Derivation
 from bvmsym.errors import InputError
 from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended
 from bvmsym.model.model import Model
+from bvmsym.present.atlas import cases_document
 from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
+from bvmsym.theory.atlas import chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bvmsym.theory.atlas import chart as records
 
-
-class Case(Shown):
+class Case(Shown, chart.Case):
     """One case of an atlas. Its derivation is worked out on first use."""
 
-    def __init__(self, case: "records.Case", number: int) -> None:
-        self._case = case
-        self.number = number
-        """As the table and the map count it, from 1."""
-
-    @property
-    def condition(self) -> sympy.Basic:
-        return self._case.condition
-
-    @property
-    def dimension(self) -> int:
-        """0 for a point, 1 for a segment, and so on."""
-        return self._case.dimension
-
-    @property
-    def point(self) -> dict[sympy.Symbol, sympy.Expr]:
-        """Parameter values inside the case."""
-        return dict(self._case.point)
+    number: int
+    """As the table and the map count it, from 1."""
 
     @cached_property
     def derivation(self) -> Derivation | None:
         """In the symbols. None where the problem is refused."""
-        return None if isinstance(self._case.outcome, str) else extended(Derivation, self._case.outcome)
+        return None if isinstance(self.outcome, str) else extended(Derivation, self.outcome)
 
     @property
     def reason(self) -> str | None:
         """Why there is no derivation."""
-        return self._case.outcome if isinstance(self._case.outcome, str) else None
+        return self.outcome if isinstance(self.outcome, str) else None
 
     def document(self) -> Document:
-        from bvmsym.present.atlas import cases_document
-
-        return cases_document([self._case], self.number)
+        return cases_document([self], self.number)
 
 
 class Atlas(Shown, Sequence[Case]):
     """Disjoint cases that cover the parameter space. It shows as a table."""
 
-    def __init__(self, chart: "records.Chart") -> None:
-        self._chart, self.parameters = chart, chart.family.parameters
-        self._cases = [Case(case, k + 1) for k, case in enumerate(chart.cases)]
+    def __init__(self, found: chart.Chart) -> None:
+        self._cases = tuple(extended(Case, case, number=k + 1) for k, case in enumerate(found.cases))
+        self._chart, self.parameters = replace(found, cases=self._cases), found.family.parameters
 
     def __len__(self) -> int:
         return len(self._cases)
@@ -89,8 +70,6 @@ class Atlas(Shown, Sequence[Case]):
         return atlas_figure(self._chart, point, view)
 
     def document(self) -> Document:
-        from bvmsym.present.atlas import cases_document
-
         return cases_document(self._chart.cases)
 
 
@@ -103,6 +82,4 @@ def atlas(model: Model, x_true: Any, bounds: Any = None) -> Atlas:
     x_true : it may hold symbols too.
     bounds : {a: (lower, upper)}, or linear SymPy inequalities. The symbols' own assumptions always apply.
     """
-    from bvmsym.theory.atlas.chart import chart
-
-    return Atlas(chart(model, x_true, bounds))
+    return Atlas(chart.chart(model, x_true, bounds))

@@ -7,11 +7,12 @@ from typing import Any
 import sympy
 
 from bvmsym.api.assumptions import Assumptions
+from bvmsym.api.feedback import Feedback
 from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
-from bvmsym.api.sections import Feedback, Presented
+from bvmsym.api.sections import Bias
 from bvmsym.errors import InputError, UndecidedError
 from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended, without_cached
@@ -20,13 +21,12 @@ from bvmsym.limit.statements import certificate
 from bvmsym.model.model import Model
 from bvmsym.paper.sections.poisson import bias
 from bvmsym.present.documents.document import Document
-from bvmsym.present.sections import bias_document
 from bvmsym.present.shown import Shown
 from bvmsym.present.stored import derivation_json
-from bvmsym.present.teaching import marks_document
-from bvmsym.present.worked import qualified, worked_solution
+from bvmsym.present.worked import worked_solution
 from bvmsym.teaching.marking import PARTS, Marker
 from bvmsym.theory import derivation as theory
+from bvmsym.theory.atlas.family import has_atlas
 from bvmsym.theory.certificate.proof import Certificate
 from bvmsym.theory.problem import pose
 from bvmsym.theory.x_star.margins import Margins, margins
@@ -79,9 +79,9 @@ class Derivation(Shown, Numbers):
         return of_parameters([(self.condition, result)], self.parameters)
 
     @property
-    def bias(self) -> Presented:
+    def bias(self) -> Bias:
         """Section 6.2's split of x* - x_true: `total`, `seen` by the data, `unseen`, and `decided_by_prior`."""
-        return Presented(bias(self.geometry), lambda found: qualified(self, bias_document(found)))
+        return extended(Bias, bias(self.geometry), derivation=self)
 
     def check(
         self,
@@ -105,7 +105,7 @@ class Derivation(Shown, Numbers):
         """
         parts = zip(PARTS, (x_star, lam, zeta, dims, true_dims, U, V, support, true_support), strict=True)
         answer = {name: value for name, value in parts if value is not None}
-        return Feedback(Marker(self.geometry, answer, read_c(c), self.replaced).marks(), marks_document)
+        return extended(Feedback, Marker(self.geometry, answer, read_c(c), self.replaced).marks())
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -158,8 +158,6 @@ def derive(
     try:
         return extended(Derivation, theory.derive(problem))
     except UndecidedError as error:
-        from bvmsym.theory.atlas.family import has_atlas
-
         if not has_atlas(model, problem.x_true):
             raise
         raise UndecidedError(f"{error} Or list all the cases with bvm.atlas.", error.expression) from None

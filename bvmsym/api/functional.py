@@ -82,10 +82,10 @@ class Functional(View):
         check_law(self._derivation, self._marginal)
 
     def mean(self) -> Any:
-        return self._law.mean() if self.name is None else self._out(self._marginal.moment("mean"))
+        return self._law.mean() if self.name is None else self._out(self._marginal.mean)
 
     def var(self) -> Any:
-        return self._law.var() if self.name is None else self._out(self._marginal.moment("variance"))
+        return self._law.var() if self.name is None else self._out(self._marginal.variance)
 
     def std(self) -> Any:
         return self._law.std() if self.name is None else sympy.sqrt(self.var())
@@ -137,10 +137,10 @@ class Functional(View):
 
     @cached_property
     def _law(self) -> "ScalarLaw":
-        from bvmsym.limit.law import NumericLaw
+        from bvmsym.limit.law import LimitLaw
 
         self._derivation.require_numbers()
-        return NumericLaw(self._marginal.factorisation).marginal(self._marginal)
+        return LimitLaw(self._marginal.factorisation).marginal(self._marginal)
 
     def document(self) -> Document:
         factorisation = self._marginal.factorisation

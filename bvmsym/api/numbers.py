@@ -9,9 +9,8 @@ import numpy as np
 import sympy
 
 from bvmsym.api.functional import Functional
-from bvmsym.api.sections import Proposition3
-from bvmsym.api.studies import Convergence, RepeatedSampling
 from bvmsym.errors import InputError
+from bvmsym.frozen import extended
 from bvmsym.inputs.arguments import count, generator, positive, probability, read_c, read_xi
 from bvmsym.inputs.backends import Backend
 from bvmsym.inputs.table import Table
@@ -22,6 +21,8 @@ from bvmsym.theory.derivation import Derivation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bvmsym.api.bound import Proposition3
+    from bvmsym.api.studies import Convergence, RepeatedSampling
     from bvmsym.inference.law import DensityLaw
     from bvmsym.present.figures.scene import Scene
     from bvmsym.studies.comparison import Distance, Rescaled
@@ -87,27 +88,29 @@ class Numbers(Derivation):
         seed: Any = 0,
         draws: int = DRAWS,
         executor: Executor | None = None,
-    ) -> Convergence:
+    ) -> "Convergence":
         """The distances to the limit and to the paper's law along a path, and the rate that they fit.
 
         The path is γ = √(σ/c) for c > 0, and γ = σ^(1/3) by default. `gamma` gives another: a formula in sigma, or
         a number, which holds γ fixed and compares with Section 4.2's limit.
         """
+        from bvmsym.api.studies import Convergence
         from bvmsym.studies.convergence import read_path, study
 
         options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
         found = study(self, sigmas, read_path(c, gamma), *options, executor)
-        return Convergence(found, paper_name(self.geometry.construction))
+        return extended(Convergence, found, paper_name=paper_name(self.geometry.construction))
 
-    def bound(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0) -> Proposition3:
+    def bound(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0) -> "Proposition3":
         """Proposition 3's side conditions and its bound on `distance`, under a repaired reading, with the best δ's."""
+        from bvmsym.api.bound import Proposition3
         from bvmsym.paper.bound.constants import Setup
         from bvmsym.paper.bound.proposition import proposition_3
         from bvmsym.studies.rescaled import Coordinates
 
         rescaled = self._rescaled(sigma, gamma, xi, seed, DRAWS)
         setup = Setup(replace(rescaled, coordinates=Coordinates(self, self.geometry.transform.law)))
-        return Proposition3(proposition_3(setup, generator(seed)))
+        return extended(Proposition3, proposition_3(setup, generator(seed)))
 
     def plot_bound(self, sigmas: Any = None, c: Any = 1, xi: Any = 0) -> "Figure":
         """That bound and its terms beside the measured distance, along γ = √(σ/c), or σ^(1/3) for c = 0."""
@@ -115,9 +118,9 @@ class Numbers(Derivation):
         from bvmsym.studies.convergence import Study, read_path, read_sigmas
 
         path, values = read_path(c), read_sigmas(sigmas)
-        bounds = [self.bound(value, path.at(value), xi)._record for value in bar("bound", values)]
+        bounds = [self.bound(value, path.at(value), xi) for value in bar("bound", values)]
         distances = tuple(self.distance(value, path.at(value), xi) for value in values)
-        return bound_figure(Study(path, values, distances, None), bounds)
+        return bound_figure(Study(path.gamma, path.c, values, distances, None), bounds)
 
     def plot_geometry(
         self, sigma: Any = 0.1, gamma: Any = 0.45, xi: Any = 0, plane: Any = (0, 1), marginal: bool = False
@@ -171,8 +174,9 @@ class Numbers(Derivation):
         replicates: int = 200,
         seed: Any = 0,
         executor: Executor | None = None,
-    ) -> RepeatedSampling:
+    ) -> "RepeatedSampling":
         """Simulate data, and record each time the Bayes estimator and the credible interval of wᵀx, or else of u."""
+        from bvmsym.api.studies import RepeatedSampling
         from bvmsym.laws.estimators import read_loss
         from bvmsym.studies.repeated import Design, repeat
 
@@ -180,7 +184,8 @@ class Numbers(Derivation):
         read_loss(loss)
         marginal = None if w is None else self.functional(w)._marginal
         design = Design(self, marginal, rescaled.sigma, rescaled.gamma, loss, probability("level", level))
-        return RepeatedSampling(repeat(design, count("replicates", replicates, 2, 10**6), generator(seed), executor))
+        found = repeat(design, count("replicates", replicates, 2, 10**6), generator(seed), executor)
+        return extended(RepeatedSampling, found)
 
     def cross_check(
         self, sigma: Any = 1e-9, gamma: Any = 3e-5, xi: Any = 0, draws: int = 4000, seed: Any = 0

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from bvmsym.api.blocks import Blocks
-from bvmsym.api.sections import Formulas, Presented
+from bvmsym.api.sections import Conditions, Formulas
 from bvmsym.api.view import View
+from bvmsym.frozen import extended
 from bvmsym.inputs.arguments import read_c
 from bvmsym.limit.factors import Factor, factorise
 from bvmsym.paper.sections.poisson import section_6_1
 from bvmsym.paper.sections.transforms import conditions_15, formula_21, read_blocks, user_field
 from bvmsym.present import worked
 from bvmsym.present.documents.document import Document
-from bvmsym.present.sections import conditions_document
 from bvmsym.symbols import c as symbolic_c
 from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE, PRIOR_SLOPE, Block, Dims
 from bvmsym.theory.construction import Verdict
@@ -95,10 +95,10 @@ class Paper(View):
         """V₀, V₂ and V₃ by the projections of (21), corrected or as printed."""
         return {k: self._out(block) for k, block in formula_21(self._geometry, corrected).items()}
 
-    def check_conditions(self, V: Any) -> Presented:
+    def check_conditions(self, V: Any) -> Conditions:
         """Conditions (15) and Lemma 1, on any four blocks. It has `met`, `hold`, `rank` and `invertible`."""
         blocks = read_blocks("V", V, self._derivation.model.p, user_field(self._geometry))
-        return Presented(conditions_15(self._geometry, blocks), conditions_document)
+        return extended(Conditions, conditions_15(self._geometry, blocks))
 
     def section_6_1(self) -> Formulas:
         """Section 6.1's formulas for Poisson noise, each as printed and as the model gives it."""

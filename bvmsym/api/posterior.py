@@ -15,9 +15,9 @@ from bvmsym.present.stored import summary_json
 
 if TYPE_CHECKING:
     from bvmsym.inference.chains.draws import Draws
+    from bvmsym.inference.chains.running import RunningSummary
     from bvmsym.inference.law import DensityLaw
     from bvmsym.inference.posterior import RawPosterior
-    from bvmsym.inference.sparse.chains import RunningSummary
     from bvmsym.inference.sparse.law import DrawnLaw
     from bvmsym.inference.sparse.mode import Mode
     from bvmsym.inference.sparse.posterior import SparsePosterior
@@ -113,10 +113,8 @@ class Posterior(Frozen):
 
     def running_summary(self, sweeps: int = 5000, chains: int = 2, seed: Any = 0) -> "RunningSummary":
         """A sparse Poisson model's `mean`, `std`, `ess`, `r_hat` and `converged`, from a run that keeps no draws."""
-        from bvmsym.inference.sparse.chains import running_summary
-
         length = count("sweeps", sweeps, least=64)
-        return running_summary(self._sparse.chains(count("chains", chains, most=32), False, generator(seed)), length)
+        return self._sparse.running_summary(length, count("chains", chains, most=32), generator(seed))
 
     def approximation(self) -> "DensityLaw | DrawnLaw":
         """-log posterior to second order at the MAP, with its linear term kept, on the domain.

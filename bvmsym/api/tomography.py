@@ -8,7 +8,7 @@ import numpy as np
 
 from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import posterior, simulate
-from bvmsym.api.studies import Accuracy, Regions
+from bvmsym.api.regions import Accuracy, Regions
 from bvmsym.errors import InputError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import count, positive, probability

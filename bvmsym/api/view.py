@@ -28,7 +28,7 @@ class View(Frozen, Shown):
         return self._derivation.field.shown(value)
 
     def _frozen(self, law: ConeLaw, c: Any, xi: Any) -> "LimitLaw":
-        from bvmsym.limit.law import LimitLaw, NumericLaw
+        from bvmsym.limit.law import LimitLaw
 
         self._derivation.require_numbers()
-        return LimitLaw(NumericLaw(Factorisation(law, read_c(c), read_xi(xi, self._derivation.model.n))))
+        return LimitLaw(Factorisation(law, read_c(c), read_xi(xi, self._derivation.model.n)))

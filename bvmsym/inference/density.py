@@ -7,20 +7,21 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.arrays import Array
-from bvmsym.errors import ConvergenceError, TooLargeError
+from bvmsym.errors import ConvergenceError
 from bvmsym.inference.centre import Frame, inner_point, round_frame, rounding
-from bvmsym.inference.chains import sampler
+from bvmsym.inference.chains import slicing
 from bvmsym.inference.chains.bridge import sampled_log_mass
 from bvmsym.inference.chains.diagnostics import ESS, R_HAT
+from bvmsym.inference.chains.draws import Draws
+from bvmsym.inference.chains.driver import check_room
 from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.mode import Expansions, mode
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inference.quadrature.region import LOST, MOST_CONSTRAINTS, Region, enclosing
 from bvmsym.inference.quadrature.rule import Integral, integrate
 from bvmsym.inference.quadrature.tabulated import Tabulated
-from bvmsym.inputs.caps import DRAWN_VALUES
-from bvmsym.laws.closed import Point
 from bvmsym.laws.estimate import Estimate, Estimates, batch_error, batches, error_of, estimated
+from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import Affine, ScalarLaw
 
 DRAWS = 20_000
@@ -68,12 +69,12 @@ class Density:
 
     @cached_property
     def mode(self) -> tuple[Array, Array]:
-        """The mode, and a mask of the walls that it lies on."""
+        """The mode, and a mask of the constraints that it lies on."""
         return mode(self.expansions, self.frame)
 
     @cached_property
     def log_mass(self) -> Estimate:
-        """Of exp(-frame.energy), over w."""
+        """Of exp(-frame.exponent), over w."""
         if self._region is None:
             return self._sampled_log_mass()
         integral = self._integral(self.frame.exponent, self._region)
@@ -134,20 +135,17 @@ class Density:
         return Affine(Tabulated(panels, (low, high), 2 * self.rounding), shift, length, support)
 
     @cached_property
-    def summary_run(self) -> sampler.Run:
+    def summary_run(self) -> Draws:
         return self.run(-(-self.effort.draws // 4), 4, np.random.default_rng(self.effort.seed))
 
     @property
     def draws(self) -> Array:
         """Behind the summaries, with shape (chains, draws, size)."""
-        return self.summary_run.draws
+        return self.summary_run.x
 
-    def run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool = False) -> sampler.Run:
+    def run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool = False) -> Draws:
         """It has converged, and may be longer than was asked."""
-        if draws * chains * self.size > DRAWN_VALUES:
-            raise TooLargeError(
-                f"{chains} × {draws:,} draws of {self.size} unknowns would not fit in memory. Ask for fewer."
-            )
+        check_room(chains, draws, self.size)
         run = self._run(draws, chains, rng, independent)
         if not run.diagnostics.converged:
             advice = "Ask for more draws"
@@ -162,16 +160,16 @@ class Density:
             )
         return run
 
-    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
-        return sampler.sample(self.frame, draws, chains, rng, independent, self._starts())
+    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> Draws:
+        return slicing.sample(self.frame, draws, chains, rng, independent, self._starts())
 
     def _starts(self) -> list[Array]:
         """In the frame's coordinates, the points far from its origin at which chains must start."""
         return []
 
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
+    def rvs(self, count: int, rng: np.random.Generator) -> Array:
         """Draws of w, thinned until they are nearly independent."""
-        draws = self.run(-(-count // 2), 2, rng, independent=True).draws
+        draws = self.run(-(-count // 2), 2, rng, independent=True).x
         return rng.permutation(draws.reshape(-1, self.size))[:count]
 
     def placed(self, v: Array) -> Array:

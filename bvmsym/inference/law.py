@@ -11,8 +11,8 @@ from bvmsym.inference.chains.diagnostics import Diagnostics
 from bvmsym.inference.density import Density
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inputs.table import Table
-from bvmsym.laws.closed import Point
 from bvmsym.laws.estimate import estimated
+from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.laws.vector import VectorLaw
 
@@ -64,7 +64,7 @@ class DensityLaw(VectorLaw):
         return np.where(self._exponent.inside(w), self.density.logpdf(w), -np.inf), self.density.log_mass.error
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
-        steps = np.zeros((count, 0)) if self.density is None else self.density.draw(count, rng)
+        steps = np.zeros((count, 0)) if self.density is None else self.density.rvs(count, rng)
         return self._origin + steps @ self._map.T
 
     def mode(self) -> Array:

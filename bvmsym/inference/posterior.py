@@ -105,7 +105,7 @@ class RawPosterior:
 
     @cached_property
     def domain(self) -> NegLogDensity:
-        """The walls alone."""
+        """The constraints alone."""
         return NegLogDensity(np.zeros(self.model.p), (), self._dense[1], -self.d)
 
     def mode(self) -> Array:
@@ -204,6 +204,6 @@ def converged_draws(raw: RawPosterior, density: Density, draws: int, chains: int
     try:
         run = density.run(draws, chains, rng) if chains > 1 else density.run(-(-draws // 4), 4, rng)
     except ConvergenceError as error:
-        error.draws = error.draws and Draws.of(error.draws, names)
+        error.draws = error.draws and replace(error.draws, names=names)
         raise
-    return Draws.of(replace(run, draws=raw.clipped(run.draws)), names).last(draws, chains)
+    return replace(run, x=raw.clipped(run.x), names=names).last(draws, chains)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, InputError
@@ -35,6 +34,7 @@ def on_draws(loss: Function, draws: Array, constraints: Array, slack: Array, ord
 def on_quantiles(loss: Function, quantiles: Function, centre: float, unit: float, order: float) -> tuple[float, float]:
     """The least expected loss on the line, and its error, for a law about `centre` whose width is `unit`."""
     from scipy.optimize import minimize_scalar
+    from scipy.special import ndtr
 
     _check_growth(loss, np.array([unit]), order)
     (nodes, node_weights), found = np.polynomial.legendre.leggauss(18), []
@@ -42,7 +42,7 @@ def on_quantiles(loss: Function, quantiles: Function, centre: float, unit: float
         half = reach / panels
         scores = (np.linspace(half - reach, reach - half, panels)[:, None] + half * nodes).ravel()
         weights = np.tile(node_weights, panels) * np.exp(-(scores**2) / 2)
-        values = quantiles(special.ndtr(scores))[:, None]
+        values = quantiles(ndtr(scores))[:, None]
         _check_loss(loss, values[:: len(values) // 200] - centre)
         risk = minimize_scalar(lambda t, v=values, w=weights: w @ loss(centre + unit * t - v), (-1, 1), tol=1e-9)
         found.append(centre + unit * risk.x)

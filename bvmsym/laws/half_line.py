@@ -64,6 +64,8 @@ class HalfLine:
             )
 
     def inverse_log_sf(self, log_chance: Any) -> Array:
+        if not np.any(self.curvature):
+            return np.asarray(-log_chance / self.slope)
         with np.errstate(all="ignore"):
             root = np.sqrt(self.curvature)
             a = self.slope / root

@@ -1,5 +1,6 @@
-"""A law on a cone as a linear image of independent pieces, each as simple as a change of basis can make it."""
+"""A law on a cone as a linear image of independent components: its factors, split further by a change of basis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ from bvmsym.algebra.cones.cone import Cone, facets
 from bvmsym.algebra.cones.triangulation import triangulate
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.quadratic import residual
-from bvmsym.limit.factors import connected
+from bvmsym.limit.factors import Factor, connected, factorise
 from bvmsym.theory.blocks import PRIOR_SLOPE
 from bvmsym.theory.limit import ConeLaw
 
@@ -30,7 +31,7 @@ class Mixture:
 class Component:
     """Coordinates b with the density exp(-½bᵀQb - linearᵀb) on {rows @ b ≥ 0}. They add `basis @ b` to the law's.
 
-    A piece is either Normal, with no rows, or lies on a pointed cone whose first rows are b ≥ 0.
+    A component is either Normal, with no rows, or lies on a pointed cone whose first rows are b ≥ 0.
     """
 
     basis: Matrix
@@ -53,7 +54,7 @@ class Component:
 
     @cached_property
     def mixture(self) -> Mixture | None:
-        """For an exponential piece whose cone is small enough to triangulate."""
+        """For an exponential component whose cone is small enough to triangulate."""
         parts = triangulate(self.rows) if self.is_exponential else None
         if parts is None:
             return None
@@ -68,16 +69,16 @@ class Component:
 
 @dataclass(frozen=True, eq=False)
 class Factorisation:
-    """u is `stretch` times the sum of the pieces' `basis @ b`.
+    """u is `stretch` times the sum of the components' `basis @ b`.
 
-    For c > 0, block 3 is measured in units of c. The cone is then that of c = 1, so all c > 0 share their pieces.
+    For c > 0, block 3 is measured in units of c. The cone is then that of c = 1, so all c > 0 share their components.
     """
 
     law: ConeLaw
     c: sympy.Expr
     xi: tuple[sympy.Expr, ...]
 
-    @property
+    @cached_property
     def components(self) -> tuple[Component, ...]:
         return _components(self.law, self.c != 0)
 
@@ -98,23 +99,26 @@ class Factorisation:
 
 @lru_cache(maxsize=16)
 def _components(law: ConeLaw, c_is_positive: bool) -> tuple[Component, ...]:
-    rows = law.rows if c_is_positive else law.rows_at(law.rows.field.zero)
-    Q, p, components = law.precision, law.rows.width, []
-    for places in connected(np.vstack([rows.pattern, Q.pattern])):
-        bound, form = rows[:, places], Q[places, places]
-        span = None if law.is_solid else Cone(bound).span  # the paper's law may lie in a subspace
-        if span is not None:
-            bound, form = bound @ span, span.T @ form @ span
-        for part, curvature, constraints in _separated(form, bound[bound.nonzero_rows()]):
-            basis = part if span is None else span @ part
-            components.append(
-                Component(basis.scattered(places, p), curvature, constraints, law.slope_terms[:, places] @ basis)
-            )
-    return tuple(components)
+    factors = factorise(law) if c_is_positive else factorise(law, sympy.S.Zero)
+    return tuple(component for factor in factors for component in _within(factor))
+
+
+def _within(factor: Factor) -> Iterator[Component]:
+    law, places = factor.law, factor.places
+    rows, Q = factor.rows, law.precision[places, places]
+    span = None if law.is_solid else Cone(rows).span  # the paper's law may lie in a subspace
+    if span is not None:
+        rows, Q = rows @ span, span.T @ Q @ span
+    for part, curvature, constraints in _separated(Q, rows[rows.nonzero_rows()]):
+        basis = part if span is None else span @ part
+        yield Component(basis.scattered(places, len(law.u)), curvature, constraints, law.slope_terms[:, places] @ basis)
 
 
 def _separated(Q: Matrix, rows: Matrix) -> list[tuple[Matrix, Matrix, Matrix]]:
     """The lines in the cone carry a Normal law. Beside them, take facets as coordinates and split what is left."""
+    if rows.height == rows.width == 1:  # an image has thousands of these
+        unit = rows.ones(1)
+        return [(unit / rows, Q / (rows * rows), unit)]
     lines = rows.null_space
     parts = [(lines, lines.T @ Q @ lines, lines.zeros(0, lines.width))] if lines.width else []
     if rows.height:

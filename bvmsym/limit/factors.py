@@ -11,7 +11,8 @@ import sympy
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Indices, Mask
-from bvmsym.laws.forms import Normal, Notation, TruncatedNormal
+from bvmsym.laws.named import Notation
+from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.symbols import c
 from bvmsym.theory.blocks import DATA_CURVATURE, Block
 from bvmsym.theory.limit import ConeLaw, collected
@@ -31,11 +32,32 @@ class Factor:
     law: ConeLaw
     c: sympy.Expr
     places: Indices
-    rows: Indices
+    rows: Matrix
     """The constraints that bind these coordinates."""
-    kind: Kind
-    side: int = 0
-    """For one coordinate on a half-line, its sign."""
+
+    @cached_property
+    def side(self) -> int:
+        """For one coordinate on a half-line, its sign."""
+        return sum(self._sides)
+
+    @cached_property
+    def kind(self) -> Kind:
+        size, Q = len(self.places), self.law.precision[self.places, self.places]
+        gaussian = np.array([self.law.basis.block_of[i].is_gaussian for i in self.places])
+        if len(self._sides) == 2 or (self.rows.height > size > 1 and not Cone(self.rows).dimension):
+            return "point"
+        if not self.rows.height:
+            return "Normal" if Q.rank == size else "Gaussian on a cone"
+        if size > 1 or gaussian[0] != Q.pattern.item():
+            kinds: tuple[Kind, ...] = ("exponential on a cone", "Gaussian-exponential on a cone", "Gaussian on a cone")
+            return kinds[int(gaussian.any()) + int(gaussian.all())]
+        if gaussian[0]:
+            return "half-normal" if self.linear[0] == 0 else "truncated normal"
+        return "Exp"
+
+    @property
+    def _sides(self) -> set[int]:
+        return set(self.rows.signs()[:, 0].tolist()) if len(self.places) == 1 else set()
 
     @property
     def u(self) -> tuple[sympy.Symbol, ...]:
@@ -102,29 +124,11 @@ def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
 @lru_cache(maxsize=8)  # a worked solution shows the factors twice, and then proves them
 def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
     rows = law.rows_at(law.rows.field.zero) if c_value == 0 else law.rows
-    binds, curved = rows.pattern, law.precision.pattern
-    factors = []
-    for places in connected(np.vstack([binds, curved])):
-        own = np.flatnonzero(binds[:, places].any(axis=1))
-        gaussian = np.array([law.basis.block_of[i].is_gaussian for i in places])
-        sides = set(rows[own, places].signs()[:, 0].tolist()) if len(places) == 1 else set()
-        side = sum(sides)
-        kind: Kind
-        if len(sides) == 2 or (len(places) > 1 and len(own) > len(places) and not Cone(rows[own, places]).dimension):
-            kind = "point"
-        elif not len(own):
-            kind = "Normal"
-        elif len(places) > 1 or gaussian[0] != curved[places[0], places[0]]:
-            kinds: tuple[Kind, ...] = ("exponential on a cone", "Gaussian-exponential on a cone", "Gaussian on a cone")
-            kind = kinds[int(gaussian.any()) + int(gaussian.all())]
-        elif gaussian[0]:
-            kind = "half-normal" if law.linear[places[0]].xreplace({c: c_value}) == 0 else "truncated normal"
-        else:
-            kind = "Exp"
-        if kind == "Normal" and law.precision[places, places].rank < len(places):
-            kind = "Gaussian on a cone"
-        factors.append(Factor(law, c_value, places, own, kind, side))
-    return tuple(factors)
+    binds = rows.pattern
+    return tuple(
+        Factor(law, c_value, places, rows[np.flatnonzero(binds[:, places].any(axis=1)), places])
+        for places in connected(np.vstack([binds, law.precision.pattern]))
+    )
 
 
 def slope_along(

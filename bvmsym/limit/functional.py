@@ -12,7 +12,10 @@ import sympy
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
-from bvmsym.laws.forms import Chi, Form, Gammas, Normal, Poles, TruncatedNormal, partial_fractions
+from bvmsym.laws.chi import Chi
+from bvmsym.laws.gammas import Gammas, Poles, partial_fractions
+from bvmsym.laws.named import NamedLaw
+from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.limit.components import Component, Factorisation
 from bvmsym.limit.factors import slope_along, tidied
 from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, PRIOR_SLOPE, Block
@@ -24,7 +27,7 @@ Scales = list[tuple[Any, Counter[Any]]]
 
 @dataclass(frozen=True, eq=False)
 class Marginal:
-    """wᵀ(x - x*)/scale tends to `unit` times the sum, over `touched`, of each row times its piece's coordinates."""
+    """wᵀ(x - x*)/scale tends to `unit` times the sum, over `touched`, of each row times its component's coordinates."""
 
     factorisation: Factorisation
     w: Matrix
@@ -68,10 +71,14 @@ class Marginal:
     def bias(self) -> sympy.Expr:
         return self.centre - self.length * (self.w.T @ self.factorisation.law.truth.x_true).to_sympy()[0]
 
-    def moment(self, name: str) -> sympy.Expr:
-        """The "mean" or the "variance", where every part has a name."""
-        total = sympy.Add(*(getattr(form, name) for form in self.parts[0]))
-        return collected(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
+    @property
+    def mean(self) -> sympy.Expr:
+        """Where every part has a name."""
+        return _total(law.exact_mean for law in self.parts[0])
+
+    @property
+    def variance(self) -> sympy.Expr:
+        return _total(law.exact_variance for law in self.parts[0])
 
     @cached_property
     def touched(self) -> list[tuple[Component, Matrix]]:
@@ -82,8 +89,8 @@ class Marginal:
         return [(component, row) for component, row in rows if not row.is_zero()]
 
     @cached_property
-    def parts(self) -> tuple[tuple[Form, ...], tuple[tuple[Component, Matrix], ...]]:
-        """Independent summands of the limit: those with a named law, and the pieces that have none."""
+    def parts(self) -> tuple[tuple[NamedLaw, ...], tuple[tuple[Component, Matrix], ...]]:
+        """Independent summands of the limit: those with a named law, and the components that have none."""
         normals, mixtures, named, unnamed = [], [], [], []
         known: list[Any] = []
         for component, row in self.touched:
@@ -99,13 +106,13 @@ class Marginal:
             else:
                 unnamed.append((component, row))
         if normals:
-            named.insert(0, Normal(sum(form.mean for form in normals), sum(form.variance for form in normals)))
+            named.insert(0, Normal(sum(form.centre for form in normals), sum(form.variance for form in normals)))
         if mixtures:
             named.append(self._gammas(mixtures))
         return tuple(named), tuple(unnamed)
 
     @property
-    def form(self) -> Form | None:
+    def form(self) -> NamedLaw | None:
         """The limit itself, where it has a name."""
         named, unnamed = self.parts
         return named[0] if len(named) == 1 and not unnamed else None
@@ -133,14 +140,14 @@ class Marginal:
             mean if self.unit == 1 else tidied(self.unit * mean), self.unit**2 * (row @ weights).to_sympy()[0]
         )
 
-    def _on_cone(self, component: Component, row: Matrix) -> Form | None:
+    def _on_cone(self, component: Component, row: Matrix) -> NamedLaw | None:
         weights = None if component.is_exponential or component.Q.rank > 1 else component.Q.solve(row.T)
         if weights is None:
             return None
         side = int((row @ Cone(component.rows).inner_point()).signs().item())
         normal = self._normal(component, row)
         if component.size == 1:
-            return TruncatedNormal(normal.mean, normal.variance, side)
+            return TruncatedNormal(normal.centre, normal.variance, side)
         # The exponent is a square in this functional alone, and the cone's width grows as its power size - 1.
         return (
             None
@@ -161,6 +168,11 @@ class Marginal:
         signs = field.signs(field.array(list(written)))
         negative = (scale for scale, sign in zip(written.values(), signs, strict=True) if sign < 0)
         return Gammas(frozenset(term for term in terms if term[2] != 0), frozenset(negative))
+
+
+def _total(terms: Iterable[sympy.Expr]) -> sympy.Expr:
+    total = sympy.Add(*terms)
+    return collected(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
 
 
 def _poles(mixture: Iterable[tuple[Any, Counter[Any]]]) -> Poles:

@@ -1,4 +1,4 @@
-"""A law on a cone, as numbers, assembled from its independent pieces."""
+"""A law on a cone, as numbers, assembled from its independent components."""
 
 from functools import cached_property, reduce
 from typing import Any
@@ -13,19 +13,19 @@ from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.density import DRAWS
 from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
 from bvmsym.inference.quadrature.tabulated import convolved
-from bvmsym.laws.closed import Point, closed
 from bvmsym.laws.estimate import Estimate, error_of, estimated, to_float
+from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.laws.vector import VectorLaw
+from bvmsym.limit.component_laws import ComponentLaw, OnCone, OnHalfLine, OnSimplices, OnSpace, logarithm
 from bvmsym.limit.components import Component, Factorisation
 from bvmsym.limit.functional import Marginal
-from bvmsym.limit.piece_laws import GeneralPiece, HalfLinePiece, MixturePiece, NormalPiece, PieceLaw, logarithm
 from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE
 from bvmsym.theory.limit import ConeLaw
 
 
-class NumericLaw:
-    """The law of u for numerical c and ξ."""
+class LimitLaw(VectorLaw):
+    """The law of the rescaled coordinates in the limit, for numerical c and ξ."""
 
     def __init__(self, factorisation: Factorisation) -> None:
         if symbols := sorted(map(str, sympy.Tuple(factorisation.c, *factorisation.xi).free_symbols)):
@@ -43,12 +43,12 @@ class NumericLaw:
         return NegLogDensity(linear, (Summand.square(root),), constraints * factors, np.zeros(len(constraints)))
 
     @cached_property
-    def laws(self) -> dict[Component, PieceLaw]:
+    def _laws(self) -> dict[Component, ComponentLaw]:
         return {component: self._law(component) for component in self.factorisation.components}
 
     @property
     def method(self) -> str:
-        return max((law.method for law in self.laws.values()), key=["closed form", "quadrature", "sampling"].index)
+        return max((law.method for law in self._laws.values()), key=["closed form", "quadrature", "sampling"].index)
 
     @property
     def is_singular(self) -> bool:
@@ -58,29 +58,66 @@ class NumericLaw:
     def log_mass(self) -> Estimate:
         basis = beside(*(component.basis for component in self.factorisation.components))
         volume = logarithm(basis.field.to_sympy(basis.volume())) + float(np.log(self._stretch).sum())
-        masses = [law.log_mass for law in self.laws.values()]
+        masses = [law.log_mass for law in self._laws.values()]
         return Estimate(volume + sum(masses), sum(map(error_of, masses)))
 
     @cached_property
-    def moments(self) -> tuple[Any, Any]:
+    def _moments(self) -> tuple[Any, Any]:
         mean, covariance = np.zeros((2, self.size)), np.zeros((2, self.size, self.size))
-        for component, law in self.laws.items():
+        for component, law in self._laws.items():
             (first, second), M = law.moments, self._map(component)
             mean += M @ first, np.abs(M) @ error_of(first)
             covariance += M @ second @ M.T, np.abs(M) @ error_of(second) @ np.abs(M).T
         return estimated(*mean), estimated(*covariance)
 
-    @property
     def mode(self) -> Array:
-        return sum((self._map(component) @ law.mode for component, law in self.laws.items()), np.zeros(self.size))
+        return sum((self._map(component) @ law.mode for component, law in self._laws.items()), np.zeros(self.size))
 
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        parts = (law.draw(count, rng) @ self._map(component).T for component, law in self.laws.items())
-        return sum(parts, np.zeros((count, self.size)))
+    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+        draws = np.zeros((self.size, count))
+        for component, law in self._laws.items():
+            moved = component.basis.nonzero_rows()
+            draws[moved] += self._map(component)[moved] @ law.draw(count, rng).T
+        return draws.T
+
+    @property
+    def log_normalising_constant(self) -> Estimate:
+        """log ∫exp(-φ) over the cone."""
+        if self.is_singular:
+            raise InputError("This law lies on a set of no volume, so it has no density.")
+        return self.log_mass
+
+    @property
+    def normalising_constant(self) -> Estimate:
+        log = self.log_normalising_constant
+        with np.errstate(over="ignore"):
+            return Estimate(np.exp(log), np.exp(log) * np.expm1(log.error) if log.error else 0)
+
+    def mean(self) -> Any:
+        return self._moments[0]
+
+    def cov(self) -> Any:
+        return self._moments[1]
+
+    def _logpdf(self, points: Array) -> tuple[Array, float]:
+        constant = self.log_normalising_constant
+        return -self.exponent.on_domain(points) - constant, constant.error
+
+    def coordinate(self, i: int) -> ScalarLaw:
+        factorisation = self.factorisation
+        law = self.marginal(Marginal(factorisation, self._rows[[i]].T))
+        return Affine(law, 0.0, 1 / float(factorisation.law.basis.factors[i]))
+
+    def constraints(self) -> tuple[Array, Array]:
+        return self.exponent.constraints, self.exponent.slack
+
+    @cached_property
+    def _rows(self) -> Any:
+        return self.factorisation.law.basis.whole.inverse()
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
         named, unnamed = marginal.parts
-        laws: list[ScalarLaw] = list(map(closed, named))
+        laws: list[ScalarLaw] = list(named)
         rows = [(self._law(component), float(marginal.unit) * row.floats[0]) for component, row in unnamed]
         if all(law.method == "quadrature" for law, _ in rows):
             laws += [law.density.marginal(row) for law, row in rows]  # type: ignore[attr-defined]
@@ -96,16 +133,16 @@ class NumericLaw:
     def _map(self, component: Component) -> Array:
         return self._stretch[:, None] * component.basis.floats
 
-    def _law(self, component: Component) -> PieceLaw:
-        if "laws" in self.__dict__:
-            return self.laws[component]
-        kind: type[PieceLaw] = GeneralPiece
+    def _law(self, component: Component) -> ComponentLaw:
+        if "_laws" in self.__dict__:
+            return self._laws[component]
+        kind: type[ComponentLaw] = OnCone
         if not component.rows.height:
-            kind = NormalPiece
+            kind = OnSpace
         elif component.size == 1:
-            kind = HalfLinePiece
+            kind = OnHalfLine
         elif component.mixture is not None:
-            kind = MixturePiece
+            kind = OnSimplices
         return kind(
             component,
             curvature_root(self.factorisation.law, component.basis),
@@ -128,55 +165,3 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
 
 def _floats(values: Any) -> Array:
     return np.array([to_float(sympy.S(value)) for value in values])
-
-
-class LimitLaw(VectorLaw):
-    """The law of the rescaled coordinates in the limit, for numerical c and ξ."""
-
-    def __init__(self, law: NumericLaw) -> None:
-        self._law, self.size = law, law.size
-
-    @property
-    def method(self) -> str:
-        return self._law.method
-
-    @property
-    def log_normalising_constant(self) -> Estimate:
-        """log ∫exp(-φ) over the cone."""
-        if self._law.is_singular:
-            raise InputError("This law lies on a set of no volume, so it has no density.")
-        return self._law.log_mass
-
-    @property
-    def normalising_constant(self) -> Estimate:
-        log = self.log_normalising_constant
-        with np.errstate(over="ignore"):
-            return Estimate(np.exp(log), np.exp(log) * np.expm1(log.error) if log.error else 0)
-
-    def mean(self) -> Any:
-        return self._law.moments[0]
-
-    def cov(self) -> Any:
-        return self._law.moments[1]
-
-    def _logpdf(self, points: Array) -> tuple[Array, float]:
-        constant = self.log_normalising_constant
-        return -self._law.exponent.on_domain(points) - constant, constant.error
-
-    def _draw(self, count: int, rng: np.random.Generator) -> Array:
-        return self._law.draw(count, rng)
-
-    def mode(self) -> Array:
-        return self._law.mode
-
-    def coordinate(self, i: int) -> ScalarLaw:
-        factorisation = self._law.factorisation
-        law = self._law.marginal(Marginal(factorisation, self._rows[[i]].T))
-        return Affine(law, 0.0, 1 / float(factorisation.law.basis.factors[i]))
-
-    def constraints(self) -> tuple[Array, Array]:
-        return self._law.exponent.constraints, self._law.exponent.slack
-
-    @cached_property
-    def _rows(self) -> Any:
-        return self._law.factorisation.law.basis.whole.inverse()

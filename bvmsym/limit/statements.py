@@ -8,7 +8,7 @@ import sympy
 
 from bvmsym.algebra.matrix import stack
 from bvmsym.frozen import work_out
-from bvmsym.laws.forms import Gammas
+from bvmsym.laws.gammas import Gammas
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.factors import WRITTEN_OUT, Factor, factorise
 from bvmsym.limit.functional import Marginal

@@ -30,6 +30,7 @@ class Tilting:
             weight += line.log_mass - earlier**2 / 2 + (tilt - self.linear[k]) * b[k]
         return b[np.argsort(self.order)].T, weight
 
+    @np.errstate(all="ignore")
     def _saddle(self, lower: Array, start: Array) -> tuple[float, Array]:
         """Newton's method in the slopes whose means are b. The bound is infinite where it does not converge."""
         squares = self.diagonal**2
@@ -37,10 +38,7 @@ class Tilting:
         def height(slopes: Array) -> float:
             line = HalfLine(squares, slopes)
             b = line.mean
-            with np.errstate(all="ignore"):
-                value = (line.log_mass + (slopes - self.linear + squares * b / 2) * b).sum() - (
-                    (lower @ b) ** 2
-                ).sum() / 2
+            value = (line.log_mass + (slopes - self.linear + squares * b / 2) * b).sum() - ((lower @ b) ** 2).sum() / 2
             return float(value) if np.isfinite(value) else -np.inf
 
         slopes = 1 / start - squares * start
@@ -50,7 +48,7 @@ class Tilting:
             gradient = sd * (slopes + squares * b - lower.T @ (lower @ b) - self.linear)
             hessian = (lower * sd).T @ (lower * sd) + np.diag(np.maximum(1 - squares * sd**2, 1e-12))
             step = np.linalg.solve(hessian + 1e-14 * np.diag(hessian.diagonal()), gradient)
-            if gradient @ step < 1e-18:
+            if not gradient @ step >= 1e-18:
                 break
             length, before = 1.0, height(slopes)
             while length > 1e-12 and not height(slopes - length * step / sd) >= before - 1e-12 * (1 + abs(before)):

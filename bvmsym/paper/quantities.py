@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.laws.forms import Form
+from bvmsym.laws.named import NamedLaw
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.functional import Marginal
 from bvmsym.model.noise.links import eta
@@ -34,7 +34,7 @@ def entries(matrix: Matrix | sympy.MatrixBase) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def true_law(geometry: Geometry, k: int, c_value: sympy.Expr = c, xi: Any = None) -> Form | PointMass | None:
+def true_law(geometry: Geometry, k: int, c_value: sympy.Expr = c, xi: Any = None) -> NamedLaw | PointMass | None:
     """The true limit of the paper's first coordinate in block k, whatever Theorem 1 says of it."""
     limit, transform = geometry.limit, geometry.transform
     w = transform.V.blocks[k][:, :1] if k == PRIOR_CURVATURE else transform.rows[k][:1].T
@@ -100,7 +100,7 @@ QUANTITIES = {
     "V1": Quantity("$V₁ = U₁ᵀ$", lambda a: UpToSign(entries(a.transform.V.to_sympy(PRIOR_CURVATURE)))),
     "support": Quantity("$V*$", lambda a: Support(a.transform.law.inequalities(sympy.S.Zero))),
     **{f"v{k}-law": _law(k) for k in Block},
-    "v0-mean": Quantity("mean of $v₀$", lambda a: true_law(a, 0).mean, _law(0).code),  # type: ignore[union-attr]
-    "v0-variance": Quantity("variance of $v₀$", lambda a: true_law(a, 0).variance),  # type: ignore[union-attr]
+    "v0-mean": Quantity("mean of $v₀$", lambda a: true_law(a, 0).exact_mean, _law(0).code),  # type: ignore[union-attr]
+    "v0-variance": Quantity("variance of $v₀$", lambda a: true_law(a, 0).exact_variance),  # type: ignore[union-attr]
     "datum": Quantity("standardised datum $Z$", _standardised, "print(d.y_exact, model.noise.variance)"),
 }

@@ -9,7 +9,7 @@ import sympy
 from bvmsym.algebra.cones.cone import follows_from
 from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.laws.forms import Gammas
+from bvmsym.laws.gammas import Gammas
 
 
 @dataclass(frozen=True)

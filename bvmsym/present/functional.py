@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from bvmsym.laws.forms import Gammas
+from bvmsym.laws.gammas import Gammas
 from bvmsym.limit.functional import Marginal
 from bvmsym.present.documents.document import Content, Display, Document, Math, Paragraph, Section, joined
 from bvmsym.present.documents.numbers import number

@@ -15,24 +15,23 @@ from bvmsym.studies.repeated import Replicates
 
 def convergence_document(study: Study, paper: str) -> Document:
     """`paper` is the name of the paper's law."""
-    path = study.path
-    target = "the prior restricted to the solution set" if path.c is None else "the true limit"
-    lead = Paragraph(f"Total variation from the true posterior to {target}, along ", Math("γ = ", path.gamma))
+    target = "the prior restricted to the solution set" if study.c is None else "the true limit"
+    lead = Paragraph(f"Total variation from the true posterior to {target}, along ", Math("γ = ", study.path))
     blocks: list[Content] = [
-        Paragraph(lead, "." if path.c is None else Paragraph(", so that ", Math("c = ", path.c), "."))
+        Paragraph(lead, "." if study.c is None else Paragraph(", so that ", Math("c = ", study.c), "."))
     ]
     columns: list[tuple[Any, list[Any]]] = [
         ("$σ$", [Math(rounded(value)) for value in study.sigmas]),
         ("Limit", _values(study.distances)),
     ]
-    singular = study.paper is not None and study.paper[0].method == "singular"
-    if study.paper is not None and singular:
+    singular = study.paper_distances is not None and study.paper_distances[0].method == "singular"
+    if study.paper_distances is not None and singular:
         columns += [
-            (Paragraph("Paper's ", Math(v)), [number(d.marginals[name]) for d in study.paper])
+            (Paragraph("Paper's ", Math(v)), [number(d.marginals[name]) for d in study.paper_distances])
             for name, v in compared(study).items()
         ]
-    elif study.paper is not None:
-        columns.append((paper.capitalize(), _values(study.paper)))
+    elif study.paper_distances is not None:
+        columns.append((paper.capitalize(), _values(study.paper_distances)))
     blocks.append(Grid([name for name, _ in columns], list(zip(*(values for _, values in columns), strict=True))))
     if study.rate is None:
         blocks.append(Paragraph("Too few distances stand clear of their errors to fit a rate."))
@@ -54,7 +53,11 @@ def _left_out(study: Study) -> str:
 
 def compared(study: Study, most: int | None = 3) -> dict[str, Any]:
     """The paper's coordinates that have a density, the farthest from the posterior first, by name."""
-    last = {name: value for name, value in study.paper[-1].marginals.items() if value.error} if study.paper else {}
+    last = (
+        {name: value for name, value in study.paper_distances[-1].marginals.items() if value.error}
+        if study.paper_distances
+        else {}
+    )
     return {name: sympy.Symbol(name) for name in sorted(last, key=last.__getitem__, reverse=True)[:most]}
 
 
@@ -82,11 +85,13 @@ def percent(level: float) -> str:
 def sampling_document(replicates: Replicates) -> Document:
     design, total = replicates.design, len(replicates.estimates)
     true, limit = (values.reshape(total, -1) for values in (replicates.estimates, replicates.limit_estimates))
-    covers = [replicates.coverage(of_truth) for of_truth in (True, False)]
+    covers = [replicates.coverage, replicates.coverage_of_x_star]
     widths, rows = np.ptp(replicates.intervals, axis=-1).reshape(total, -1).mean(axis=0), []
     for i, name in enumerate(quantities(replicates)):
         moments = [_mean_and_sd(values[:, i], widths[i]) for values in (true, limit)]
-        rows.append([name, *moments, *(number(cover[i] if np.ndim(cover) else cover) for cover in covers)])
+        rows.append(
+            [name, *moments, *(number(cover[i] if isinstance(cover, np.ndarray) else cover) for cover in covers)]
+        )
     lead = Paragraph(
         f"The posterior {loss_name(design.loss)} and the equal-tailed {percent(design.level)} interval, over {total} "
         f"simulated data sets, at $σ = {rounded(design.sigma)}$ and $γ = {rounded(design.gamma)}$."

@@ -48,7 +48,7 @@ def _has_numbers(block: Content) -> bool:
 
 
 def marks_document(marks: Marks) -> Document:
-    words = {name: Paragraph(*fault or ["right"]) for name, fault in marks.faults.items()}
+    words = {name: Paragraph(*fault or ["right"]) for name, fault in marks.parts.items()}
     words |= {name: Paragraph("not marked") for name in marks.unmarked}
     table = Grid(("Part", "Mark"), [(label, words[name]) for name, label in NAMES.items() if name in words])
     return Document("", [Section("", [Paragraph("All of it is right." if marks.correct else "Not yet."), table])])

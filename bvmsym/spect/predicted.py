@@ -1,26 +1,28 @@
 """What the limit theorem predicts for an image, and how far that is from the posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+import sympy
 
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError, OutsideDomainError
 from bvmsym.inference.chains.diagnostics import diagnose, effective_size
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.chains.sampled import Sampled
-from bvmsym.inference.chains.sampler import Run
 from bvmsym.inference.posterior import RawPosterior
-from bvmsym.inference.sparse.chains import Chains, converged_run
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.inference.sparse.posterior import SparsePosterior
-from bvmsym.inference.sparse.target import Target
+from bvmsym.limit.components import Factorisation
+from bvmsym.limit.law import LimitLaw
+from bvmsym.theory.basis import Basis
 from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE
 from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.limit import law_in
 
 KINDS = ("Gaussian", "half-Gaussian", "exponential", "set by the prior")
+GAUSSIAN, HALF_GAUSSIAN, EXPONENTIAL, SET_BY_PRIOR = range(len(KINDS))
 DRAWS = 1000
 LEVELS = np.linspace(0.025, 0.975, 39)
 
@@ -28,47 +30,35 @@ LEVELS = np.linspace(0.025, 0.975, 39)
 def pixel_kinds(geometry: Geometry) -> Array:
     """Each pixel's place in `KINDS`. A half-Gaussian one is zero, on the scale σ, and is cut off there."""
     blocks, zero = geometry.faces.leading_blocks(), ~geometry.solution.x_star.nonzero_rows()
-    return np.select([blocks == DATA_SLOPE, blocks != DATA_CURVATURE, zero], [2, 3, 1], 0)
+    return np.select(
+        [blocks == DATA_SLOPE, blocks != DATA_CURVATURE, zero], [EXPONENTIAL, SET_BY_PRIOR, HALF_GAUSSIAN], GAUSSIAN
+    )
 
 
 def limit_law(geometry: Geometry, raw: RawPosterior, seed: int) -> DrawnLaw:
     """The law of x* + σu₀ + σ²u₂ for the observed data, with the pixels as coordinates."""
     kinds, truth, data = pixel_kinds(geometry), geometry.truth, raw.data
-    if (kinds == 3).any():
+    if (kinds == SET_BY_PRIOR).any():
         raise InputError(
             "The data leave some pixels to the prior, and the limit is drawn at this size only where they do not.\n"
             "Use the finite-noise approximation, or more angles."
         )
-    x, mean, seen = geometry.solution.x_star.floats[:, 0], truth.predictor.floats[:, 0], ~truth.Z
-    free, cut, flat = (np.flatnonzero(kinds == k) for k in range(3))
-    A, rates = sparse.csr_array(raw.functions.A)[seen], truth.grad_f.floats[flat, 0] / data.sigma**2
-    slope = (
-        A.T @ (1 - data.y[seen] / mean[seen]) / data.sigma**2 + geometry.solution.grad_g.floats[:, 0] / data.gamma**2
-    )
-    moving = A[:, np.concatenate([free, cut])].toarray() * np.sqrt(truth.H.floats[seen]) / data.sigma
-    # With the Gaussian pixels integrated out, only the cut-off ones need a chain. The rest are drawn exactly.
-    R, n = np.asarray(np.linalg.qr(moving, mode="r")), len(free)
-    pull = linalg.solve_triangular(R[:n, :n].T, slope[free], lower=True)
+    # The data fix every pixel, so the faces are those of the orthant, and the pixels themselves are a basis.
+    order, unit = np.argsort(kinds == EXPONENTIAL, kind="stable"), truth.model.A.identity(len(kinds))
+    basis = Basis((unit[:, kinds != EXPONENTIAL], unit[:, :0], unit[:, kinds == EXPONENTIAL], unit[:, :0]))
+    cone_law = law_in("u", basis, geometry.faces.rows, geometry.faces.levels, truth, geometry.solution)
+    mean, spread = (np.array(values, dtype=float) for values in (truth.y_exact, truth.variance))
+    xi = np.divide(data.y - mean, data.sigma * np.sqrt(spread), out=0 * mean, where=~truth.Z)
+    c = sympy.Float(data.sigma / data.gamma**2)
+    law = LimitLaw(Factorisation(replace(cone_law, is_solid=True), c, tuple(map(sympy.Float, xi))))
+    x_star = geometry.solution.x_star.floats[:, 0]
 
-    def run() -> Draws:
-        rng, names = np.random.default_rng(seed), tuple(map(str, raw.model.x))
-        steps, thin = np.zeros((2, DRAWS, len(x))), 1
-        if len(cut):
-            rows, zero = sparse.csc_array(R[n:, n:]), np.zeros(len(cut))
-            weights, linear = np.ones(rows.shape[0]), slope[cut] - pull @ R[:n, n:]
-            target = Target(
-                rows, 0 * weights, weights, linear, zero, zero, sparse.csr_array((len(cut),) * 2), gaussian=True
-            )
-            found = converged_run(Chains(target, zero, False, 2, rng), DRAWS, tuple(names[i] for i in cut))
-            if not found.converged:
-                return found
-            steps[..., cut], thin = found.x[:, -DRAWS:], found.thin
-        noise = rng.standard_normal((2 * DRAWS, n)) - pull - steps[..., cut].reshape(2 * DRAWS, -1) @ R[:n, n:].T
-        steps[..., free] = linalg.solve_triangular(R[:n, :n], noise.T).T.reshape(2, DRAWS, n)
-        steps[..., flat] = rng.standard_exponential((2, DRAWS, len(flat))) / rates
-        return Draws.of(Run(x + steps, diagnose(steps), thin), names)
+    def draws() -> Draws:
+        x = np.empty((2, DRAWS, len(kinds)))
+        x[..., order] = x_star[order] + law.rvs((2, DRAWS), seed) * basis.sizes(data.sigma, data.gamma)
+        return Draws.of(x, diagnose(x), 1)
 
-    return _ImageLimit(run, None, np.where(x > 0, -np.inf, 0))
+    return _ImageLimit(draws, None, np.where(x_star > 0, -np.inf, 0))
 
 
 class _ImageLimit(DrawnLaw):
@@ -131,7 +121,7 @@ def gaps(true: Array, other: Array) -> tuple[Array, Array]:
 def accuracy(geometry: Geometry, post: SparsePosterior, regions: Array, exposure: float) -> list[Gap]:
     """`regions` has a row of weights for each."""
     kinds, true, found = pixel_kinds(geometry), post.law.draws, []
-    laws = {} if (kinds == 3).any() else {"limit": limit_law(geometry, post.raw, post.seed + 2)}
+    laws = {} if (kinds == SET_BY_PRIOR).any() else {"limit": limit_law(geometry, post.raw, post.seed + 2)}
     for name, law in (laws | {"finite-noise approximation": post.approximation}).items():
         each = np.array(gaps(true, law.draws))
         groups = {KINDS[k]: each[:, kinds == k] for k in np.unique(kinds)}

@@ -14,7 +14,7 @@ from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.functional import Marginal
-from bvmsym.limit.law import NumericLaw
+from bvmsym.limit.law import LimitLaw
 from bvmsym.studies.distance import by_quadrature, by_sampling, on_the_line
 from bvmsym.studies.rescaled import Coordinates
 
@@ -74,9 +74,9 @@ class Rescaled:
         unit = marginal.block.size(self.sigma, self.gamma)
         return self.density.marginal(row * self.coordinates.law.basis.sizes(self.sigma, self.gamma) / unit)
 
-    def limit(self, c: sympy.Expr, coordinates: Coordinates | None = None) -> NumericLaw:
+    def limit(self, c: sympy.Expr, coordinates: Coordinates | None = None) -> LimitLaw:
         xi = tuple(sympy.Float(value) if value else sympy.S.Zero for value in self.xi)
-        return NumericLaw(Factorisation((coordinates or self.coordinates).law, c, xi))
+        return LimitLaw(Factorisation((coordinates or self.coordinates).law, c, xi))
 
     def distance(self, c: sympy.Expr) -> Distance:
         law = self.limit(c)
@@ -94,12 +94,12 @@ class Rescaled:
         return Distance(1.0, 0.0, "singular", marginals)
 
 
-def between(exponent: NegLogDensity, density: Density, other: NegLogDensity, law: NumericLaw | Density) -> Distance:
-    """Each energy with the object that integrates it or draws from it."""
+def between(exponent: NegLogDensity, density: Density, other: NegLogDensity, law: LimitLaw | Density) -> Distance:
+    """Each negative log density with the object that integrates it or draws from it."""
     if density.method == "quadrature" and law.method != "sampling":
         found = by_quadrature(exponent, density.log_mass, other, law.log_mass, density.frame.origin)
         return Distance(found.value, found.error, "quadrature")
     draws = density.draws.reshape(-1, density.size)
-    others = law.draw(len(draws), np.random.default_rng(density.effort.seed).spawn(9)[-1])
+    others = law.rvs(len(draws), np.random.default_rng(density.effort.seed).spawn(9)[-1])
     found = by_sampling(exponent, draws, other, others)
     return Distance(found.value, found.error, "sampling")

@@ -64,10 +64,13 @@ def read_sigmas(sigmas: Any) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    path: Path
+    """Distances along a path. `rate` is r in distance ∝ σ^r, or None where too few stand clear of their errors."""
+
+    path: sympy.Expr
+    c: sympy.Expr | None
     sigmas: Array
     distances: tuple[Distance, ...]
-    paper: tuple[Distance, ...] | None
+    paper_distances: tuple[Distance, ...] | None
     """To the paper's law, where it exists."""
 
     @property
@@ -76,7 +79,7 @@ class Study:
 
     @property
     def paper_rate(self) -> Estimate | None:
-        return None if self.paper is None else fitted_rate(self.sigmas, self.paper)
+        return None if self.paper_distances is None else fitted_rate(self.sigmas, self.paper_distances)
 
 
 def study(
@@ -85,7 +88,7 @@ def study(
     points = [(value, positive("gamma", path.at(value))) for value in read_sigmas(sigmas).tolist()]
     job: Callable[[tuple[float, float]], Any] = partial(_measure, derivation, path.c, xi, seed, draws)
     true, paper = zip(*spread(job, points, "convergence study", executor), strict=True)
-    return Study(path, np.array(points)[:, 0], true, None if paper[0] is None else paper)
+    return Study(path.gamma, path.c, np.array(points)[:, 0], true, None if paper[0] is None else paper)
 
 
 def _measure(

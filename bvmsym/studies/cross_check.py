@@ -50,9 +50,9 @@ def cross_check(
     mixing = dense(derivation.model.noise.whitened(coordinates.functions.read, np.eye(len(xi))))
     data = Observation(np.linalg.solve(mixing, coordinates.data(sigma, xi)), sigma, gamma)
     density = RawPosterior(derivation.model, data, Effort()).density
-    x = density.run(-(-draws // 4), 4, rng).draws
+    x = density.run(-(-draws // 4), 4, rng).x
     u = (x - coordinates.x_star) @ coordinates.inverse.T / coordinates.law.basis.sizes(sigma, gamma)
-    limit = Rescaled(coordinates, sigma, gamma, xi).limit(sympy.Float(sigma / gamma**2)).draw(draws, rng)
+    limit = Rescaled(coordinates, sigma, gamma, xi).limit(sympy.Float(sigma / gamma**2)).rvs(draws, rng)
 
     size = 1 / (1 / effective_size(u) + 1 / draws)
     flat, limit = np.sort(u.reshape(-1, u.shape[2]), axis=0), np.sort(limit, axis=0)

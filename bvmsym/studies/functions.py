@@ -11,7 +11,7 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.inputs.arguments import positive, read_c, read_xi
 from bvmsym.inputs.backends import Backend, numbers
 from bvmsym.limit.components import Factorisation
-from bvmsym.limit.law import NumericLaw
+from bvmsym.limit.law import LimitLaw
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.studies.rescaled import Coordinates
 from bvmsym.theory.derivation import Derivation
@@ -26,7 +26,7 @@ class DerivedFunctions(ModelFunctions):
         super().__init__(model.tables, model.noise, model.prior, model.x, backend)
         self._derivation, self._geometry = derivation, derivation.geometry
         # An integrator calls with the same settings many times over.
-        self._limit = lru_cache(8)(lambda c, xi: NumericLaw(Factorisation(self._geometry.limit, c, xi)))
+        self._limit = lru_cache(8)(lambda c, xi: LimitLaw(Factorisation(self._geometry.limit, c, xi)))
         self._posterior = lru_cache(8)(lambda s, g, xi: self._coordinates.posterior(s, g, numbers(xi, "numpy")))
 
     @cached_property

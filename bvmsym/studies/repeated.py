@@ -11,10 +11,9 @@ import sympy
 from bvmsym.arrays import Array
 from bvmsym.inference.chains.sampled import proportion_error
 from bvmsym.inference.law import DensityLaw
-from bvmsym.laws.estimate import estimated
+from bvmsym.laws.estimate import Estimate, Estimates, estimated
 from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.limit.functional import Marginal
-from bvmsym.limit.law import LimitLaw
 from bvmsym.model.data import simulate
 from bvmsym.progress import spread
 from bvmsym.studies.comparison import Rescaled
@@ -50,10 +49,23 @@ class Replicates:
     truth: Array
     """x_true on that scale. x* is at zero."""
 
-    def coverage(self, of_truth: bool = True, in_limit: bool = False) -> Any:
-        intervals, target = self.limit_intervals if in_limit else self.intervals, self.truth * of_truth
-        share = ((intervals[..., 0] <= target) & (target <= intervals[..., 1])).mean(axis=0)
-        return estimated(share, proportion_error(share, len(intervals)))
+    @property
+    def coverage(self) -> Estimate | Estimates:
+        """The share of the posterior's intervals that hold the true value."""
+        return _share_holding(self.intervals, self.truth)
+
+    @property
+    def coverage_of_x_star(self) -> Estimate | Estimates:
+        return _share_holding(self.intervals, 0 * self.truth)
+
+    @property
+    def limit_coverage(self) -> Estimate | Estimates:
+        return _share_holding(self.limit_intervals, self.truth)
+
+
+def _share_holding(intervals: Array, target: Array) -> Estimate | Estimates:
+    share = ((intervals[..., 0] <= target) & (target <= intervals[..., 1])).mean(axis=0)
+    return estimated(share, proportion_error(share, len(intervals)))
 
 
 def repeat(design: Design, replicates: int, rng: np.random.Generator, executor: Executor | None) -> Replicates:
@@ -85,7 +97,7 @@ def _analyse(design: Design, tasks: list[tuple[Array, int]]) -> Array:
         )
         limit = true.limit(sympy.Float(design.sigma / design.gamma**2))
         if design.marginal is None:
-            vectors = DensityLaw(true.density, true.exponent, np.zeros(limit.size)), LimitLaw(limit)
+            vectors = DensityLaw(true.density, true.exponent, np.zeros(limit.size)), limit
             intervals = [law.intervals(design.level) for law in vectors]
             estimates = [law.estimate(design.loss, seed) for law in vectors]
         else:

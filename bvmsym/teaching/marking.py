@@ -30,14 +30,14 @@ BASIS_SHOWN = 6  # unknowns, up to which a fault in a cone shows the basis that 
 
 @dataclass(frozen=True)
 class Marks:
-    faults: dict[str, Fault | None]
+    parts: dict[str, Fault | None]
     """For each part that was marked, the first condition that it breaks."""
     unmarked: dict[str, BvmError] = field(default_factory=dict)
     """For each of the others, why it could not be."""
 
     @property
     def correct(self) -> bool:
-        return not (any(self.faults.values()) or self.unmarked)
+        return not (any(self.parts.values()) or self.unmarked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Marker:
         at_witness = _Point(self, moved(own, own.generators.witness))
         for name in (name for name in PARTS if name in self.answer):
             try:
-                marks.faults[name] = at_witness.fault(name) or self._fault_elsewhere(name, own, at_witness.field)
+                marks.parts[name] = at_witness.fault(name) or self._fault_elsewhere(name, own, at_witness.field)
             except BvmError as error:
                 marks.unmarked[name] = error
         return marks

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, optimize, special
 
 from bvmsym.arrays import Array
-from bvmsym.inference.chains.sampler import NEAR
+from bvmsym.inference.chains.slicing import NEAR
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.laws.estimate import Estimate, batch_error, batches
 

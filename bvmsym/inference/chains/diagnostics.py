@@ -36,7 +36,7 @@ def diagnose(draws: Array) -> Diagnostics:
         halves = _halves(draws[..., first : first + width])
         scores = _normal_scores(halves)
         folded = _normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
-        parts.append((_ess(scores), np.maximum(_r_hat(scores), _r_hat(folded))))
+        parts.append((_ess(scores), np.maximum(split_r_hat(*_moments(scores)), split_r_hat(*_moments(folded)))))
     ess, r_hat = np.concatenate(parts, axis=1)
     return Diagnostics(ess, r_hat)
 
@@ -62,15 +62,20 @@ def _normal_scores(halves: Array) -> Array:
     return scores.reshape(halves.shape)
 
 
-def _variances(halves: Array) -> tuple[Array, Array]:
-    within = halves.var(axis=2, ddof=1).mean(axis=1)
-    pooled = within * (1 - 1 / halves.shape[2]) + halves.mean(axis=2).var(axis=1, ddof=1)
+def split_r_hat(means: Array, variances: Array, length: int) -> Array:
+    """From the mean and the variance of each half of each chain, along the last axis."""
+    within, pooled = _variances(means, variances, length)
+    return np.sqrt(pooled) / np.sqrt(within)
+
+
+def _variances(means: Array, variances: Array, length: int) -> tuple[Array, Array]:
+    within = variances.mean(axis=1)
+    pooled = within * (1 - 1 / length) + means.var(axis=1, ddof=1)
     return np.maximum(within, 1e-300), np.maximum(pooled, 1e-300)
 
 
-def _r_hat(halves: Array) -> Array:
-    within, pooled = _variances(halves)
-    return np.sqrt(pooled) / np.sqrt(within)
+def _moments(halves: Array) -> tuple[Array, Array, int]:
+    return halves.mean(axis=2), halves.var(axis=2, ddof=1), halves.shape[2]
 
 
 def _ess(halves: Array) -> Array:
@@ -79,7 +84,7 @@ def _ess(halves: Array) -> Array:
     size = fft.next_fast_len(2 * length, real=True)
     spectrum = np.abs(fft.rfft(halves - halves.mean(axis=2, keepdims=True), size)) ** 2
     covariance = fft.irfft(spectrum.mean(axis=1), size)[:, : length // 2 * 2] / length
-    within, pooled = _variances(halves)
+    within, pooled = _variances(*_moments(halves))
     correlation = 1 - (within[:, None] - covariance) / pooled[:, None]
     correlation[:, 0] = 1
     pairs = np.maximum(np.minimum.accumulate(correlation[:, ::2] + correlation[:, 1::2], axis=1), 0)

@@ -1,14 +1,13 @@
 """A sampler's output."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError
 from bvmsym.inference.chains.diagnostics import Diagnostics
-from bvmsym.inference.chains.sampler import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +30,9 @@ class Draws:
     """What the draws rest on that was not proved."""
 
     @classmethod
-    def of(cls, run: Run, names: tuple[str, ...]) -> "Draws":
-        return cls(run.draws, names, run.thin, run.diagnostics, run.draws.shape[:2], 1, run.caveat)
+    def of(cls, x: Array, diagnostics: Diagnostics, thin: int) -> Self:
+        """A whole run, whose unknowns have no names of their own yet."""
+        return cls(x, tuple(f"x{i + 1}" for i in range(x.shape[2])), thin, diagnostics, x.shape[:2])
 
     def last(self, draws: int, chains: int) -> "Draws":
         """So many draws from the end of so many chains."""

@@ -12,8 +12,9 @@ import numpy as np
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError, TooLargeError
 from bvmsym.inference.centre import Frame, round_frame
-from bvmsym.inference.chains import sampler
 from bvmsym.inference.chains.diagnostics import Diagnostics
+from bvmsym.inference.chains.draws import Draws
+from bvmsym.inference.chains.driver import independent_run, judged_length
 from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.density import Density, Effort, sample_moments
 from bvmsym.inference.mode import Expansions, mode
@@ -24,9 +25,9 @@ from bvmsym.inference.rough.modes import far_starts, modes, vertices
 from bvmsym.inference.rough.poles import check_poles
 from bvmsym.inference.rough.ridges import Formulas
 from bvmsym.inference.rough.tails import HIGHEST, tails
-from bvmsym.laws.closed import Point
 from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated
 from bvmsym.laws.heavy import Orders, WithTails
+from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import ScalarLaw
 
 UNPROVED = "The posterior was not proved to have one mode. Chains were started far apart, and they agree."
@@ -187,7 +188,7 @@ class RoughDensity(ByMarginals):
         values = self.formulas.rough_value(points)
         return points[np.isfinite(values) & (values == values.min(initial=np.inf))][:1]
 
-    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
+    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> Draws:
         """Where chains might stick or lag, draws come one by one from the quadrature's own tables."""
         chains_serve = self.is_concave or (
             self.size == 3 and len(self.modes) == 1 and (self.tails.least > HIGHEST).all() and not self._starts()
@@ -195,7 +196,7 @@ class RoughDensity(ByMarginals):
         if not chains_serve and self._whole:
             with suppress(TooLargeError):
                 nested, to_x = self.integrand.nested(np.eye(self.size)[0], DRAW_TOLERANCE)
-                return sampler.independent_run(lambda count: nested.draw(count, rng) @ to_x.T, draws, chains)
+                return independent_run(lambda count: nested.draw(count, rng) @ to_x.T, draws, chains)
         return replace(super()._run(draws, chains, rng, independent), caveat=self.caveat)
 
     def _starts(self) -> list[Array]:
@@ -267,19 +268,18 @@ class Product(ByMarginals):
         points, touching = zip(*(part.mode for part in self.parts), strict=True)
         return np.concatenate(points)[np.argsort(np.concatenate(self.blocks))], np.any(touching, axis=0)
 
-    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> sampler.Run:
+    def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> Draws:
         runs = [
-            part._run(max(draws, sampler.judged_length(chains, self.size)), chains, rng, independent)
-            for part in self.parts
+            part._run(max(draws, judged_length(chains, self.size)), chains, rng, independent) for part in self.parts
         ]
         order = np.argsort(np.concatenate(self.blocks))
         ess, r_hat = np.concatenate([[run.diagnostics.ess, run.diagnostics.r_hat] for run in runs], axis=1)[:, order]
-        return sampler.Run(
-            np.concatenate([run.draws[:chains] for run in runs], axis=2)[..., order],
+        whole = Draws.of(
+            np.concatenate([run.x[:chains] for run in runs], axis=2)[..., order],
             Diagnostics(ess, r_hat, all(run.diagnostics.converged for run in runs)),
             max(run.thin for run in runs),
-            max(run.caveat for run in runs),
         )
+        return replace(whole, caveat=max(run.caveat for run in runs))
 
 
 def rough_density(

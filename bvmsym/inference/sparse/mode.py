@@ -7,11 +7,16 @@ from scipy import optimize
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError
-from bvmsym.inference.sparse.target import Target
+from bvmsym.formulas.compiled import vectorised
+from bvmsym.inference.sparse.target import COUNTED, Target
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
 from bvmsym.progress import bar
 
 GOAL, ACCEPTED = 1e-5, 1e-3
 FLOOR = 1e-2  # of a row's count or last mean, below which the search continues its logarithm as a parabola
+_of_gain = vectorised(COUNTED.subs(eta, 1 + eta), (eta, y))
+"""A row's rise when its mean grows by a share of itself, whatever that mean."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +40,7 @@ def one_step_late(target: Target, iterations: int) -> Mode:
             raise ConvergenceError(
                 "One-step-late EM breaks down here, as the prior's slope outweighs the data's.\nUse the default method."
             )
-        x = x * (target.A.T @ (target.weights / (target.A @ x + target.offset))) / below
+        x = x * (target.A.T @ -target.on_rows(target.A @ x + target.offset, 1)) / below
     return Mode(x, residual(target, x), iterations)
 
 
@@ -63,11 +68,11 @@ def _exponent(z: Array, target: Target, origin: Array, units: Array, start: Arra
     step = units * z
     x, gain = origin + step, target.A @ step / start
     kept = np.maximum(gain, FLOOR * np.minimum(target.weights / start, 1) - 1)
-    past = (gain - kept) / (1 + kept)
+    past, slope, curvature = gain - kept, target.on_rows(1 + kept, 1), target.on_rows(1 + kept, 2)
     value = (target.linear + target.square * (origin + step / 2)) @ step + (target.on_edges(x).data - edges).sum() / 2
-    value -= target.weights @ (np.log1p(kept) + past - past**2 / 2)
-    pull = target.A.T @ (target.weights * (1 - past) / ((1 + kept) * start))
-    return value, units * (target.linear + target.prior_slope(x) - pull)
+    value += (_of_gain(kept, target.weights) + past * (slope + past * curvature / 2)).sum()
+    pull = target.A.T @ ((slope + past * curvature) / start)
+    return value, units * (target.linear + target.prior_slope(x) + pull)
 
 
 def _level(target: Target) -> Array:

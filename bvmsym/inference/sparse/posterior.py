@@ -6,13 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.arrays import Array
-from bvmsym.errors import InputError
+from bvmsym.errors import ConvergenceError, InputError
 from bvmsym.inference.chains.draws import Draws
+from bvmsym.inference.chains.driver import check_room, run
+from bvmsym.inference.chains.running import RunningSummary, running_summary
 from bvmsym.inference.posterior import RawPosterior
-from bvmsym.inference.sparse.chains import Chains, check_room, converged_run, kept_length
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.inference.sparse.mode import Mode, quasi_newton
+from bvmsym.inference.sparse.single_site import SingleSite
 from bvmsym.inference.sparse.target import NEEDS, is_sparse_poisson, poisson_target
+from bvmsym.inputs.caps import DRAWN_VALUES
+
+JUDGED = 2000  # draws in all
+MOST_THIN = 512
 
 
 class SparsePosterior:
@@ -25,35 +31,50 @@ class SparsePosterior:
     def mode(self) -> Mode:
         return quasi_newton(self.target)
 
-    def chains(self, count: int, walk: bool, rng: np.random.Generator) -> Chains:
-        check_room(count, 20, len(self.names))
-        return Chains(self.target, self.mode.x, walk, count, rng)
+    def kernel(self, chains: int, walk: bool, rng: np.random.Generator) -> SingleSite:
+        check_room(chains, 20, len(self.names))
+        return SingleSite(self.target, self.mode.x, walk, chains, rng)
 
     def sample(self, draws: int, chains: int, walk: bool, sweeps: int | None, rng: np.random.Generator) -> Draws:
+        """With `sweeps` the run has that length, whether or not it converges."""
         check_room(chains, draws, len(self.names))
-        joined = 2 if chains == 1 and not sweeps else 1
-        whole = converged_run(self.chains(chains * joined, walk, rng), -(-draws // joined), self.names, sweeps)
-        return whole.last(draws, chains)
+        if sweeps:
+            thin = -(-sweeps // draws)
+            return replace(run(self.kernel(chains, walk, rng), draws, thin, thin), names=self.names)
+        joined = 2 if chains == 1 else 1
+        return self._converged(self.kernel(chains * joined, walk, rng), -(-draws // joined)).last(draws, chains)
+
+    def running_summary(self, sweeps: int, chains: int, rng: np.random.Generator) -> RunningSummary:
+        return running_summary(self.kernel(chains, False, rng), self.mode.x, sweeps)
 
     @cached_property
     def law(self) -> DrawnLaw:
-        length, rng = kept_length(1, 2, len(self.names)), np.random.default_rng(self.seed)
-        return DrawnLaw(lambda: self.sample(length, 2, False, None, rng), self.mode.x, self.target.low)
+        rng = np.random.default_rng(self.seed)
+        return DrawnLaw(lambda: self._converged(self.kernel(2, False, rng)), self.mode.x, self.target.low)
 
     @cached_property
     def approximation(self) -> DrawnLaw:
-        x = self.mode.x
+        x, rng = self.mode.x, np.random.default_rng(self.seed + 1)
 
-        def run() -> Draws:
-            chains = Chains(self.target.second_order(x), 0 * x, False, 2, np.random.default_rng(self.seed + 1))
-            found = converged_run(chains, kept_length(1, 2, len(x)), self.names)
-            return replace(found, x=np.maximum(found.x + x, 0))
+        def draws() -> Draws:
+            steps = self._converged(SingleSite(self.target.second_order(x), 0 * x, False, 2, rng))
+            return replace(steps, x=np.maximum(steps.x + x, 0))
 
-        return DrawnLaw(run, x, self.target.low)
+        return DrawnLaw(draws, x, self.target.low)
 
     def walk_acceptance(self, sweeps: int = 300) -> Array:
         """Each unknown's, with one step for all of them, as in the paper."""
-        (chain,) = self.chains(1, True, np.random.default_rng(self.seed)).each
+        (chain,) = self.kernel(1, True, np.random.default_rng(self.seed)).members
         chain.tuning.step[:], chain.taken[:] = np.median(chain.tuning.step), 0
-        chain.advance(1, sweeps)
+        chain.advance(np.empty((1, len(self.names))), sweeps)
         return np.asarray(chain.taken[1] / sweeps)
+
+    def _converged(self, kernel: SingleSite, draws: int = 1) -> Draws:
+        """Convergence is judged on a run that may be longer than what is asked for."""
+        length = max(draws, min(JUDGED, DRAWN_VALUES // kernel.size) // kernel.chains, 100)
+        found = replace(run(kernel, length, 1, MOST_THIN), names=self.names)
+        if found.diagnostics.is_finished and not found.converged:
+            raise ConvergenceError(
+                f"The sampler did not converge: {found}.\nUse a stronger prior, or fewer pixels.", found
+            )
+        return found

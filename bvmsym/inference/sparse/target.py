@@ -16,10 +16,14 @@ from bvmsym.inference.posterior import RawPosterior
 from bvmsym.model.domains import Orthant
 from bvmsym.model.noise.families import PoissonNoise
 from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
 from bvmsym.model.priors.markov import MarkovPrior, delta, weight
 from bvmsym.model.priors.prior import s, t
 
 NEEDS = "Poisson noise with the identity link, A ≥ 0, an offset ≥ 0, the orthant, and a flat, quadratic or Markov prior"
+COUNTED = PoissonNoise().loss - eta
+"""What a row's counts add to -log posterior. The rest of its loss is linear, and is summed over the rows."""
+SQUARED = y * eta**2 / 2
 
 
 class Arrays(NamedTuple):
@@ -44,7 +48,7 @@ class Arrays(NamedTuple):
 class Target:
     """exp(-E) on x ≥ low, where E = Σ rows + linear·x + ½ Σ square x² + Σ_edges w ψ(xₛ, xₜ).
 
-    With μ = Ax + offset, a row adds -weight log μ, or ½ weight μ² where the target is `gaussian`.
+    Each row adds the formula `row`, with its entry of Ax + offset for η and its weight for y.
     """
 
     A: Any
@@ -57,7 +61,11 @@ class Target:
     """Symmetric and sparse, with an empty diagonal."""
     potential: sympy.Expr = s * t
     width: float = 1.0
-    gaussian: bool = False
+    row: sympy.Expr = COUNTED
+
+    @property
+    def gaussian(self) -> bool:
+        return bool(self.row == SQUARED)
 
     @cached_property
     def arrays(self) -> Arrays:
@@ -81,12 +89,15 @@ class Target:
         """Without the prior's share of `linear`."""
         return np.asarray(self.square * x + self.on_edges(x, s).sum(axis=1))
 
+    def on_rows(self, means: Array, order: int) -> Array:
+        """A derivative of each row's term."""
+        return np.asarray(vectorised(derivative(self.row, *[eta] * order), (eta, y))(means, self.weights))
+
     def row_curvature(self, x: Array) -> Array:
-        return self.weights if self.gaussian else self.weights / (self.A @ x + self.offset) ** 2
+        return self.on_rows(self.A @ x + self.offset, 2)
 
     def slope(self, x: Array) -> Array:
-        mu = self.A @ x + self.offset
-        return self.linear + self.prior_slope(x) + self.A.T @ (self.weights * (mu if self.gaussian else -1 / mu))
+        return self.linear + self.prior_slope(x) + self.A.T @ self.on_rows(self.A @ x + self.offset, 1)
 
     def spread(self, x: Array) -> Array:
         """Roughly each unknown's standard deviation given the others."""
@@ -99,7 +110,7 @@ class Target:
     def second_order(self, x: Array) -> "Target":
         """The expansion about x, with its linear term kept, as a density of the step from x."""
         square, edges = _parted(self.prior_curvature(x))
-        return Target(self.A, 0 * self.offset, self.row_curvature(x), self.slope(x), square, -x, edges, gaussian=True)
+        return Target(self.A, 0 * self.offset, self.row_curvature(x), self.slope(x), square, -x, edges, row=SQUARED)
 
 
 def is_sparse_poisson(raw: RawPosterior) -> bool:

@@ -82,10 +82,10 @@ class _Terms:
     def __init__(self, setup: Setup, rng: np.random.Generator) -> None:
         self.setup, posterior = setup, setup.posterior
         law = posterior.limit(sympy.Float(posterior.sigma / posterior.gamma**2))
-        self.v, mean, self.log_mass = law.draw(DRAWS, rng), np.asarray(law.moments[0]), float(law.log_mass)
+        self.v, mean, self.log_mass = law.rvs(DRAWS, rng), np.asarray(law.mean()), float(law.log_mass)
         self.exponent, self.peak = (
             law.exponent.value(self.v),
-            float(np.exp(-law.exponent.value(law.mode) - self.log_mass)),
+            float(np.exp(-law.exponent.value(law.mode()) - self.log_mass)),
         )
         spread = mean + np.resize(INFLATIONS, DRAWS)[:, None] * (self.v - mean)
         log_q = [-law.exponent.on_domain(mean + (spread - mean) / s) - len(mean) * np.log(s) for s in INFLATIONS]

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import Rational, sqrt
 
-from bvmsym.laws.forms import Normal, TruncatedNormal
+from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
 from bvmsym.paper.claim import Claim, Condition, Label

@@ -9,7 +9,8 @@ import sympy
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.quadratic import residual
 from bvmsym.errors import NoConstructionError
-from bvmsym.laws.forms import Chi, Normal
+from bvmsym.laws.chi import Chi
+from bvmsym.laws.normal import Normal
 from bvmsym.model.model import Model
 from bvmsym.model.priors.quadratic import GaussianPrior
 from bvmsym.model.random_problems import random_problem

@@ -39,7 +39,7 @@ def _printed_a0() -> sympy.Expr:
 
 
 def _mean(example: Example, k: int, c_value: sympy.Expr = c) -> sympy.Expr:
-    return true_law(example.geometry, k, c_value).mean  # type: ignore[union-attr]
+    return true_law(example.geometry, k, c_value).exact_mean  # type: ignore[union-attr]
 
 
 def _worst_distance(as_printed: bool) -> float:

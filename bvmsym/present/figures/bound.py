@@ -28,7 +28,7 @@ def bound_figure(study: Study, bounds: Sequence[Bound]) -> Figure:
             )
     axes.set_ylim(bottom=max(min(measured), 1e-12) / 30)
     axes.invert_xaxis()
-    axes.set_title("Proposition 3, along " + label("γ = ", study.path.gamma))
+    axes.set_title("Proposition 3, along " + label("γ = ", study.path))
     figure.legend(loc="outside right center", frameon=False, fontsize=9)
     return figure
 

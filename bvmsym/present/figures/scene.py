@@ -10,7 +10,7 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
 from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.limit.functional import Marginal
-from bvmsym.limit.law import NumericLaw
+from bvmsym.limit.law import LimitLaw
 from bvmsym.present.figures.plane import Surface, integrated, outline, sliced
 from bvmsym.studies.comparison import Distance, Rescaled
 from bvmsym.studies.rescaled import Coordinates
@@ -90,7 +90,7 @@ class Scene:
         return self.posterior.distance_to_paper(self.c, paper)
 
     @cached_property
-    def _paper(self) -> NumericLaw:
+    def _paper(self) -> LimitLaw:
         """The paper's law, or the limit where the paper has none."""
         return self.posterior.limit(self.c, _coordinates(self.derivation)[1])
 

@@ -20,18 +20,18 @@ def convergence_figure(study: Study, paper: str) -> Figure:
     figure = new_figure(6.4, 4.6)
     axes = tidy(figure.add_subplot(), xscale="log", yscale="log", xlabel=r"$\sigma$", ylabel="total variation")
     rate = "" if study.rate is None else rf", $\propto\sigma^{{{study.rate:.2f}}}$"
-    name = "prior on the solution set" if study.path.c is None else "true limit"
+    name = "prior on the solution set" if study.c is None else "true limit"
     curves: list[tuple[Sequence[Any], str, str, str]] = [(study.distances, name + rate, INK, "o-")]
-    if study.paper is not None and study.paper != study.distances:
-        singular = ", singular" * (study.paper[0].method == "singular")
-        curves.append((study.paper, paper + singular, PAPER, "s--"))
+    if study.paper_distances is not None and study.paper_distances != study.distances:
+        singular = ", singular" * (study.paper_distances[0].method == "singular")
+        curves.append((study.paper_distances, paper + singular, PAPER, "s--"))
         for (key, v), style in zip(compared(study).items(), ("^:", "v:", "d:"), strict=False):
-            curves.append(([d.marginals[key] for d in study.paper], f"its {label(v)} alone", PAPER, style))
+            curves.append(([d.marginals[key] for d in study.paper_distances], f"its {label(v)} alone", PAPER, style))
     bounded = [_distances(axes, study.sigmas, *curve) for curve in curves]
     axes.invert_xaxis()
     low, high = axes.get_ylim()
     axes.set_ylim(min(low, high / 3), 1.1 * high)
-    axes.set_title("Distance from the true posterior, along " + label("γ = ", study.path.gamma))
+    axes.set_title("Distance from the true posterior, along " + label("γ = ", study.path))
     hidden = "arrows are upper bounds" if any(bounded) else None
     axes.legend(frameon=False, fontsize=9, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, title=hidden)
     return figure
@@ -53,7 +53,7 @@ def sampling_figure(replicates: Replicates) -> Figure:
     blocks = design.derivation.geometry.basis.block_of if design.marginal is None else (design.marginal.block,)
     figure = new_figure(2.2 + 3.2 * len(names) if len(names) < 3 else 10.5, 3.4)
     true, limit = (values.reshape(total, -1) for values in (replicates.estimates, replicates.limit_estimates))
-    covering = np.atleast_1d(np.asarray(replicates.coverage())) * total
+    covering = np.atleast_1d(np.asarray(replicates.coverage)) * total
     widths = np.ptp(replicates.intervals, axis=-1).reshape(total, -1).mean(axis=0)
     for i, name in enumerate(names):
         axes = tidy(figure.add_subplot(1, len(names), i + 1), xlabel=label(name), ylabel="replicates" * (i == 0))

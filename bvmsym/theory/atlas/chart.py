@@ -42,11 +42,12 @@ class Case:
 
     @cached_property
     def dimension(self) -> int:
+        """0 for a point, 1 for a segment, and so on."""
         return max(Matrix.of(RATIONALS, cell.hull.vectors).rank for cell in self.cells) - 1
 
     @cached_property
     def point(self) -> Values:
-        """A generic point of the case."""
+        """Parameter values inside the case, on no further tie."""
         *entries, scale = inner_point(self.cells[0].hull, random.Random(0))
         return {
             symbol: sympy.Rational(entry, scale) for symbol, entry in zip(self.family.parameters, entries, strict=True)

@@ -18,7 +18,7 @@ from bvmsym.arrays import Array
 from bvmsym.formulas.compiled import jitted
 from bvmsym.formulas.stable import stable
 from bvmsym.formulas.terms import derivative
-from bvmsym.model.noise.families import PoissonNoise
+from bvmsym.inference.sparse.target import COUNTED
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
 from bvmsym.model.priors.markov import delta
@@ -26,7 +26,7 @@ from bvmsym.model.priors.prior import s, t
 
 compiled = numba.njit(error_model="numpy", nogil=True)
 summing = numba.njit(error_model="numpy", nogil=True, fastmath={"reassoc", "contract"})
-_log_part = jitted(PoissonNoise().loss - eta, (eta, y), {}, ())
+_log_part = jitted(COUNTED, (eta, y), {}, ())
 
 
 class Tuning(NamedTuple):
@@ -43,24 +43,28 @@ class Tuning(NamedTuple):
     """Added to the opposite quantile: 0 reflects the start, and 1 forgets it."""
 
 
-@summing
-def _power_sums(T: Any, j: int, mu: Array, shift: float) -> tuple[float, float, float, float]:
-    """Σ weight (a/μ)ᵏ, with the unknown moved by `shift`. Gaussian rows give their like."""
-    s1 = s2 = s3 = s4 = 0.0
-    if T.gaussian:
+def _series_sums(row: sympy.Expr) -> Callable[..., tuple[float, float, float, float]]:
+    """s₁ to s₄, where a step d of one unknown adds Σ sₖ(-d)ᵏ/k to its rows. For counts, sₖ = Σ weight (a/μ)ᵏ."""
+    a, ratio = sympy.symbols("a ratio", real=True)
+    terms = ((-a) ** k * row.diff(eta, k) / math.factorial(k - 1) for k in range(1, 5))
+    # Written in a/μ, the four terms share one division.
+    shortest = (min(term, term.subs(a, ratio * eta), key=sympy.count_ops) for term in terms)
+    t1, t2, t3, t4 = (jitted(term, (a, ratio, eta, y), {}, ()) for term in shortest)
+
+    @summing
+    def sums(T: Any, j: int, mu: Array, shift: float) -> tuple[float, float, float, float]:
+        s1 = s2 = s3 = s4 = 0.0
         for k in range(T.starts[j], T.starts[j + 1]):
-            scaled = T.weights[k] * T.entries[k]
-            s1 -= scaled * (mu[T.rows[k]] + T.entries[k] * shift)
-            s2 += scaled * T.entries[k]
+            entry, weight = T.entries[k], T.weights[k]
+            mean = mu[T.rows[k]] + entry * shift
+            share = entry / mean
+            s1 += t1(entry, share, mean, weight)
+            s2 += t2(entry, share, mean, weight)
+            s3 += t3(entry, share, mean, weight)
+            s4 += t4(entry, share, mean, weight)
         return s1, s2, s3, s4
-    for k in range(T.starts[j], T.starts[j + 1]):
-        ratio = T.entries[k] / (mu[T.rows[k]] + T.entries[k] * shift)
-        term = T.weights[k] * ratio
-        s1 += term
-        s2 += term * ratio
-        s3 += term * ratio * ratio
-        s4 += term * ratio * ratio * ratio
-    return s1, s2, s3, s4
+
+    return sums
 
 
 @summing
@@ -97,10 +101,11 @@ def _opposite(level: float, noise: float) -> float:
 
 
 @cache
-def sweeper(potential: sympy.Expr) -> Callable[..., None]:
+def sweeper(row: sympy.Expr, potential: sympy.Expr) -> Callable[..., None]:
     """A function that fills `out` with every `thin`-th state, and counts the moves accepted of each kind."""
     value, force = (jitted(derivative(stable(potential), *[s] * k), (s, t, delta), {}, ()) for k in (0, 1))
 
+    series_sums = _series_sums(row)
     springs = potential != s * t  # otherwise the edges are those of a quadratic prior, and are linear in each end
 
     @compiled
@@ -118,7 +123,7 @@ def sweeper(potential: sympy.Expr) -> Callable[..., None]:
                     new = (math.sqrt(old) + tuning.step[j] * rng.standard_normal()) ** 2
                     allowed = math.log(new / old) / 2
                 else:
-                    s1, s2, s3, s4 = _power_sums(T, j, mu, anchor - old)
+                    s1, s2, s3, s4 = series_sums(T, j, mu, anchor - old)
                     slope, curvature = T.linear[j] + T.square[j] * anchor - s1, s2 + T.square[j]
                     for k in range(T.edge_starts[j], T.edge_starts[j + 1]):
                         other = x[T.others[k]]

@@ -99,7 +99,7 @@ MATRIX = types.float64[:, ::1]
     ),
     cache=CAN_CACHE, nogil=True, error_model="numpy",
 )  # fmt: skip
-def run(
+def sweeps(
     remainders: Any, indices: Any, values: Array, moves: Array, slopes: Array, curvatures: Array, ends: Any,
     state: Array, thin: int, out: Array, rng: np.random.Generator,
 ) -> None:  # fmt: skip

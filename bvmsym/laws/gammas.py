@@ -1,100 +1,26 @@
-"""Named laws on the line, with their exact moments and densities."""
-
-from __future__ import annotations
+"""Sums of exponential variables: Exp, Gamma, Laplace, and the mixtures that a cone's simplices give."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
+import mpmath
+import numpy as np
 import sympy
 
-Notation = tuple[str | sympy.Expr, ...]
+from bvmsym.algebra.fields.digits import precision
+from bvmsym.arrays import Array
+from bvmsym.laws.estimate import to_float
+from bvmsym.laws.named import NamedLaw, Notation
+
 Poles = dict[tuple[Any, int], Any]
 
 
 @dataclass(frozen=True)
-class Normal:
-    mean: sympy.Expr
-    variance: sympy.Expr
-    name = "Normal"
-
-    @property
-    def notation(self) -> Notation:
-        return "N(", self.mean, ", ", self.variance, ")"
-
-    def density(self, t: sympy.Expr) -> sympy.Expr:
-        return sympy.exp(-((t - self.mean) ** 2) / (2 * self.variance)) / sympy.sqrt(2 * sympy.pi * self.variance)
-
-
-@dataclass(frozen=True)
-class TruncatedNormal:
-    """N(centre, spread), restricted to the half-line on which side * t ≥ 0."""
-
-    centre: sympy.Expr
-    spread: sympy.Expr
-    side: int = 1
-
-    @property
-    def name(self) -> str:
-        return "half-normal" if self.centre == 0 else "truncated normal"
-
-    @property
-    def notation(self) -> Notation:
-        line = "[0, ∞)" if self.side > 0 else "(−∞, 0]"
-        return "half-normal: " * (self.centre == 0), *Normal(self.centre, self.spread).notation, f" on {line}"
-
-    @property
-    def mean(self) -> sympy.Expr:
-        return self.centre + self.side * self.spread * self._inside(sympy.S.Zero)
-
-    @property
-    def variance(self) -> sympy.Expr:
-        return self.spread - self.mean * (self.mean - self.centre)
-
-    def density(self, t: sympy.Expr) -> sympy.Expr:
-        return sympy.Piecewise((self._inside(t), self.side * t >= 0), (0, True))
-
-    def _inside(self, t: sympy.Expr) -> sympy.Expr:
-        mass = sympy.erfc(-self.side * self.centre / sympy.sqrt(2 * self.spread)) / 2
-        return Normal(self.centre, self.spread).density(t) / mass
-
-
-@dataclass(frozen=True)
-class Chi:
-    """`scale` times the length of a standard normal vector with `degrees` entries. `side` is the scale's sign."""
-
-    degrees: int
-    scale: sympy.Expr
-    side: int = 1
-
-    @property
-    def name(self) -> str:
-        return "Rayleigh" if self.degrees == 2 else f"chi({self.degrees})"
-
-    @property
-    def notation(self) -> Notation:
-        head = "Rayleigh(" if self.degrees == 2 else f"chi({self.degrees}, scale "
-        return "−" * (self.side < 0) + head, self.side * self.scale, ")"
-
-    @property
-    def mean(self) -> sympy.Expr:
-        half = sympy.Rational(self.degrees, 2)
-        return self.scale * sympy.sqrt(2) * sympy.gamma(half + sympy.S.Half) / sympy.gamma(half)
-
-    @property
-    def variance(self) -> sympy.Expr:
-        return self.degrees * self.scale**2 - self.mean**2
-
-    def density(self, t: sympy.Expr) -> sympy.Expr:
-        r, half = t / self.scale, sympy.Rational(self.degrees, 2)
-        inside = r ** (self.degrees - 1) * sympy.exp(-(r**2) / 2) / (2 ** (half - 1) * sympy.gamma(half))
-        return sympy.Piecewise((inside / (self.side * self.scale), r >= 0), (0, True))
-
-
-@dataclass(frozen=True)
-class Gammas:
+class Gammas(NamedLaw):
     """A density that is a weighted sum of Gamma densities, as any sum of exponentials has. A weight may be negative.
 
     Each term is (scale, shape, weight), and a negative scale reflects its density. The form is unique.
@@ -105,7 +31,7 @@ class Gammas:
     """The negative scales. A formula in symbols does not show its sign."""
 
     @classmethod
-    def gamma(cls, shape: int, rate: Any) -> Gammas:
+    def gamma(cls, shape: int, rate: sympy.Expr | int) -> Self:
         """A negative rate reflects it."""
         scale = 1 / sympy.S(rate)
         return cls(frozenset({(scale, shape, sympy.S.One)}), frozenset({scale} if scale.is_negative else ()))
@@ -134,13 +60,14 @@ class Gammas:
         return tuple(parts)
 
     @property
-    def mean(self) -> sympy.Expr:
+    def exact_mean(self) -> sympy.Expr:
         return sympy.Add(*(weight * shape * scale for scale, shape, weight in self.terms))
 
     @property
-    def variance(self) -> sympy.Expr:
+    def exact_variance(self) -> sympy.Expr:
         return (
-            sympy.Add(*(weight * shape * (shape + 1) * scale**2 for scale, shape, weight in self.terms)) - self.mean**2
+            sympy.Add(*(weight * shape * (shape + 1) * scale**2 for scale, shape, weight in self.terms))
+            - self.exact_mean**2
         )
 
     def density(self, t: sympy.Expr) -> sympy.Expr:
@@ -153,8 +80,58 @@ class Gammas:
     def _size(self, scale: sympy.Expr) -> sympy.Expr:
         return -scale if scale in self.negative else scale
 
+    @cached_property
+    @precision()
+    def _digits(self) -> int:
+        """Close scales give huge weights of both signs. Their sum is then taken in mpmath, with digits to spare."""
+        largest = max(abs(weight.evalf(5)) for _, _, weight in self.terms)
+        return 0 if largest < 1000 else 25 + int(mpmath.log10(mpmath.mpf(largest)))
 
-Form = Normal | TruncatedNormal | Chi | Gammas
+    @cached_property
+    def _numbers(self) -> list[tuple[Any, int, Any]]:
+        digits, number = self._digits or 17, mpmath.mpf if self._digits else float
+        with precision(digits):
+            return sorted((number(s.evalf(digits)), m, number(w.evalf(digits))) for s, m, w in self.terms)
+
+    @cached_property
+    def support(self) -> tuple[float, float]:  # type: ignore[override]
+        return -np.inf if self._numbers[0][0] < 0 else 0.0, np.inf if self._numbers[-1][0] > 0 else 0.0
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        digits = self._digits + 17
+        return to_float(self.exact_mean.evalf(digits)), to_float(self.exact_variance.evalf(digits))
+
+    def _pdf(self, t: Array) -> Array:
+        return np.maximum(self._sum(t, density=True), 0)
+
+    def _cdf(self, t: Array) -> Array:
+        return np.clip(np.where(self._right(t), 1 - self._sum(t), self._sum(t)), 0, 1)
+
+    def _sf(self, t: Array) -> Array:
+        return np.clip(np.where(self._right(t), self._sum(t), 1 - self._sum(t)), 0, 1)
+
+    def _right(self, t: Array) -> Any:
+        return t >= 0 if self.support[1] else t > 0
+
+    def _sum(self, t: Array, density: bool = False) -> Array:
+        """The density at t, or the mass beyond t on its own side of zero."""
+        from scipy import special
+
+        total, right = np.zeros(t.shape, dtype=object if self._digits else float), self._right(t)
+        with precision(self._digits or 15):
+            for scale, shape, weight in self._numbers:
+                own = right == (scale > 0)
+                r = np.clip(t[own], -1e300 * min(1, float(abs(scale))), 1e300 * min(1, float(abs(scale)))) / scale
+                if self._digits:
+                    powers = [r**k / math.factorial(k) for k in range(shape - 1 if density else 0, shape)]
+                    value = sum(powers) * np.frompyfunc(mpmath.exp, 1, 1)(-r)
+                elif density:
+                    value = np.exp(special.xlogy(shape - 1, r) - r - special.gammaln(shape))
+                else:
+                    value = special.gammaincc(shape, r)
+                total[own] += value * (weight / abs(scale) if density else weight)
+        return total.astype(float)
 
 
 def partial_fractions(shapes: Mapping[Any, int]) -> Poles:

@@ -1,4 +1,4 @@
-"""The independent pieces of a law on a cone, as numbers: constants, moments, modes and draws."""
+"""The independent components of a law on a cone, as numbers: constants, moments, modes and draws."""
 
 import math
 from abc import ABC, abstractmethod
@@ -22,8 +22,8 @@ from bvmsym.limit.tilting import Tilting
 LEAST_ACCEPTANCE = 0.01
 
 
-class PieceLaw(ABC):
-    """exp(-½|root @ b|² - linearᵀb) on the piece's cone."""
+class ComponentLaw(ABC):
+    """exp(-½|root @ b|² - linearᵀb) on the component's cone."""
 
     method = "closed form"
 
@@ -46,7 +46,7 @@ class PieceLaw(ABC):
     def draw(self, count: int, rng: np.random.Generator) -> Array: ...
 
 
-class NormalPiece(PieceLaw):
+class OnSpace(ComponentLaw):
     @cached_property
     def axes(self) -> Array:
         axes = linalg.solve_triangular(np.linalg.qr(self.root, mode="r"), np.eye(self.component.size))
@@ -72,7 +72,7 @@ class NormalPiece(PieceLaw):
         return self.mode + rng.standard_normal((count, self.component.size)) @ self.axes.T
 
 
-class HalfLinePiece(PieceLaw):
+class OnHalfLine(ComponentLaw):
     @cached_property
     def line(self) -> HalfLine:
         return HalfLine(0.0 if self.component.is_exponential else (self.root**2).sum(), self.linear[0])
@@ -93,12 +93,12 @@ class HalfLinePiece(PieceLaw):
         return self.line.inverse_log_sf(-rng.standard_exponential((count, 1)))
 
 
-class MixturePiece(PieceLaw):
+class OnSimplices(ComponentLaw):
     def __init__(self, component: Component, root: Array, linear: Array) -> None:
         super().__init__(component, root, linear)
         assert component.mixture is not None
         self.mixture, edges = component.mixture, component.mixture.edges.floats
-        self.rate = float(linear @ edges[:, 0])  # c for a piece of block 3, and otherwise 1
+        self.rate = float(linear @ edges[:, 0])  # c for a component of block 3, and otherwise 1
         self.edges, self.simplices = edges.T / self.rate, np.array(component.mixture.simplices)
         self.weights = Matrix(component.Q.field, np.array(self.mixture.weights, component.Q.field.dtype)).floats[:, 0]
 
@@ -125,7 +125,7 @@ class MixturePiece(PieceLaw):
         return weights @ self.edges
 
 
-class GeneralPiece(PieceLaw):
+class OnCone(ComponentLaw):
     """Draws are exact and independent where tilting accepts enough of them, and otherwise a thinned chain's."""
 
     @cached_property
@@ -179,7 +179,7 @@ class GeneralPiece(PieceLaw):
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         if self.tilting is None:
-            return self.density.draw(count, rng)
+            return self.density.rvs(count, rng)
         (tilting, chance), total = self.tilting, 0
         kept: list[Array] = []
         while total < count or not kept:
