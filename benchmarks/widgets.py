@@ -8,7 +8,7 @@ from statistics import median
 
 from playwright.sync_api import Page
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 from lab import running_lab
 
 PEER = """%matplotlib widget

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bvmsym.errors import InputError
+from bvmsym.errors import InputError, TooLargeError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import count, generator, probability
 from bvmsym.model.model import Model, require_model
@@ -216,4 +216,10 @@ def simulate(
     scale = data.noise_scale(require_model(model), sigma, exposure, exposure is not None)
     shape = () if size is None else (count("size", size, most=10**9 // (4 * model.n)),)
     y = data.simulate(model, x_true, scale, shape, generator(seed))
-    return y if exposure is None else np.rint(y / scale**2).astype(np.int64)
+    if exposure is None:
+        return y
+    if not (y < 2.0**63 * scale**2).all():
+        raise TooLargeError(
+            "The counts would pass 2**63, the limit of a whole number. Give sigma in place of exposure."
+        )
+    return np.rint(y / scale**2).astype(np.int64)

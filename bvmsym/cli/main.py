@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognised arguments: {' '.join(others)}")
     options.others = others
     try:
-        output.check_free(getattr(options, "output", None), getattr(options, "force", False))
+        output.check_output(options)
         status: int = options.run(options)
         sys.stdout.flush()
     except BvmError as error:

@@ -15,15 +15,22 @@ from bvmsym.present.documents.spelling import holds_notation, in_ascii
 from bvmsym.present.printers.text import HARD_SPACE, to_text
 
 SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text"}
+NOT_WRITTEN = (".pdf", ".html", ".docx", ".png")
 
 
 def add_options(parser: argparse.ArgumentParser, formats: tuple[str, ...] = ()) -> None:
     """The first format is the default, unless the output's name says otherwise."""
     if formats:
         parser.add_argument("--format", choices=formats, help=f"{formats[0]} by default, or as the output's name says")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to a file instead of the screen")
+    parser.add_argument(
+        "-o", "--output", type=_file_or_screen, metavar="FILE", help="write to a file instead of the screen"
+    )
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
     parser.set_defaults(formats=formats)
+
+
+def _file_or_screen(name: str) -> Path | None:
+    return None if name == "-" else Path(name)
 
 
 def chosen_format(options: argparse.Namespace) -> str:
@@ -31,11 +38,23 @@ def chosen_format(options: argparse.Namespace) -> str:
     return str(options.format or (implied if implied in options.formats else options.formats[0]))
 
 
-def check_free(path: Path | None, force: bool) -> None:
+def check_output(options: argparse.Namespace) -> None:
     """Called before the work starts, so that a refusal costs nothing."""
-    if path is not None and os.path.lexists(path) and not force:
+    if (path := getattr(options, "output", None)) is None:
+        return
+    if "file" in options and path.exists() and options.file.exists() and path.samefile(options.file):
+        raise FileError(f"{path} is the input, and was left as it is. Name another file.")
+    if options.formats and not options.format and path.suffix.lower() in NOT_WRITTEN:
+        raise FileError(f"A {path.suffix} file cannot be written. The formats are {', '.join(options.formats)}.")
+    check_free(path, options.force)
+
+
+def check_free(path: Path, force: bool) -> None:
+    if path.exists() and not path.is_file():
+        raise FileError(f"{path} is not an ordinary file, and was left as it is. Name a file, or redirect the output.")
+    if os.path.lexists(path) and not force:
         raise FileError(f"{path} exists, and was left as it is. Add --force to replace it.")
-    if path is not None and not path.parent.is_dir():
+    if not path.parent.is_dir():
         raise FileError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
@@ -66,11 +85,12 @@ def complain(error: BvmError) -> None:
 
 def save(path: Path, write: Callable[[Path], object], force: bool) -> None:
     """Write beside the target and then move into place, so that a failure leaves no partial file."""
+    target = Path(os.path.realpath(path))  # a link stays a link
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".bvmsym-") as folder:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".bvmsym-") as folder:
             write(draft := Path(folder) / path.name)
             check_free(path, force)
-            draft.replace(path)
+            draft.replace(target)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from None
 

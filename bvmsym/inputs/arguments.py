@@ -48,6 +48,12 @@ def count(name: str, value: Any, least: int = 1, most: int = 10**9) -> int:
     return int(number)
 
 
+def flag(name: str, value: object) -> bool:
+    if not (isinstance(value, int | np.bool_ | np.integer) and value in (0, 1)):
+        raise InputError(f"{name} is {value!r}, but must be true or false, without quotes.")
+    return bool(value)
+
+
 def generator(seed: Any) -> np.random.Generator:
     """A random generator from a seed, or the generator that was given."""
     try:

@@ -40,6 +40,13 @@ def read_float(value: Any) -> tuple[fmpq, bool]:
     return sign * decimal, digits > np.finfo(type(value)).precision - 3
 
 
+def narrowed(value: float | np.floating) -> float | np.floating:
+    """A double that fills a float32's digits and no more is that float32, widened on its way here."""
+    bits = abs(value.as_integer_ratio()[0])
+    is_single = 20 <= bits.bit_length() <= 24 and bits.bit_count() > 4 and 1e-30 < math.fabs(value) < 2**16
+    return np.float32(value) if is_single and read_float(value)[1] else value
+
+
 def printed_float(text: str) -> float | None:
     """The double of which a long decimal is the printout. None for any other text, which then means what it says."""
     match = DECIMAL.fullmatch(text) if FULL < len(text) < 100 else None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from bvmsym.errors import InputError, TooLargeError
 from bvmsym.inputs import caps
-from bvmsym.inputs.parser import FUNCTIONS, NUMBER, quoted
+from bvmsym.inputs.parser import FUNCTIONS, NUMBER, on_one_line, quoted, upright
 
 COMMANDS = {
     **dict.fromkeys(("ge", "geq", "geqslant"), ">="), **dict.fromkeys(("le", "leq", "leqslant"), "<="),
@@ -22,7 +22,6 @@ SIGNS = str.maketrans({
     "ℝ": "R", "⋆": "*", "∗": "*", "⊤": "T", "ᵀ": "^T", "{": "(", "}": ")", "\r": "",
 })  # fmt: skip
 LOWERED = re.compile("[₀-₉₊]+(?:,[₀-₉]+)?")
-RAISED = re.compile("[⁰¹²³⁴-⁹⁻⁺ᵖ]+")
 BRACED = r"\s*(\{[^{}]*\}|\w)"
 FENCED = re.compile(r"([⎡⎢⎣\[])([^⎡⎢⎣\[\]⎤⎥⎦\n]*)[⎤⎥⎦\]]")
 LABEL = r"((?:\b[^\W\d]\w*\s*=\s*)?(?:about )?)"
@@ -35,15 +34,12 @@ def plain(text: str) -> str:
         raise TooLargeError(
             f"Text is limited to {caps.EXPRESSION_LENGTH:,} characters. Give a longer answer as objects."
         )
-    text = re.sub(r"\$`?|`\$?", "", text)
+    text = re.sub(r"```\w*|\$`?|`\$?", "", text)
     text = re.sub(r"_\{([\w,+ ]*)\}", lambda low: "_" + low[1].replace(" ", "").replace(",", "_"), text)
     text = re.sub(r"[^\S\n]+", " ", _from_latex(text) if "\\" in text else _from_fences(text))
-    text = LOWERED.sub(lambda low: "_" + _upright(low[0]).replace(",", "_"), text)
+    text = LOWERED.sub(lambda low: "_" + upright(low[0]).replace(",", "_"), text)
     text = re.sub(r"(?<=\w)(?:[′']|\^[{(]\s*prime\s*[})])", "prime", text)
-    text = RAISED.sub(lambda high: f"^({_upright(high[0])})", text)
-    text = re.sub(
-        r"(?<!\d)(\d*)([¼½¾⅐-⅞])", lambda part: f"({part[1] or 0}+{_upright(part[2]).replace('⁄', '/')})", text
-    )
+    text = on_one_line(text)
     text = text.translate(SIGNS).replace("...", "…")
     text = re.sub(rf"√ ?({NUMBER}|[^\W\d]\w*)?", lambda root: f"sqrt({root[1]})" if root[1] else "sqrt", text)
     text = re.sub(r"Matrix\(\d+, \d+, \[\]\)", "[]", text)
@@ -57,7 +53,7 @@ def key(name: str) -> str:
         *_, word = unicodedata.name(letter[0]).lower().replace("lamda", "lambda").split()
         return word.capitalize() if letter[0].isupper() else word
 
-    return re.sub("[Α-Ρα-ωΣ-Ω]", spelled, _upright(name)).replace("_", "")
+    return re.sub("[Α-Ρα-ωΣ-Ω]", spelled, upright(name)).replace("_", "")
 
 
 def with_products(text: str, known: Collection[str]) -> str:
@@ -78,11 +74,8 @@ def _factors(name: str, known: Collection[str]) -> str:
     return "*".join(found) if len(found) > 1 and "".join(found) == key(name) else name
 
 
-def _upright(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
-
-
 def _from_latex(text: str) -> str:
+    text = re.sub(r"(\\(?:times|in|cdot))(?=\\)", r"\1 ", text)
     text = re.sub(r"\\(?:left|right)[(\[]\s*(\\begin.*?\\end\{\w+\})\s*\\right[)\]]", r"\1", text, flags=re.DOTALL)
     text = re.sub(r"\\begin\{(\w*matrix|array\}\{\w*)\}(.*?)\\end\{\w+\}", _latex_matrix, text, flags=re.DOTALL)
     text = re.sub(r"\\(?:begin|end)\{\w+\*?\}|&|\\\\|\\[()\[\]]", lambda mark: "\n" * (mark[0] == "\\\\"), text)

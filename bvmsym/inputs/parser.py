@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 
 import sympy
@@ -21,23 +22,41 @@ EXPLOSIVE = ("exp", "sinh", "cosh")
 NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 TOKEN = re.compile(rf"\s*(?:({NUMBER})|([^\W\d]\w*)|(\*\*|[-+*/^()]))")
 PLAIN = re.compile(rf"\s*([+-]?)({NUMBER})\s*")
-TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "²": "^2", "³": "^3"})
+TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*"})
+RAISED = re.compile("[⁰¹²³⁴-⁹⁻⁺ᵖ]+")
+VULGAR = re.compile(r"(?<!\d)(\d*)([¼½¾⅐-⅞])")
 
 
 def parse(text: str) -> fmpq | sympy.Expr:
     """A rational number, read exactly, or else a SymPy expression.
 
-    `^` is a power and `x_1` is `x1`. `pi` is the constant; every other name, such as `E` or `lambda`, is a symbol.
+    `^` is a power and `x_1` or `x₁` is `x1`. `pi` is the constant; every other name, such as `E` or `lambda`,
+    is a symbol.
     """
     if len(text) > caps.EXPRESSION_LENGTH:
         raise TooLargeError(
             f"An expression of {len(text):,} characters is past the limit of {caps.EXPRESSION_LENGTH:,}."
         )
-    text = text.translate(TYPOGRAPHY)
+    text = text if text.isascii() else on_one_line(text).translate(TYPOGRAPHY)
     if plain := PLAIN.fullmatch(text):
         return -_decimal(plain[2]) if plain[1] == "-" else _decimal(plain[2])
     value = _Parser(text).whole()
     return fmpq(value.p, value.q) if value.is_Rational else value
+
+
+def on_one_line(text: str) -> str:
+    """With powers such as x⁴, and fractions such as 1½, written out."""
+    text = RAISED.sub(lambda high: f"^({upright(high[0])})", text)
+    return VULGAR.sub(lambda part: f"({part[1] or 0}+{upright(part[2]).replace('⁄', '/')})", text)
+
+
+def upright(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
+def unknown_name(name: str) -> str:
+    """x1 for x_1 and x₁. Any other name stays as it is."""
+    return upright(name).replace("_", "") if re.fullmatch(r"x_?[0-9₀-₉]+", name) else name
 
 
 def quoted(text: str) -> str:
@@ -138,7 +157,7 @@ class _Parser:
             return self.checked(FUNCTIONS[token](argument))
         if token.lower() in ("nan", "inf", "infinity", "oo"):
             raise self.error(f"{token} is not a finite number")
-        return sympy.pi if token in ("pi", "π") else sympy.Symbol(re.sub(r"^x_(?=\d+$)", "x", token))
+        return sympy.pi if token in ("pi", "π") else sympy.Symbol(unknown_name(token))
 
     def bracket(self) -> sympy.Expr:
         value = self.sum()

@@ -18,7 +18,7 @@ from bvmsym.arrays import Indices
 from bvmsym.errors import BvmError, InputError, NotSymmetricError, ShapeError, TooLargeError
 from bvmsym.inputs import caps
 from bvmsym.inputs.containers import gather, size_text
-from bvmsym.inputs.floats import FLOATS, asymmetry_is_rounding, read_float
+from bvmsym.inputs.floats import FLOATS, asymmetry_is_rounding, narrowed, read_float
 from bvmsym.inputs.parser import parse, quoted
 
 
@@ -59,15 +59,17 @@ class Table:
     def _read(self) -> tuple[Entries, list[tuple[tuple[int, ...], Any]]]:
         exact, noisy = np.full(self.shape, fmpq(0), dtype=object), []
         *places, values = self.filled()
-        known: dict[tuple[type, Any], tuple[Any, bool]] = {}
+        known: dict[tuple[type, Any], tuple[Any, bool, Any]] = {}
         readings = []
         for i, value in enumerate(values if values.dtype.kind == "f" else values.tolist()):
             key = type(value), value
             if key not in known:
-                known[key] = read_float(value) if isinstance(value, FLOATS) else (_exact(value), False)
-            readings.append(known[key][0])
-            if known[key][1]:
-                noisy.append((tuple(int(axis[i]) for axis in places), value))
+                given = narrowed(value) if isinstance(value, FLOATS) else value
+                known[key] = (*read_float(given), given) if isinstance(given, FLOATS) else (_exact(given), False, given)
+            reading, is_noisy, given = known[key]
+            readings.append(reading)
+            if is_noisy:
+                noisy.append((tuple(int(axis[i]) for axis in places), given))
         exact[tuple(places)] = np.fromiter(readings, object, len(readings))
         exact.flags.writeable = False
         return exact, noisy

@@ -7,6 +7,7 @@ import numpy as np
 
 from bvmsym.errors import ShapeError
 from bvmsym.frozen import Frozen
+from bvmsym.inputs.arguments import flag
 from bvmsym.inputs.floats import FLOATS
 from bvmsym.inputs.table import Table
 
@@ -79,7 +80,7 @@ class Monotone(Domain):
     """x1 ≤ x2 ≤ ... ≤ xp, or the reverse. With `nonnegative`, the least of them is at least 0."""
 
     def __init__(self, increasing: bool = True, nonnegative: bool = False) -> None:
-        self.increasing, self.nonnegative = bool(increasing), bool(nonnegative)
+        self.increasing, self.nonnegative = flag("increasing", increasing), flag("nonnegative", nonnegative)
         self.arguments = {"increasing": self.increasing, "nonnegative": self.nonnegative}
 
     def inequalities(self, p: int) -> tuple[Table, Table]:

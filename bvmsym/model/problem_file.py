@@ -8,8 +8,8 @@ from bvmsym.errors import FileError
 from bvmsym.inputs import caps
 from bvmsym.inputs.files.arrays import SUFFIXES, read_array, reading
 from bvmsym.inputs.floats import printed_float
+from bvmsym.inputs.typed import typed_matrix, typed_vector
 from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
-from bvmsym.model.typed import typed_matrix, typed_vector
 
 TRUTH_KEYS = ("x_true", "at", "arithmetic", "digits", "tolerance")
 DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed")

@@ -16,11 +16,12 @@ from bvmsym.inputs.floats import printed_float, rounding_reach
 from bvmsym.inputs.notation import key, plain, with_products
 from bvmsym.inputs.parser import quoted
 from bvmsym.inputs.table import Table, exact_scalar, to_sympy
-from bvmsym.model.typed import ENCLOSED, outline, parted, typed_array
+from bvmsym.inputs.typed import ENCLOSED, outline, parted, typed_array
 
 Names = Mapping[str, sympy.Expr]
 ROUNDED = re.compile(r"(?<![\d.])(\d+(?:\.\d*)?)\s*…\s*(?:e(-?\d+)|\*\s*10\s*\^\s*\(?(-?\d+)\)?)?")
 INDEXED = re.compile(r"(?<![\w^])[^\W\d]\w*?(\d+)\s*=")
+OTHER_PARTS = {"x": "x_star", "lambda": "lam", "lam": "lam", "zeta": "zeta"}
 DENOMINATOR = 10_000  # of a fraction that is recognised in a computed float
 
 
@@ -48,9 +49,10 @@ class Reader:
             raise InputError(f"{self.part} holds {quoted(name)}, which is not one of the problem's symbols.")
         return value.xreplace(meant)
 
-    def vector(self, given: Any, size: int) -> list[sympy.Expr]:
+    def vector(self, given: Any, size: int, labels: Sequence[str] = ()) -> list[sympy.Expr]:
+        """`labels` are names that the entries have besides their numbers."""
         if isinstance(given, str):
-            given = self._typed_vector(given, size)
+            given = self._typed_vector(_numbered(plain(given), labels), size)
             if given.size == size:
                 placed = (self._unrounded(text, slice(i, i + 1)) for i, text in enumerate(given.flat))
                 given = np.fromiter(placed, object).reshape(given.shape)
@@ -103,7 +105,17 @@ class Reader:
         raise InputError(f"{self.part} holds a rounded matrix. Give its exact entries.")
 
     def _typed_vector(self, text: str, size: int) -> Entries:
-        text = plain(text)
+        *left, last = (side.strip() for side in parted(text, "="))
+        if left and OTHER_PARTS.get(key(re.sub(r"[\d\W_]", "", left[0])), self.part) != self.part:
+            raise InputError(f"{self.part} is given as {quoted(left[0])}, which is another part of the answer.")
+        for side in (
+            side for side in left if len(parted(unwrapped(side), ",")) == size > 1 and len(parted(text, ",")) == 1
+        ):
+            names, values = parted(unwrapped(side), ","), typed_array(last.rstrip(".;")).ravel()
+            if all(INDEXED.fullmatch(f"{_unstarred(name + '=').strip()}") for name in names) and len(values) == size:
+                return self._typed_vector(", ".join(map("{}={}".format, names, values)), size)
+            if not re.search(r"[^\W\d]", side) and self.vector(side, size) != self.vector(last, size):
+                raise InputError(f"In {self.part}, {quoted(side)} is not equal to {quoted(last)}.")
         if not (indexed := _indexed(text)):
             entries = typed_array(text := _unlabelled(text))
             if size == 1 and entries.size > 1 and not re.search("[,;]", text):  # as in 2 √5/5
@@ -171,10 +183,22 @@ def _unlabelled(text: str) -> str:
     return parted(text, "=")[-1].strip().rstrip(".,;") if "=" in text else text.rstrip(",;")
 
 
+def _unstarred(text: str) -> str:
+    return re.sub(r"\^?(\(\s*\*\s*\)|\*)(?=(_?\d+)?\s*=)", "", text)
+
+
+def _numbered(text: str, labels: Sequence[str]) -> str:
+    """With x1, x2, ... in place of some labels."""
+    places = {key(label): f"x{k}" for k, label in enumerate(labels, 1)}
+    return re.sub(r"(?<![\w.])[^\W\d]\w*(?!\()\b", lambda name: places.get(key(name[0]), name[0]), text)
+
+
 def _indexed(text: str) -> dict[int, str]:
     """The values in p0 = 1, p1 = 0 or in x1 = x2 = 0, by their numbers."""
-    text = unwrapped(re.sub(r"\^?(\(\s*\*\s*\)|\*)(?=(_?\d+)?\s*=)", "", text))
+    text = unwrapped(re.sub(r"^[^\W\d]+\s*[:=]\s*(?=[^\W\d]+_?\d+\s*=)", "", _unstarred(text)))
     labels = list(INDEXED.finditer(outline(text)))
+    if len(labels) > 1 and labels[0].start():
+        raise InputError(f"Cannot read {quoted(text[: labels[0].start()].strip())} before {labels[0][0]}")
     values: dict[int, str] = {}
     value, end = "", len(text)
     for label in reversed(labels) if labels and not labels[0].start() else ():

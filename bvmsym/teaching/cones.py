@@ -10,7 +10,7 @@ import sympy
 from bvmsym.errors import InputError
 from bvmsym.inputs.notation import plain
 from bvmsym.inputs.parser import quoted
-from bvmsym.model.typed import outline, parted
+from bvmsym.inputs.typed import outline, parted
 from bvmsym.symbols import OwnSymbol, c
 from bvmsym.teaching.answers import Reader, unwrapped
 from bvmsym.theory.blocks import coordinate_symbols
@@ -61,6 +61,7 @@ class ConeReader:
 
     def _from_text(self, text: str) -> Iterator[sympy.Expr]:
         text = re.sub(r"(?i)\b(?:inf(?:inity)?|oo)\b", "∞", plain(text)).rstrip(". ")
+        text = re.sub(r"-\s*∞\s*<=?|<=?\s*\+?∞", "", re.sub(r"-\s*∞\s*<=?([\w\s]+)<=?\s*\+?∞", r"\1 free", text))
         for interval, name in INTERVALS.items():
             text = re.sub(interval, name, text)
         text = re.sub(r"^(?:V\^?\(?\s*\*?\s*\)?|K)\s*(?:=|:|is\b)|\ball of\b", "", text)
@@ -139,7 +140,7 @@ def _factors(text: str, p: int) -> list[tuple[int, ...]] | None:
     """For each coordinate of a product such as ℝ² × ℝ₊ × {0}, the signs with which it is non-negative."""
     found: list[tuple[int, ...]] = []
     for factor in re.split("[×x*]", re.sub(r"\s", "", text)):
-        if not (match := FACTOR.fullmatch(factor)) or text.strip() == "0":
+        if not (match := FACTOR.fullmatch(factor)) or re.fullmatch(r"[0\s]*([<>]=?[0\s]*)?", text):
             return None
         side, point, power, later = match.groups()
         ways = (1, -1) if point else {"": (), "+": (1,), "-": (-1,), **WAYS}[(side or later or "")[:1]]

@@ -120,7 +120,8 @@ class _Point:
 
     def _vector(self, name: str) -> Matrix:
         size = {"x_star": self.p, "lam": self.A.height, "zeta": self.C.height}.get(name, 4)
-        return Matrix.of(self.field, self._reader(name).vector(self.answer[name], size))
+        labels = [x.name for x in self.model.x] if name == "x_star" else []
+        return Matrix.of(self.field, self._reader(name).vector(self.answer[name], size, labels))
 
     def _x_star(self) -> Iterator[Fault]:
         x, best = self._vector("x_star"), self._own(self.solution.x_star)

@@ -26,7 +26,8 @@ def moved(field: Symbolic, point: Mapping[sympy.Symbol, sympy.Expr]) -> Symbolic
 def elsewhere(field: Symbolic, decisions: Mapping[sympy.Expr, Signs]) -> Iterator[Values]:
     """Points at which the derivation in `field` holds, one for each way in which they overturn the decisions.
 
-    With one parameter and polynomial conditions, every interval is visited.
+    With one parameter and polynomial conditions, every interval and root is visited. Other conditions are tried on
+    a geometric grid.
     """
     doubts = {factor: signs for factor, signs in decisions.items() if not field.log.get(factor, {-1, 0, 1}) <= signs}
     seen = set()
@@ -41,6 +42,8 @@ def elsewhere(field: Symbolic, decisions: Mapping[sympy.Expr, Signs]) -> Iterato
 
 def _sign(factor: sympy.Expr, point: Values) -> int:
     value = factor.xreplace(point)
+    if not value.is_Rational and value.is_algebraic and sympy.minimal_polynomial(value).is_Symbol:
+        return 0
     return bool(value > 0) - bool(value < 0)
 
 
@@ -53,10 +56,14 @@ def _candidates(witness: Values, factors: list[sympy.Expr]) -> Iterator[Values]:
                 line = sympy.Poly(factor, symbol)
                 exact = line.domain.is_ZZ or line.domain.is_QQ
                 cuts |= set(line.real_roots() if exact else (root for root in line.nroots() if root.is_real))
+        yield from (others | {symbol: cut} for cut in cuts if not (cut.is_Rational or cut.has(sympy.Float)))
         ends = sorted(cut if cut.is_Rational else sympy.Rational(str(cut.evalf(20))) for cut in cuts)
         between = [(low + high) / 2 for low, high in pairwise(ends)]
         whole = [end.floor() + step for end in ends for step in (-1, 1, 2)]
         yield from (others | {symbol: value} for value in (*whole, *between, *ends))
+        if not all(factor.is_polynomial(symbol) for factor in factors):
+            steps = [sympy.Rational(3, 2) ** k for k in range(-20, 50)]
+            yield from (others | {symbol: end + way * step} for end in ends for way in (1, -1) for step in steps)
     rng = random.Random(0)
     for _ in range(SCATTERED):
         reach = sympy.Integer(10) ** rng.randint(-4, 1)

@@ -6,9 +6,9 @@ from typing import Any
 
 import ipywidgets as ipw
 
+from bvmsym.inputs.typed import as_typed, typed_matrix, typed_vector
 from bvmsym.model.description import describe, plain
 from bvmsym.model.noise.families import FAMILIES
-from bvmsym.model.typed import as_typed, typed_matrix, typed_vector
 from bvmsym.paper.problems import EXAMPLES
 from bvmsym.widgets.parts import FIT, entry, row, sized
 

@@ -14,8 +14,8 @@ from bvmsym.inference.chains.diagnostics import Diagnostics
 class Draws:
     """`x` holds the draws, with the shape (chains, draws, p). `converged` says whether the run met the criteria.
 
-    A lone chain cannot be checked, so a request for one joins several end to end, and `to_arviz` parts them again.
-    A short request is cut from a longer run, and `ess` and `r_hat` are then those of that run.
+    A lone chain cannot be checked, so a request for one joins several end to end. `to_arviz` cuts that into equal parts.
+    A short request is cut from a longer run, whose `ess` and `r_hat` it keeps.
     """
 
     x: Array
@@ -60,10 +60,9 @@ class Draws:
         except ImportError:
             raise BvmError("This needs ArviZ, which is not installed. Run: pip install arviz") from None
         labels = {"coords": {"unknown": list(self.names)}, "dims": {"x": ["unknown"]}}
-        x = self.x
-        if self.joined > 1:
-            length = -(-x.shape[1] // self.joined)
-            x = x[0, : x.shape[1] // length * length].reshape(-1, length, x.shape[2])
+        chains, length, size = self.x.shape
+        parts = max(k for k in range(1, self.joined + 1) if length % k == 0)
+        x = self.x.reshape(chains * parts, -1, size)
         if arviz.__version__.startswith("0."):
             return arviz.from_dict(posterior={"x": x}, **labels)
         return arviz.from_dict({"posterior": {"x": x}}, **labels)

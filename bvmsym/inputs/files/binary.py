@@ -51,7 +51,7 @@ def _archived(path: Path, variable: str | None) -> Any:
         if sum(member.file_size for member in archive.infolist()) > caps.BINARY_BYTES:
             raise TooLargeError(f"Unpacked, it is past the limit of {caps.BINARY_BYTES // 10**6:,} MB.")
     with np.load(path, allow_pickle=False) as arrays:
-        if not {"format", "shape", "data"} <= set(arrays):
+        if not ({"format", "shape", "data"} <= set(arrays) and arrays["format"].dtype.kind in "SU"):
             return arrays[_chosen(list(arrays), variable)]
     from scipy import sparse
 

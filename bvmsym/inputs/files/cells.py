@@ -20,9 +20,14 @@ Entry = tuple[int, str]
 NUMERAL = re.compile(r"[-+−]?(?!0\d)(\d+|\d*[.,]\d+|\d+\.|[1-9]\d{0,2}(\W\d{3})+([.,]\d*)?)([eEdD][-+−]?\d+)?")
 SEPARATORS = "[.,'’ \u00a0\u202f]"
 GROUPED = re.compile(rf"[-+−]?[1-9]\d{{0,2}}({SEPARATORS})\d{{3}}(\1\d{{3}})*")
-FORMULA = re.compile(r"[-+−]?\d+ ?/ ?[1-9]\d*|.*([*^×]|\w\(|pi|π).*")
+FORMULA = re.compile(r"[-+−]?\d+ ?/ ?[1-9]\d*|.*([*^×¼½¾⅐-⅞]|\w\(|pi|π).*")
 """A fraction, or what has a product, a power or a function. 3-1 and 1/2/2024 are more likely a range and a date."""
-MISSING = re.compile(r"|[-+]?(nan|inf)|na|n/a|<na>|nat|null|none|missing|[-–—?.]|--|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+SPREADSHEET_ERROR = r"#N/?[A-Z]{1,2}|#[¡¿]?[A-Z/0]+[!?]|#{3,}"
+MISSING = re.compile(
+    rf"|[-+]?(nan|inf|infinity|∞)|na|n/a|<na>|nat|null|none|missing|[-–—?.]|--|\*+|{SPREADSHEET_ERROR}", re.IGNORECASE
+)
+CODE = re.compile(r"=\w|np\.\w+\(|tensor\(")
+"""A spreadsheet's formula, or a number's printout such as np.float64(2.0)."""
 DATE = r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/. ])(?:(?<! )\d\d?|[^\W\d]{3,9})\2\d\d(?:\d\d)?"
 MOMENT = re.compile(rf"(?:{DATE})(?:[ T]\d\d?:.*)?|\d\d?:\d\d(?::[\d.]+)?")
 TRUTH = {"true": fmpq(1), "false": fmpq(0)}
@@ -39,6 +44,8 @@ def kind(cell: str) -> Kind:
         return "word"
     if FORMULA.fullmatch(cell) and _is_constant(cell):
         return "number"
+    if CODE.match(cell):
+        return "garbled"
     return "word" if re.search(r"[^\W\d]", cell) or not re.search(r"\d", cell) else "garbled"
 
 

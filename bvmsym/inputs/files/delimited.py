@@ -13,7 +13,8 @@ from bvmsym.inputs.files.dialect import COMMENT, DELIMITERS, Row, likeliest, row
 from bvmsym.inputs.parser import quoted
 
 INDEX_NAMES = {"id", "index", "row", "no", "no.", "#", "unnamed: 0"}
-TOTAL = re.compile(r"(?i:(grand |sub)?(totals?|sum|mean|average):?)|All")
+SYMBOL = re.compile(r"-?[^\W\d]\d?")
+TOTAL = re.compile(r"(?i:(grand |sub)?(totals?( [^\W\d]+)*|sum|mean|average):?)|All")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def _described(delimiter: str, table: Entries) -> str:
 def _table(lines: Sequence[str], delimiter: str, options: Options) -> Entries:
     titles, rows = _body(list(rows_of(lines, options.skip, delimiter)), options.header)
     heads, rows = _trimmed(*_headed(titles, rows, options.header))
+    _check_comments(lines, delimiter, rows, titles)
     if options.column is None:
         kept = _data_columns(heads, rows)
     else:
@@ -81,6 +83,23 @@ def _body(rows: list[Row], header: bool | None) -> tuple[list[Row], list[Row]]:
         if first < row.line <= last and not any(row.cells) and len(row.cells) >= width:
             raise FileError(f"In line {row.line}, every cell is empty. Fill in the missing values, or remove the line.")
     return titles, [row for row in rows[start:] if any(row.cells)]
+
+
+def _check_comments(lines: Sequence[str], delimiter: str, rows: list[Row], titles: list[Row]) -> None:
+    """Below the header, refuse a comment that could as well be a row: one labelled #1, or a spreadsheet's ######."""
+    first, start = rows[0].cells, (titles[-1] if titles else rows[0]).line
+    within = {row.line + 1 + k for row in titles + rows for k in range("".join(row.cells).count("\n"))}
+    for number, line in enumerate(lines[start:], start + 1):
+        if COMMENT.match(line) and number not in within:
+            label, *cells = (cell.strip() for cell in line.split(delimiter))
+            is_labelled = is_label(first[0]) and len(cells) == len(first) - 1 and "number" in map(kind, cells)
+            if is_labelled or (
+                len(first) == 1 and rows[0].line < number < rows[-1].line and re.fullmatch("#{3,}", label)
+            ):
+                raise FileError(
+                    f"Line {number} may be a comment, or a row that starts with {quoted(label)}. Remove a comment, "
+                    "and put a label in quotes."
+                )
 
 
 def _lost_its_numbers(row: Row, above: list[Row], first: Row) -> bool:
@@ -189,6 +208,13 @@ def _data_columns(heads: list[list[str]], rows: list[Row]) -> list[int]:
     """All but an index, and the columns of words."""
     columns = list(zip(*(row.cells for row in rows), strict=True))
     kept = [k for k, cells in enumerate(columns) if not _are_words(cells) or (k and len(rows) == 1 and not heads)]
+    for k, cells in enumerate(columns) if kept and not heads else ():
+        if (
+            k not in kept
+            and all(map(SYMBOL.fullmatch, cells))
+            and (kept[0] < k < kept[-1] or len(set(cells)) == 1 < len(cells))
+        ):
+            raise FileError(f"Column {k + 1} holds {quoted(cells[0])}, and a file takes no symbols. Remove it.")
     if heads and len(columns) > 1:
         names = max(heads, key=lambda names: sum(map(bool, names)))
         unnamed = names.count("") if not any(names[: names.count("")]) else 0

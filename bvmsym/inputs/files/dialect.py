@@ -12,7 +12,8 @@ from bvmsym.errors import FileError
 from bvmsym.inputs.files.cells import is_label, kind
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-COMMENT = re.compile(r"\s*(%|sep=|#(?![A-Z/0]*[!?]?\s*[,;\t]|N/A|[A-Z/0]+[!?]))")  # but not a spreadsheet's #N/A
+COMMENT = re.compile(r"\s*(%|sep=|#(?![A-Z/0]*[!?]?\s*[,;\t]|N/?[A-Z]{1,2}\b(?! [^\W\d])|[¡¿]?[A-Z/0]+[!?]))")
+"""A spreadsheet's #N/A is none."""
 REMARK = re.compile(r'(?<=\d)\s+[#%] [^"]*$')
 SAMPLE = 100  # rows, from which the dialect is chosen
 

@@ -9,6 +9,7 @@ import sympy
 
 from bvmsym.errors import InputError, ShapeError
 from bvmsym.formulas.terms import Terms
+from bvmsym.inputs.parser import unknown_name
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table, exact_scalar
 from bvmsym.model.noise.links import smooth
@@ -24,8 +25,8 @@ class ExpressionPrior(Prior):
     def __init__(self, g: Any, x: tuple[sympy.Symbol, ...]) -> None:
         self.given, self._x = exact_scalar(g, "the prior"), x
         self.arguments = {"g": self.given}
-        places = {f"x{i + 1}": i for i in range(len(x))} | {symbol.name: i for i, symbol in enumerate(x)}
-        named = {symbol: re.sub(r"^x_(?=\d+$)", "x", symbol.name) for symbol in self.given.free_symbols}
+        places = {f"x{i + 1}": i for i in range(len(x))} | {unknown_name(symbol.name): i for i, symbol in enumerate(x)}
+        named = {symbol: unknown_name(symbol.name) for symbol in self.given.free_symbols}
         unknowns = {symbol: places[name] for symbol, name in named.items() if name in places}
         for name in sorted(set(named.values()) - places.keys()):
             if re.fullmatch(r"x\d*", name):

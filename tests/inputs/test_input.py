@@ -194,3 +194,21 @@ def test_both_arithmetics_see_the_same_symmetric_matrix():
 def test_real_asymmetry_is_refused(B):
     with pytest.raises(bvm.NotSymmetricError):
         bvm.QuadraticPrior(B)
+
+
+@pytest.mark.parametrize("A", [[[0.1, 1], [0.3, 3]], [[0.1, 0.3], [0.3, 0.9]], [[0.7, 0.1], [2.1, 0.3]]])
+def test_a_float32_keeps_its_meaning_when_it_is_widened(A):
+    model = bvm.Model(np.float32(A).astype(float), "gaussian", bvm.GaussianPrior([0, 0]))
+    assert bvm.derive(model, [1, 1]).limit.dims == (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize("g", ["x1^2+x₂^2", "½·x₁²·2+x_2²", "(x1⁴+x2⁴)"])
+def test_typeset_unknowns_and_powers_are_no_new_symbols(g):
+    assert list(bvm.derive(bvm.Model([[1, 1]], "gaussian", g), [2, 0]).x_star) == [1, 1]
+
+
+def test_a_quoted_flag_and_counts_that_overflow_are_refused():
+    with pytest.raises(bvm.InputError, match="quotes"):
+        bvm.Monotone(increasing="false")
+    with pytest.raises(bvm.TooLargeError):
+        bvm.simulate(bvm.Model([[1]], "poisson"), [1e19], exposure=1)

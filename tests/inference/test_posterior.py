@@ -191,3 +191,9 @@ def test_sampling_needs_no_folder_to_cache_in():
         "print(bvm.posterior(bvm.Model([[1]], 'gaussian'), [1], 1).sample())"
     )
     assert "converged" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("draws", [7, 1000, 1001])
+def test_arviz_gets_every_draw(draws):
+    found = bvm.posterior(bvm.Model([[1, 1], [1, 2]], "poisson"), counts=[3, 4]).sample(draws)
+    assert np.array_equal(found.to_arviz().posterior["x"].values.reshape(-1, 2), found.x[0])

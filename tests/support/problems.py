@@ -7,7 +7,7 @@ import numpy as np
 
 import bvmsym as bvm
 
-CASES = {case["name"]: case for case in json.loads((Path(__file__).parent / "data" / "cases.json").read_text())}
+CASES = {case["name"]: case for case in json.loads((Path(__file__).parents[1] / "data" / "cases.json").read_text())}
 
 
 def model_of(case):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from gestures import drag
 from scipy import stats
 from scipy.optimize import linprog
 from skimage.transform import radon
-from test_widgets import drag
 
 import bvmsym as bvm
 from bvmsym.cli.main import main

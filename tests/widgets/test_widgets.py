@@ -3,18 +3,12 @@
 import numpy as np
 import pytest
 import sympy
-from matplotlib.backend_bases import MouseEvent
+from gestures import drag
 from matplotlib.figure import Figure
 from scipy import stats
 
 import bvmsym as bvm
 from bvmsym.paper.problems import EXAMPLES
-
-
-def drag(view, *points):
-    names = ["button_press", *["motion_notify"] * (len(points) - 1), "button_release"]
-    for name, point in zip(names, [*points, points[-1]], strict=True):
-        MouseEvent(f"{name}_event", view.live.canvas, *view.axes.transData.transform(point), button=1)._process()
 
 
 @pytest.fixture(scope="module")

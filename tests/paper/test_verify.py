@@ -98,7 +98,7 @@ def test_a_correction_that_stops_being_one_fails_the_run(capsys, monkeypatch):
 def test_the_corrections_page_is_current(capsys):
     """Numerical digits may differ between machines, so they are left out."""
     main(["verify", "--corrections", "--format", "markdown"])
-    stored = (Path(__file__).parent.parent / "docs" / "corrections.md").read_text(encoding="utf-8")
+    stored = (Path(__file__).parents[2] / "docs" / "corrections.md").read_text(encoding="utf-8")
     assert re.sub(r"0\.\d+", "", capsys.readouterr().out) == re.sub(r"0\.\d+", "", stored)
 
 

@@ -8,7 +8,7 @@ from nbclient import NotebookClient
 
 from bvmsym.cli.main import main
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 
 
 def pictures(notebook):

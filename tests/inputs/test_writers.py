@@ -191,3 +191,30 @@ def test_archives(tmp_path):
 def test_a_large_sparse_logical_matrix(tmp_path):
     scipy.io.savemat(tmp_path / "A.mat", {"A": sparse.eye_array(20_000, dtype=bool, format="csc")})
     assert bvm.read_array(tmp_path / "A.mat").diagonal().sum() == 20_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"1,{cell}\n2,{cell}" for cell in ("Infinity", "∞", "***", "=A1", "np.float64(2.0)")),
+        *(f"n\n1\n{cell}\n3" for cell in ("#NV", "#N/D", "#¡DIV/0!", "######")),
+        "1,a,0\n0,a,1",
+        "name,a,b\n#1,1,2\n#2,3,4\nfoo,5,6",
+        "name,a\n% yield,2\nfoo,4\nbar,5",
+        "name,a\nfoo,4\nbar,5\nTotal counts,9",
+    ],
+)
+def test_a_cell_that_stands_for_a_value_is_never_passed_over(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(bvm.FileError, match=r"(?i)line \d|column \d"):
+        bvm.read_array(tmp_path / "t.csv")
+
+
+def test_typeset_fractions_are_numbers(tmp_path):
+    (tmp_path / "t.csv").write_text("½,¼\n1,2½", encoding="utf-8")
+    assert sympy.Matrix(bvm.read_array(tmp_path / "t.csv")) == sympy.Matrix([["1/2", "1/4"], [1, "5/2"]])
+
+
+def test_an_archive_may_use_the_names_of_a_sparse_one(tmp_path):
+    np.savez(tmp_path / "t.npz", data=np.eye(2), format=np.ones(2), shape=np.ones(2))
+    assert np.array_equal(bvm.read_array(tmp_path / "t.npz", variable="data"), np.eye(2))

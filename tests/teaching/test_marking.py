@@ -294,3 +294,52 @@ def test_the_widget_never_leaves_a_stale_mark(exercise):
     ]
     checker.boxes["c"].value = "-1"
     assert checker.marks.value == "" and "at least 0" in checker.message.value
+
+
+@pytest.mark.parametrize(
+    ("names", "part", "text", "is_right"),
+    [
+        (None, "x_star", "(x2,x1)=(0,1)", True),
+        (None, "x_star", "(x2,x1)=(1,0)", False),
+        (None, "x_star", "(x1*, x2*) = (1, 0)", True),
+        (None, "x_star", "x* = (2/2, 0) = (1, 0)", True),
+        (None, "dims", "(p3,p2,p1,p0)=(0,0,1,1)", True),
+        (None, "dims", "(p3,p2,p1,p0)=(1,1,0,0)", False),
+        (["fat", "bone"], "x_star", "bone=0, fat=1", True),
+        (["fat", "bone"], "x_star", "(bone, fat) = (1, 0)", False),
+        (["x2", "x1"], "x_star", "x2=1, x1=0", True),
+        (["x2", "x1"], "x_star", "x1=1, x2=0", False),
+        (None, "V", "V = V0=(1,0), V1=(1,-1)", True),
+        (None, "V", "```math\nV0=(1,0), V1=(1,-1)\n```", True),
+        (None, "V", "V0=(1,0), V1=√2/2 (1,-1)", True),
+        (None, "support", r"\mathbb{R}\times\mathbb{R}_+", True),
+        (None, "support", r"v_0\in\mathbb{R}, v_1\geq 0", True),
+        (None, "support", "-∞<v0<∞, v1≥0", True),
+        (None, "support", "-∞<v0<∞, 0≤v1<∞", True),
+        (None, "support", "v1>=0, 0>=0", True),
+    ],
+)
+def test_each_value_goes_with_its_own_label(names, part, text, is_right):
+    """Example 3, where x* = (1, 0) and V* = ℝ × ℝ₊."""
+    d = bvm.derive(bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([3, 2]), names=names), [0.8, 0.2])
+    assert d.check(**{part: text}).correct == is_right
+
+
+@pytest.mark.parametrize("text", ["(5,5)=(1,0)", "zeta=(1,0)", "so x1=1, x2=0"])
+def test_a_label_that_contradicts_the_answer_gets_no_mark(text):
+    with pytest.raises(bvm.InputError):
+        derived("example 3").check(x_star=text)
+
+
+@pytest.mark.parametrize(
+    ("at", "answer"),
+    [
+        (5, {"support": "(exp(a)-21)*v3>=0"}),
+        (5, {"support": "(100-sqrt(a))*v3>=0"}),
+        (2, {"V": "1, a^2-2; 0, -(a^2-2)"}),
+        (2, {"V": "1, a^3-2; 0, -(a^3-2)"}),
+    ],
+)
+def test_an_answer_that_fails_at_an_irrational_point_is_wrong(at, answer):
+    d = bvm.derive(bvm.Model([[1, 1]], "poisson", bvm.GaussianPrior(["a", 2])), [1, 0], at={"a": at})
+    assert not d.check(**answer).correct

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import random
 from contextlib import suppress
@@ -227,3 +228,15 @@ def test_fuzzed_expressions_parse_or_are_refused():
     for _ in range(4000):
         with suppress(bvm.BvmError):
             assert isinstance(parse("".join(rng.choices(pieces, k=rng.randrange(1, 12)))), fmpq | sympy.Expr)
+
+
+def test_force_replaces_only_an_ordinary_file_that_is_not_the_input(write, tmp_path, capsys):
+    problem, target = write("p.toml", PROBLEM), write("old.txt", "old")
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "link").symlink_to(target)
+    for name in ("pipe", "p.toml", "out.pdf"):
+        assert main(["derive", problem, "-o", str(tmp_path / name), "--force"]) == 2
+    assert (tmp_path / "pipe").is_fifo() and (tmp_path / "p.toml").read_text() == PROBLEM
+    assert main(["derive", problem, "-o", str(tmp_path / "link"), "--force"]) == 0
+    assert main(["derive", problem, "-o", "-"]) == 0
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "old.txt").read_text() == capsys.readouterr().out

@@ -17,6 +17,7 @@ TRANSPOSE = r"(?:\^\s*\(?\s*[Tt⊤]\s*\)?|[ᵀ⊤'′’]|\.T)"
 MAKER = r"(?:(?:\w+\.)?(?:\w*Matrix|matrix|array|Array)|c(?=\())"
 ENCLOSED = re.compile(rf"{MAKER}?\s*([(\[]_*[)\]])\s*({TRANSPOSE})?")
 SCALED = re.compile(rf"([^()\[\]]*(?:\(_*\)[^()\[\]]*)*?)([(\[]_*[)\]]{TRANSPOSE}?)\s*([*/].*)?")
+SCALED_LAST = re.compile(r"(.*)(\(_*\))()")
 GAP = r"(?<![-+−*/^×·\s])\s+(?![*/^×·\s]|[-+−]\s)"
 """Spaces between entries, as in 1 -2, and not around an operator, as in 1 - 2."""
 
@@ -103,7 +104,9 @@ def _item(text: str) -> Entries:
 
 def _scaled(text: str) -> Entries | None:
     """A list with a factor before or after it, as in 0.5(1, 1) and (1, -1)/sqrt(2)."""
-    match = SCALED.fullmatch(outline(text)) if len(text) <= caps.EXPRESSION_LENGTH else None
+    # The list is in the last brackets if those hold a comma, and otherwise in the first that can hold it.
+    pattern = SCALED_LAST if re.search(r",[^()\[\]]*\)$", text) else SCALED
+    match = pattern.fullmatch(outline(text)) if len(text) <= caps.EXPRESSION_LENGTH else None
     if match is None:
         return None
     before, group, after = (text[slice(*match.span(k))].strip() for k in (1, 2, 3))

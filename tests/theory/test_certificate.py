@@ -162,7 +162,7 @@ def test_the_other_root_is_not_taken_for_the_right_one():
 
 
 def test_a_file_of_the_first_release_still_checks(tmp_path):
-    for stored in json.loads((Path(__file__).parent / "data" / "format-1.json").read_text()):
+    for stored in json.loads((Path(__file__).parents[1] / "data" / "format-1.json").read_text()):
         (tmp_path / "d.json").write_text(json.dumps(stored))
         assert list(bvm.check_file(tmp_path / "d.json").limit.dims) == stored["conclusions"]["dims"]
 
