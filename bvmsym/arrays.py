@@ -6,9 +6,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-
-
 Mask = NDArray[np.bool_]
-
-
 Indices = NDArray[np.intp]

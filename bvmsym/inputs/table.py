@@ -153,7 +153,7 @@ def scalar(value: Any, label: str) -> int | float | np.floating | fmpq | sympy.E
 def exact_scalar(value: Any, label: str) -> sympy.Expr:
     """One number or formula, as SymPy's exact reading of it."""
     checked = scalar(value, label)
-    return to_sympy(read_float(checked)[0] if isinstance(checked, FLOATS) else _exact(checked))
+    return to_sympy(read_float(narrowed(checked))[0] if isinstance(checked, FLOATS) else _exact(checked))
 
 
 def to_sympy(value: fmpq | sympy.Expr) -> sympy.Expr:

@@ -16,6 +16,7 @@ from bvmsym.model import domains
 from bvmsym.model.model import Model
 from bvmsym.model.noise import families
 from bvmsym.model.priors import markov
+from bvmsym.model.priors.expression import ExpressionPrior
 from bvmsym.model.priors.prior import FlatPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
 
@@ -52,6 +53,8 @@ def describe(model: Model) -> dict[str, Any]:
         part = getattr(model, name)
         given = {key: plain(value) for key, value in part.arguments.items() if value is not None}
         kind = next((kind for kind, made_by in kinds.items() if type(part) is made_by), None)
+        if kind is None and not isinstance(part, ExpressionPrior):
+            raise InputError(f"A {type(part).__name__} cannot be stored, as it is not one of the library's own kinds.")
         if kind not in ("flat", "orthant"):
             description[name] = given["g"] if kind is None else {"kind": kind, **given} if given else kind
     if model.tables["offset"].filled()[-1].size:

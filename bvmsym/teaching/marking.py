@@ -59,7 +59,6 @@ class Marker:
         if not self.answer:
             raise InputError(f"Give at least one of {', '.join(PARTS)}.")
         own, marks = user_field(self.geometry), Marks({})
-        assert isinstance(own, Symbolic)
         at_witness = _Point(self, moved(own, own.generators.witness))
         for name in (name for name in PARTS if name in self.answer):
             try:

@@ -6,9 +6,11 @@ A point θ is a tuple (tθ, t) with t > 0, and a direction has t = 0. A form f s
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import mul
+
+from bvmsym.algebra.cones.double_description import cut_rays
 
 Vector = tuple[int, ...]
 
@@ -93,19 +95,9 @@ class Hull:
         values = [dot(form, ray) for ray, _ in self.rays]
         if min(values, default=1) > 0:
             return self
-        kept = [
-            (ray, tight if value else tight | bit)
-            for (ray, tight), value in zip(self.rays, values, strict=True)
-            if value >= 0
-        ]
-        return Hull(self.lines, [*kept, *self._crossings(values, bit)], (*self.forms, form))
 
-    def _crossings(self, values: list[int], bit: int) -> Iterator[tuple[Vector, int]]:
-        """Where the new form vanishes on each edge that it cuts."""
-        inside = [i for i, value in enumerate(values) if value > 0]
-        needed = len(self.rays[0][0]) - len(self.lines) - 2
-        for j, (outer, outer_tight) in enumerate(self.rays):
-            for i in inside if values[j] < 0 else ():
-                shared = self.rays[i][1] & outer_tight
-                if shared.bit_count() >= needed and sum(tight & shared == shared for _, tight in self.rays) == 2:
-                    yield combined((values[i], -values[j]), (outer, self.rays[i][0])), shared | bit
+        def crossing(i: int, j: int) -> Vector:
+            return combined((values[i], -values[j]), (self.rays[j][0], self.rays[i][0]))
+
+        rays = cut_rays(self.rays, values, bit, len(form) - len(self.lines), crossing)
+        return Hull(self.lines, rays, (*self.forms, form))

@@ -1,11 +1,13 @@
 """The edges of a pointed cone, and its division into simplicial cones."""
 
 from collections.abc import Iterator
-from itertools import islice, product
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from bvmsym.algebra.cones.cone import unit_leading
+from bvmsym.algebra.cones.double_description import cut_rays
 from bvmsym.algebra.matrix import Matrix, beside
 
 MOST_EDGES = 150
@@ -26,22 +28,22 @@ def triangulate(rows: Matrix) -> tuple[Matrix, list[list[int]]] | None:
 
 
 def extreme_rays(rows: Matrix, most: int) -> Matrix | None:
-    """The double description method: start from a simplicial cone, and cut it by one row at a time."""
-    done = rows.independent_rows().tolist()
-    rays = rows[done].inverse()
-    for row in sorted(set(range(rows.height)) - set(done)):
-        values = rows[[row]] @ rays
-        signs, tight = values.signs()[0], (rows[done] @ rays).signs() == 0
-        kept = [rays[:, signs >= 0]]
-        for i, j in product(np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)):
-            shared = tight[:, i] & tight[:, j]
-            if shared.sum() >= rows.width - 2 and tight[shared].all(axis=0).sum() == 2:  # the two are neighbours
-                kept.append(rays[:, [j]] * values[:, [i]] - rays[:, [i]] * values[:, [j]])
-        rays = unit_leading(beside(*kept).T).T
-        done.append(row)
-        if rays.width > most:
+    """Start from a simplicial cone, and cut it by one row at a time."""
+    first = rows.independent_rows().tolist()
+    start, every = rows[first].inverse(), sum(1 << row for row in first)
+    rays = [(start[:, [k]], every ^ (1 << row)) for k, row in enumerate(first)]
+    for row in sorted(set(range(rows.height)) - set(first)):
+        edges = beside(*(ray for ray, _ in rays))
+        values = rows[[row]] @ edges
+        rays = cut_rays(rays, values.signs()[0].tolist(), 1 << row, rows.width, partial(_crossing, edges, values))
+        if len(rays) > most:
             return None
-    return rays
+    edges = beside(*(ray for ray, _ in rays))
+    return edges if rows.height == rows.width else unit_leading(edges.T).T
+
+
+def _crossing(edges: Matrix, values: Matrix, i: int, j: int) -> Matrix:
+    return unit_leading((edges[:, [j]] * values[:, [i]] - edges[:, [i]] * values[:, [j]]).T).T
 
 
 def _pulled(face: frozenset[int], dimension: int, constraints: list[frozenset[int]]) -> Iterator[list[int]]:

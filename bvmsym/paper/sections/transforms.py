@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import sympy
@@ -35,12 +35,12 @@ class Conditions:
         return self.rank == self.p
 
 
-def user_field(geometry: Geometry) -> Field:
+def user_field(geometry: Geometry) -> Symbolic:
     """A field that holds the problem's numbers, and the square roots in a user's answer too."""
     field = geometry.truth.model.field
     if not field.exact:
         raise InputError("An answer can be checked only against an exact derivation.")
-    return field if field.holds_irrationals else Symbolic()
+    return cast(Symbolic, field) if field.holds_irrationals else Symbolic()
 
 
 def read_columns(name: str, values: Any, p: int, field: Field, by_rows: bool = False) -> Matrix:
