@@ -101,7 +101,7 @@ class OtherOrderError(DirectionError):
 class UndecidedError(BvmError):
     """An answer that depends on the sign of `expression`, which the symbols' assumptions leave open."""
 
-    def __init__(self, message: str, expression: Any = None) -> None:
+    def __init__(self, message: str, expression: object = None) -> None:
         super().__init__(message)
         self.expression = expression
 

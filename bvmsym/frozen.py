@@ -6,6 +6,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+import sympy
+
 Record = TypeVar("Record")
 
 
@@ -13,7 +15,7 @@ class Frozen:
     arguments: Mapping[str, Any] = MappingProxyType({})
     """For a part of a model, what it was made from: tables, text and plain numbers."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in self.__dict__:
             raise AttributeError(f"A {type(self).__name__} cannot be changed. Make a new one with another {name}.")
         super().__setattr__(name, value)
@@ -43,7 +45,7 @@ def without_cached(record: object) -> dict[str, object]:
     }
 
 
-def with_values(part: Any, values: Any) -> Any:
+def with_values(part: Any, values: Mapping[sympy.Symbol, sympy.Expr]) -> Any:
     """A copy of a model's part, with numbers in place of the symbols in its tables."""
     if isinstance(part, tuple):
         return tuple(with_values(item, values) for item in part)

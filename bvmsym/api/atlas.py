@@ -9,6 +9,7 @@ from bvmsym.api.derivation import Derivation
 from bvmsym.errors import InputError
 from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended
+from bvmsym.inputs.given import PointLike, TableLike
 from bvmsym.model.model import Model
 from bvmsym.present.atlas import cases_document
 from bvmsym.present.documents.document import Document
@@ -52,7 +53,7 @@ class Atlas(Shown, Sequence[Case]):
     def __getitem__(self, index: Any) -> Any:
         return self._cases[index]
 
-    def at(self, values: Any) -> Case:
+    def at(self, values: PointLike) -> Case:
         """The case that holds a point, such as {a: 3}."""
         return self._cases[self._chart.index(values)]
 
@@ -63,7 +64,7 @@ class Atlas(Shown, Sequence[Case]):
             raise InputError("That result needs one shape in every case. Use one case's derivation.vectorise.")
         return of_parameters(cases, self.parameters)
 
-    def plot(self, point: Any = None, view: Any = None) -> "Figure":
+    def plot(self, point: PointLike | None = None, view: TableLike | None = None) -> "Figure":
         """A labelled map, for one or two parameters. `point` is marked, and `view` gives each axis's (low, high)."""
         from bvmsym.present.figures.atlas import atlas_figure
 
@@ -73,7 +74,7 @@ class Atlas(Shown, Sequence[Case]):
         return cases_document(self._chart.cases)
 
 
-def atlas(model: Model, x_true: Any, bounds: Any = None) -> Atlas:
+def atlas(model: Model, x_true: TableLike, bounds: object = None) -> Atlas:
     """Split the parameter space exactly into cases, lower-dimensional ones included.
 
     Parameters

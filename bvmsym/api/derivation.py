@@ -17,6 +17,7 @@ from bvmsym.errors import InputError, UndecidedError
 from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended, without_cached
 from bvmsym.inputs.arguments import read_c
+from bvmsym.inputs.given import PointLike, ScalarLike, TableLike
 from bvmsym.limit.statements import certificate
 from bvmsym.model.model import Model
 from bvmsym.paper.sections.poisson import bias
@@ -71,7 +72,7 @@ class Derivation(Shown, Numbers):
         """True where f or g is not known to be convex, so that the limit rests on Assumptions P and L."""
         return self.geometry.truth.model.is_local
 
-    def vectorise(self, result: Any) -> Callable[..., Any]:
+    def vectorise(self, result: TableLike) -> Callable[..., Any]:
         """A result such as `d.x_star` or `d.paper.V[1]` as a NumPy function of the parameters.
 
         It takes them in order or by name, broadcasts them, and gives NaN where `d.condition` fails.
@@ -86,16 +87,16 @@ class Derivation(Shown, Numbers):
     def check(
         self,
         *,
-        x_star: Any = None,
-        lam: Any = None,
-        zeta: Any = None,
-        dims: Any = None,
-        true_dims: Any = None,
-        U: Any = None,
-        V: Any = None,
-        support: Any = None,
-        true_support: Any = None,
-        c: Any = 0,
+        x_star: TableLike | None = None,
+        lam: TableLike | None = None,
+        zeta: TableLike | None = None,
+        dims: TableLike | None = None,
+        true_dims: TableLike | None = None,
+        U: TableLike | None = None,
+        V: TableLike | None = None,
+        support: TableLike | None = None,
+        true_support: TableLike | None = None,
+        c: ScalarLike = 0,
     ) -> Feedback:
         """Mark any parts of an answer. Any valid multiplier or basis passes, or the first broken condition is named.
 
@@ -141,7 +142,13 @@ class Derivation(Shown, Numbers):
 
 
 def derive(
-    model: Model, x_true: Any, at: Any = None, *, arithmetic: str = "exact", digits: int = 30, tolerance: float = 1e-9
+    model: Model,
+    x_true: TableLike,
+    at: PointLike | None = None,
+    *,
+    arithmetic: str = "exact",
+    digits: int = 30,
+    tolerance: float = 1e-9,
 ) -> Derivation:
     """Find x*, the paper's construction, and the true limit of the posterior as the noise vanishes.
 

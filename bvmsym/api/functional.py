@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy
+from numpy.typing import ArrayLike
 
 from bvmsym.api.view import View
 from bvmsym.frozen import work_out
 from bvmsym.inputs.arguments import positive, read_c, read_xi
+from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.functional import Marginal
 from bvmsym.limit.statements import check_law
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 class Functional(View):
     """The limit law of wᵀ(x - x*)/scale. Its moments are exact SymPy values where it has a closed form."""
 
-    def __init__(self, derivation: Derivation, w: Any, c: Any, xi: Any) -> None:
+    def __init__(self, derivation: Derivation, w: TableLike, c: ScalarLike, xi: TableLike) -> None:
         super().__init__(derivation)
         self._given = w, c, xi
         settings = read_c(0 if c is None else c), read_xi(xi, derivation.model.n)
@@ -81,48 +83,48 @@ class Functional(View):
         """Prove the scale, and any named law, from the model alone. Raises `CertificateError`."""
         check_law(self._derivation, self._marginal)
 
-    def mean(self) -> Any:
+    def mean(self) -> float | sympy.Expr:
         return self._law.mean() if self.name is None else self._out(self._marginal.mean)
 
-    def var(self) -> Any:
+    def var(self) -> float | sympy.Expr:
         return self._law.var() if self.name is None else self._out(self._marginal.variance)
 
-    def std(self) -> Any:
+    def std(self) -> float | sympy.Expr:
         return self._law.std() if self.name is None else sympy.sqrt(self.var())
 
-    def pdf(self, t: Any) -> Any:
+    def pdf(self, t: ArrayLike) -> Any:
         return self._law.pdf(t)
 
-    def logpdf(self, t: Any) -> Any:
+    def logpdf(self, t: ArrayLike) -> Any:
         return self._law.logpdf(t)
 
-    def cdf(self, t: Any) -> Any:
+    def cdf(self, t: ArrayLike) -> Any:
         return self._law.cdf(t)
 
-    def sf(self, t: Any) -> Any:
+    def sf(self, t: ArrayLike) -> Any:
         return self._law.sf(t)
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> Any:
         return self._law.ppf(q)
 
-    def median(self) -> Any:
+    def median(self) -> float:
         return self._law.median()
 
-    def interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
         """With equal tails."""
         return self._law.interval(level)
 
-    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def shortest_interval(self, level: float = 0.95) -> tuple[float, float]:
         return self._law.shortest_interval(level)
 
-    def rvs(self, size: Any = None, random_state: Any = 0) -> Any:
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = 0) -> Any:
         return self._law.rvs(size, random_state)
 
-    def estimate(self, loss: Any = "mean") -> Any:
+    def estimate(self, loss: Loss = "mean") -> float:
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
         return self._law.estimate(loss)
 
-    def at(self, sigma: Any, gamma: Any = None) -> "ScalarLaw":
+    def at(self, sigma: ScalarLike, gamma: ScalarLike | None = None) -> "ScalarLaw":
         """The same law, as one of wᵀx itself. Where c was not given, it is taken as sigma/gamma**2 here.
 
         It is refused where it would put more than 0.1% of its mass on values that the domain does not allow.

@@ -1,13 +1,14 @@
 """`d.limit`."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import sympy
 
 from bvmsym.api.blocks import Blocks
 from bvmsym.api.view import View
 from bvmsym.inputs.arguments import read_c
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.limit.factors import Factor, factorise
 from bvmsym.present import worked
 from bvmsym.present.documents.document import Document
@@ -57,11 +58,11 @@ class Limit(View):
         """Expressions in u and c, each non-negative on the cone."""
         return self._out(self._geometry.limit.inequalities())
 
-    def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
+    def at(self, c: ScalarLike = 0, xi: TableLike = 0) -> "LimitLaw":
         """The law of u, like a frozen scipy.stats one."""
         return self._frozen(self._geometry.limit, c, xi)
 
-    def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
+    def factors(self, c: ScalarLike = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`, such as "Normal", "half-normal" or "Exp"."""
         return factorise(self._geometry.limit, read_c(c))
 

@@ -3,7 +3,7 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
@@ -13,6 +13,7 @@ from bvmsym.errors import InputError
 from bvmsym.frozen import extended
 from bvmsym.inputs.arguments import count, generator, positive, probability, read_c, read_xi
 from bvmsym.inputs.backends import Backend
+from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
 from bvmsym.inputs.table import Table
 from bvmsym.present.laws import paper_name
 from bvmsym.progress import bar
@@ -36,7 +37,7 @@ DRAWS = 20_000
 class Numbers(Derivation):
     """A given xi means the data Y = y + σ√var ξ. It is one number for all rows, or one for each."""
 
-    def functional(self, w: Any, c: Any = None, xi: Any = 0) -> Functional:
+    def functional(self, w: TableLike, c: ScalarLike | None = None, xi: TableLike = 0) -> Functional:
         """The limit law of wᵀ(x - x*)/scale. c is 0 by default. c and xi may be symbols."""
         return Functional(self, w, c, xi)
 
@@ -47,7 +48,9 @@ class Numbers(Derivation):
         self.require_numbers()
         return DerivedFunctions(self, backend)
 
-    def posterior(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0, draws: int = DRAWS) -> "DensityLaw":
+    def posterior(
+        self, sigma: ScalarLike, gamma: ScalarLike | None = None, xi: TableLike = 0, seed: Seed = 0, draws: int = DRAWS
+    ) -> "DensityLaw":
         """The true posterior of u, with the same methods as `limit.at`."""
         from bvmsym.inference.law import DensityLaw
 
@@ -56,12 +59,12 @@ class Numbers(Derivation):
 
     def distance(
         self,
-        sigma: Any,
-        gamma: Any = None,
-        xi: Any = 0,
-        c: Any = None,
+        sigma: ScalarLike,
+        gamma: ScalarLike | None = None,
+        xi: TableLike = 0,
+        c: ScalarLike | None = None,
         law: str = "limit",
-        seed: Any = 0,
+        seed: Seed = 0,
         draws: int = DRAWS,
     ) -> "Distance":
         """Total variation between the true posterior and the limit, or with law="paper" the paper's μ*.
@@ -81,11 +84,11 @@ class Numbers(Derivation):
 
     def convergence(
         self,
-        sigmas: Any = None,
-        c: Any = None,
-        gamma: Any = None,
-        xi: Any = 0,
-        seed: Any = 0,
+        sigmas: TableLike | None = None,
+        c: ScalarLike | None = None,
+        gamma: ScalarLike | None = None,
+        xi: TableLike = 0,
+        seed: Seed = 0,
         draws: int = DRAWS,
         executor: Executor | None = None,
     ) -> "Convergence":
@@ -101,7 +104,9 @@ class Numbers(Derivation):
         found = study(self, sigmas, read_path(c, gamma), *options, executor)
         return extended(Convergence, found, paper_name=paper_name(self.geometry.construction))
 
-    def bound(self, sigma: Any, gamma: Any = None, xi: Any = 0, seed: Any = 0) -> "Proposition3":
+    def bound(
+        self, sigma: ScalarLike, gamma: ScalarLike | None = None, xi: TableLike = 0, seed: Seed = 0
+    ) -> "Proposition3":
         """Proposition 3's side conditions and its bound on `distance`, under a repaired reading, with the best δ's."""
         from bvmsym.api.bound import Proposition3
         from bvmsym.paper.bound.constants import Setup
@@ -112,7 +117,7 @@ class Numbers(Derivation):
         setup = Setup(replace(rescaled, coordinates=Coordinates(self, self.geometry.transform.law)))
         return extended(Proposition3, proposition_3(setup, generator(seed)))
 
-    def plot_bound(self, sigmas: Any = None, c: Any = 1, xi: Any = 0) -> "Figure":
+    def plot_bound(self, sigmas: TableLike | None = None, c: ScalarLike = 1, xi: TableLike = 0) -> "Figure":
         """That bound and its terms beside the measured distance, along γ = √(σ/c), or σ^(1/3) for c = 0."""
         from bvmsym.present.figures.bound import bound_figure
         from bvmsym.studies.convergence import Study, read_path, read_sigmas
@@ -123,7 +128,12 @@ class Numbers(Derivation):
         return bound_figure(Study(path.gamma, path.c, values, distances, None), bounds)
 
     def plot_geometry(
-        self, sigma: Any = 0.1, gamma: Any = 0.45, xi: Any = 0, plane: Any = (0, 1), marginal: bool = False
+        self,
+        sigma: ScalarLike = 0.1,
+        gamma: ScalarLike = 0.45,
+        xi: TableLike = 0,
+        plane: TableLike = (0, 1),
+        marginal: bool = False,
     ) -> "Figure":
         """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
         from bvmsym.present.figures.geometry import geometry_figure
@@ -136,26 +146,28 @@ class Numbers(Derivation):
             raise InputError(f"plane is {plane}, but must hold two different positions, as (0, 1) does.")
         return geometry_figure(replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal))
 
-    def plot_comparison(self, sigma: Any = 0.1, gamma: Any = 0.45, xi: Any = 0, coordinates: Any = None) -> "Figure":
+    def plot_comparison(
+        self, sigma: ScalarLike = 0.1, gamma: ScalarLike = 0.45, xi: TableLike = 0, coordinates: TableLike | None = None
+    ) -> "Figure":
         """The rescaled posterior against the limit and the paper's law, for some of the paper's coordinates."""
         from bvmsym.present.figures.comparison import comparison_figure
 
         chosen = None if coordinates is None else self._positions("coordinates", coordinates)
         return comparison_figure(self._scene(sigma, gamma, xi), chosen)
 
-    def _positions(self, name: str, values: Any) -> list[int]:
+    def _positions(self, name: str, values: TableLike) -> list[int]:
         chosen = Table(name, values, 1).floats
         if not (len(chosen) and set(chosen) <= set(range(self.model.p))):
             raise InputError(f"{name} is {values}, but must hold positions from 0 to {self.model.p - 1}.")
         return list(dict.fromkeys(map(int, chosen)))
 
-    def _scene(self, sigma: Any, gamma: Any, xi: Any) -> "Scene":
+    def _scene(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike) -> "Scene":
         from bvmsym.present.figures.scene import Scene
 
         rescaled = self._rescaled(sigma, gamma, xi, 0, DRAWS)
         return Scene(self, rescaled.sigma, rescaled.gamma, rescaled.xi)
 
-    def fixed_prior_limit(self, gamma: Any = None) -> "DensityLaw":
+    def fixed_prior_limit(self, gamma: ScalarLike | None = None) -> "DensityLaw":
         """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""
         from bvmsym.inference.law import DensityLaw
         from bvmsym.model.data import prior_scale
@@ -166,13 +178,13 @@ class Numbers(Derivation):
 
     def repeated_sampling(
         self,
-        sigma: Any,
-        gamma: Any = None,
-        w: Any = None,
-        loss: Any = "mean",
+        sigma: ScalarLike,
+        gamma: ScalarLike | None = None,
+        w: TableLike | None = None,
+        loss: Loss = "mean",
         level: float = 0.95,
         replicates: int = 200,
-        seed: Any = 0,
+        seed: Seed = 0,
         executor: Executor | None = None,
     ) -> "RepeatedSampling":
         """Simulate data, and record each time the Bayes estimator and the credible interval of wᵀx, or else of u."""
@@ -188,7 +200,7 @@ class Numbers(Derivation):
         return extended(RepeatedSampling, found)
 
     def cross_check(
-        self, sigma: Any = 1e-9, gamma: Any = 3e-5, xi: Any = 0, draws: int = 4000, seed: Any = 0
+        self, sigma: ScalarLike = 1e-9, gamma: ScalarLike = 3e-5, xi: TableLike = 0, draws: int = 4000, seed: Seed = 0
     ) -> "CrossCheck":
         """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit."""
         from bvmsym.studies.cross_check import cross_check
@@ -203,11 +215,11 @@ class Numbers(Derivation):
         self.require_numbers()
         return Coordinates(self, self.geometry.limit)
 
-    def _xi(self, xi: Any) -> np.ndarray:
+    def _xi(self, xi: TableLike) -> np.ndarray:
         self.require_numbers()
         return Table("xi", read_xi(xi, self.model.n), 1).floats
 
-    def _rescaled(self, sigma: Any, gamma: Any, xi: Any, seed: Any, draws: int) -> "Rescaled":
+    def _rescaled(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike, seed: Seed, draws: int) -> "Rescaled":
         from bvmsym.model.data import prior_scale
         from bvmsym.studies.comparison import Rescaled
 
@@ -215,6 +227,6 @@ class Numbers(Derivation):
         return Rescaled(self._coordinates, *scales, self._xi(xi), _seed(seed), count("draws", draws, least=100))
 
 
-def _seed(seed: Any) -> int:
+def _seed(seed: Seed) -> int:
     """A whole number, so that each use of it starts afresh, on any executor."""
     return int(generator(seed).integers(2**62))

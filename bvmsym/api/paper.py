@@ -1,7 +1,7 @@
 """`d.paper`."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import sympy
 
@@ -10,6 +10,7 @@ from bvmsym.api.sections import Conditions, Formulas
 from bvmsym.api.view import View
 from bvmsym.frozen import extended
 from bvmsym.inputs.arguments import read_c
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.limit.factors import Factor, factorise
 from bvmsym.paper.sections.poisson import section_6_1
 from bvmsym.paper.sections.transforms import conditions_15, formula_21, read_blocks, user_field
@@ -35,7 +36,7 @@ class Paper(View):
         """On Theorem 1 for c = 0, with the sign of a₀ mended."""
         return self.verdict_at(0)
 
-    def verdict_at(self, c: Any) -> Verdict:
+    def verdict_at(self, c: ScalarLike) -> Verdict:
         """One of "not applicable", "no construction", "degenerate", "support too large" and "holds"."""
         return self._geometry.construction.verdict(read_c(c) != 0)
 
@@ -81,7 +82,7 @@ class Paper(View):
     def S3(self) -> frozenset[sympy.Symbol]:
         return self._set(PRIOR_SLOPE)
 
-    def support(self, c: Any = 0) -> tuple[sympy.Expr, ...]:
+    def support(self, c: ScalarLike = 0) -> tuple[sympy.Expr, ...]:
         """V* of Proposition 2(4), as expressions in `v` that are non-negative on it. A symbol stands for c > 0."""
         return self._out(self._geometry.transform.law.inequalities(read_c(c)))
 
@@ -95,7 +96,7 @@ class Paper(View):
         """V₀, V₂ and V₃ by the projections of (21), corrected or as printed."""
         return {k: self._out(block) for k, block in formula_21(self._geometry, corrected).items()}
 
-    def check_conditions(self, V: Any) -> Conditions:
+    def check_conditions(self, V: TableLike) -> Conditions:
         """Conditions (15) and Lemma 1, on any four blocks. It has `met`, `hold`, `rank` and `invertible`."""
         blocks = read_blocks("V", V, self._derivation.model.p, user_field(self._geometry))
         return extended(Conditions, conditions_15(self._geometry, blocks))
@@ -143,11 +144,11 @@ class PaperLaw(View):
     def exponent(self) -> sympy.Expr:
         return self._out(self._geometry.transform.law.exponent)
 
-    def at(self, c: Any = 0, xi: Any = 0) -> "LimitLaw":
+    def at(self, c: ScalarLike = 0, xi: TableLike = 0) -> "LimitLaw":
         """The law of v, like a frozen scipy.stats one."""
         return self._frozen(self._geometry.transform.law, c, xi)
 
-    def factors(self, c: Any = symbolic_c) -> tuple[Factor, ...]:
+    def factors(self, c: ScalarLike = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`."""
         return factorise(self._geometry.transform.law, read_c(c))
 

@@ -4,10 +4,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError, TooLargeError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import count, generator, probability
+from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
+from bvmsym.laws.estimate import Estimates
 from bvmsym.model.model import Model, require_model
 from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
@@ -49,15 +53,15 @@ class Posterior(Frozen):
         """What the summaries rest on that was not proved. It is empty where there is nothing to say."""
         return self._law.caveat
 
-    def log_density(self, x: Any) -> Any:
+    def log_density(self, x: ArrayLike) -> Any:
         """-f_y(x)/σ² - g(x)/γ² on the domain, unnormalised, at points along the last axis."""
         return self._raw.log_density(x)
 
-    def logpdf(self, x: Any) -> Any:
+    def logpdf(self, x: ArrayLike) -> Any:
         """Normalised."""
         return self._law.logpdf(x)
 
-    def pdf(self, x: Any) -> Any:
+    def pdf(self, x: ArrayLike) -> Any:
         return self._law.pdf(x)
 
     def map(self) -> np.ndarray:
@@ -72,25 +76,25 @@ class Posterior(Frozen):
             return self._sparse.mode
         return one_step_late(self._sparse.target, count("iterations", iterations))
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimates:
         return self._law.mean()
 
-    def std(self) -> Any:
+    def std(self) -> Estimates:
         return self._law.std()
 
-    def cov(self) -> Any:
+    def cov(self) -> Estimates:
         return self._law.cov()
 
-    def functional(self, w: Any) -> "ScalarLaw":
+    def functional(self, w: TableLike) -> "ScalarLaw":
         """The law of wᵀx."""
         return self._law.functional(w)
 
-    def estimate(self, loss: Any = "mean") -> Any:
+    def estimate(self, loss: Loss = "mean") -> Array:
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
         return self._law.estimate(loss, self._seed)
 
     def sample(
-        self, draws: int = 1000, chains: int = 1, seed: Any = 0, method: str = "auto", sweeps: int | None = None
+        self, draws: int = 1000, chains: int = 1, seed: Seed = 0, method: str = "auto", sweeps: int | None = None
     ) -> "Draws":
         """Draws after warm-up, thinned until the run has converged. One that does not converge raises an error.
 
@@ -111,7 +115,7 @@ class Posterior(Frozen):
         length = None if sweeps is None else count("sweeps", sweeps, least=sizes[0])
         return self._sparse.sample(*sizes, method == "metropolis", length, generator(seed))
 
-    def running_summary(self, sweeps: int = 5000, chains: int = 2, seed: Any = 0) -> "RunningSummary":
+    def running_summary(self, sweeps: int = 5000, chains: int = 2, seed: Seed = 0) -> "RunningSummary":
         """A sparse Poisson model's `mean`, `std`, `ess`, `r_hat` and `converged`, from a run that keeps no draws."""
         length = count("sweeps", sweeps, least=64)
         return self._sparse.running_summary(length, count("chains", chains, most=32), generator(seed))
@@ -180,13 +184,13 @@ class Summary(Shown):
 
 def posterior(
     model: Model,
-    y: Any = None,
-    sigma: Any = None,
-    gamma: Any = None,
+    y: TableLike | None = None,
+    sigma: ScalarLike | None = None,
+    gamma: ScalarLike | None = None,
     *,
-    counts: Any = None,
-    exposure: Any = None,
-    seed: Any = 0,
+    counts: TableLike | None = None,
+    exposure: ScalarLike | None = None,
+    seed: Seed = 0,
     draws: int = 20_000,
 ) -> Posterior:
     """The posterior exp(-f_y(x)/σ² - g(x)/γ²) for observed data.
@@ -208,7 +212,13 @@ def posterior(
 
 
 def simulate(
-    model: Model, x_true: Any, sigma: Any = None, *, exposure: Any = None, size: int | None = None, seed: Any = 0
+    model: Model,
+    x_true: TableLike,
+    sigma: ScalarLike | None = None,
+    *,
+    exposure: ScalarLike | None = None,
+    size: int | None = None,
+    seed: Seed = 0,
 ) -> np.ndarray:
     """Data from the model: y for a given sigma, or whole counts for a given exposure. `size` stacks replicates."""
     from bvmsym.model import data

@@ -1,9 +1,9 @@
 """The paper's other statements, as features for any model."""
 
 from collections import UserDict
-from typing import Any
 
 from bvmsym.frozen import extended
+from bvmsym.inputs.given import TableLike
 from bvmsym.model.model import Model
 from bvmsym.paper.sections import gaussian, poisson, transforms
 from bvmsym.present.documents.document import Document
@@ -37,7 +37,7 @@ class GaussianPosterior(Shown, gaussian.Gaussian):
         return gaussian_document(self)
 
 
-def gaussian_posterior(model: Model, y: Any = None) -> GaussianPosterior:
+def gaussian_posterior(model: Model, y: TableLike | None = None) -> GaussianPosterior:
     """Section 4.1's posterior (8) in the symbol ν, with Proposition 1. It ignores the domain. y may be left out.
 
     It has `mean`, `covariance`, `rank_condition`, `q`, `P`, `C`, `D`, `sigma_eigenvalues` and `gamma_eigenvalues`.

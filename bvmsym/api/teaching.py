@@ -1,11 +1,11 @@
 """Problem sheets, and marked answers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from bvmsym.api.derivation import Derivation
 from bvmsym.frozen import extended
 from bvmsym.inputs import arguments
+from bvmsym.inputs.given import Seed
 from bvmsym.present.documents.document import Document
 from bvmsym.present.printers.latex import to_latex
 from bvmsym.present.printers.markdown import to_markdown
@@ -35,7 +35,7 @@ class Sheet(Shown):
         return to_latex(self.document(solutions))
 
 
-def problem_sheet(regime: str = "mixed", count: int = 4, seed: Any = 0, p: int | None = None) -> Sheet:
+def problem_sheet(regime: str = "mixed", count: int = 4, seed: Seed = 0, p: int | None = None) -> Sheet:
     """Exercises with small whole numbers. The same seed gives the same sheet.
 
     Parameters

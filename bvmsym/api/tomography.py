@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bvmsym.api.derivation import Derivation, derive
 from bvmsym.api.posterior import posterior, simulate
@@ -12,6 +13,7 @@ from bvmsym.api.regions import Accuracy, Regions
 from bvmsym.errors import InputError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import count, positive, probability
+from bvmsym.inputs.given import ScalarLike, Seed, TableLike
 from bvmsym.model.model import Model, require_model
 from bvmsym.model.priors.markov import LogCoshPrior
 from bvmsym.spect.phantom import phantom
@@ -37,8 +39,9 @@ class Scan(Frozen):
     """
 
     def __init__(
-        self, model: Model, counts: Any, gamma: Any = None, *, shape: Any = None, exposure: Any = 1, x_true: Any = None,
-        regions: Mapping[str, Any] | None = None, seed: Any = 0,
+        self, model: Model, counts: ArrayLike, gamma: ScalarLike | None = None, *, shape: ArrayLike | None = None,
+        exposure: ScalarLike = 1, x_true: ArrayLike | None = None, regions: Mapping[str, ArrayLike] | None = None,
+        seed: Seed = 0,
     ) -> None:  # fmt: skip
         self.model, self.counts, self.exposure = require_model(model), np.ravel(counts), exposure
         sides = np.ravel(getattr(model.prior, "shape", ()) if shape is None else shape)
@@ -72,7 +75,7 @@ class Scan(Frozen):
 
         return np.array(KINDS)[pixel_kinds(self.derivation.geometry)].reshape(self.shape)
 
-    def weights(self, region: Any, against: Any = None) -> np.ndarray:
+    def weights(self, region: TableLike, against: TableLike | None = None) -> np.ndarray:
         """The w for which wᵀx is a region's mean, less another's.
 
         A region is a name, a mask, or (row, column) pairs.
@@ -84,7 +87,7 @@ class Scan(Frozen):
         w = mean_of(self.masks[region] if isinstance(region, str) else region, self.shape)
         return w if against is None else w - self.weights(against)
 
-    def region(self, region: Any, against: Any = None, level: float = 0.95) -> Regions:
+    def region(self, region: TableLike, against: TableLike | None = None, level: float = 0.95) -> Regions:
         """One region's mean, or its contrast with another."""
         names = (part if isinstance(part, str) else "region" for part in (region, against) if part is not None)
         return self._table({" − ".join(names): self.weights(region, against)}, level)
@@ -95,7 +98,7 @@ class Scan(Frozen):
         others = [] if against is None else [name for name in self.masks if name != against]
         return self._table(weights | {f"{name} − {against}": self.weights(name, against) for name in others}, level)
 
-    def plot(self, pixel: Any = None) -> "Figure":
+    def plot(self, pixel: TableLike | None = None) -> "Figure":
         """The paper's Figure 2, for nine pixels around (row, column). By default, where the image falls most."""
         from bvmsym.present.figures.tomography import nine_panels
 
@@ -114,7 +117,7 @@ class Scan(Frozen):
 
         return kinds_figure(pixel_kinds(self.derivation.geometry).reshape(self.shape))
 
-    def plot_region(self, region: Any, against: Any = None, limit: bool = False) -> "Figure":
+    def plot_region(self, region: TableLike, against: TableLike | None = None, limit: bool = False) -> "Figure":
         """A region's posterior against the finite-noise approximation, and the limit if it is asked for."""
         from bvmsym.present.figures.style import new_figure
 
@@ -122,7 +125,7 @@ class Scan(Frozen):
         self._draw(figure.add_subplot(), self.weights(region, against), limit)
         return figure
 
-    def accuracy(self, exposures: Sequence[float] = (1, 10, 100), seed: Any = 0) -> Accuracy:
+    def accuracy(self, exposures: Sequence[float] = (1, 10, 100), seed: Seed = 0) -> Accuracy:
         """How far the limit and the finite-noise approximation are from the posterior, by pixel and region.
 
         Each exposure has its own simulated counts, and γ stays as it is. The limit is left out where the prior sets
@@ -167,7 +170,7 @@ class Scan(Frozen):
 
 
 def synthetic_scan(
-    size: int = 48, angles: int = 64, total: float = 63_000, gamma: float = 25, delta: float = 8, seed: Any = 0
+    size: int = 48, angles: int = 64, total: float = 63_000, gamma: float = 25, delta: float = 8, seed: Seed = 0
 ) -> Scan:
     """The paper's study on a synthetic pelvis, with `total` expected counts. Any size covers the same 30.72 cm."""
     body, bins = phantom(size), round(52 * size / 48)

@@ -1,9 +1,10 @@
 """The base of the objects that look at one derivation."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from bvmsym.frozen import Frozen, without_cached
 from bvmsym.inputs.arguments import read_c, read_xi
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.limit.components import Factorisation
 from bvmsym.present.shown import Shown
 from bvmsym.theory.derivation import Derivation
@@ -27,7 +28,7 @@ class View(Frozen, Shown):
         """A result, with floats for the long fractions that stand in for them in an inexact derivation."""
         return self._derivation.field.shown(value)
 
-    def _frozen(self, law: ConeLaw, c: Any, xi: Any) -> "LimitLaw":
+    def _frozen(self, law: ConeLaw, c: ScalarLike, xi: TableLike) -> "LimitLaw":
         from bvmsym.limit.law import LimitLaw
 
         self._derivation.require_numbers()

@@ -2,15 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from bvmsym.api.files import check_file, load
 from bvmsym.api.posterior import Posterior
 from bvmsym.cli import output
+from bvmsym.cli.output import Commands
 from bvmsym.errors import CertificateError
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser("derive", help="solve a TOML problem file, or summarise its posterior")
     parser.add_argument("file", type=Path, metavar="FILE")
     output.add_options(parser, ("text", "markdown", "latex", "json"))

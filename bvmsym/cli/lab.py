@@ -5,12 +5,11 @@ import os
 import sys
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from bvmsym.cli.output import make_folder, save
+from bvmsym.cli.output import Commands, make_folder, save
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser(
         "lab", help="copy the course's notebooks to a folder, and open JupyterLab there",
         epilog="Any other option, such as --no-browser or --port 8890, goes to JupyterLab.",

@@ -8,12 +8,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, TypeAlias
 
 from bvmsym.errors import BvmError, FileError
 from bvmsym.present.documents.spelling import holds_notation, in_ascii
 from bvmsym.present.printers.text import HARD_SPACE, to_text
 
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text"}
 NOT_WRITTEN = (".pdf", ".html", ".docx", ".png")
 
@@ -74,7 +75,7 @@ def emit(result: Any, options: argparse.Namespace, indent: int | None = None, **
     print(text)
 
 
-def say(text: str, stream: Any = None) -> None:
+def say(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     print(text if holds_notation(stream) else in_ascii(text).replace(HARD_SPACE, " "), file=stream, flush=True)
 

@@ -1,14 +1,14 @@
 """`bvmsym sheet`."""
 
 import argparse
-from typing import Any
 
 from bvmsym.api.teaching import problem_sheet
 from bvmsym.cli import output
+from bvmsym.cli.output import Commands
 from bvmsym.teaching.exercises import REGIMES
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser("sheet", help="write a problem sheet")
     parser.add_argument("--regime", choices=("mixed", *REGIMES), default="mixed")
     parser.add_argument("--count", type=int, default=4, help="exercises; 4 by default")

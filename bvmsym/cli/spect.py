@@ -7,11 +7,12 @@ from typing import Any
 
 from bvmsym.api.tomography import synthetic_scan
 from bvmsym.cli import output
+from bvmsym.cli.output import Commands
 from bvmsym.inputs import caps
 from bvmsym.inputs.size import check_float_size
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser("spect", help="run the paper's tomography study on a synthetic phantom")
     parser.add_argument(
         "folder", nargs="?", type=Path, default=Path("bvmsym-spect"), metavar="DIR", help="for the figures"

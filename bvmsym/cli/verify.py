@@ -1,13 +1,13 @@
 """`bvmsym verify`."""
 
 import argparse
-from typing import Any
 
 from bvmsym.api.verification import verify
 from bvmsym.cli import output
+from bvmsym.cli.output import Commands
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser("verify", help="recompute the paper's claims")
     parser.add_argument("claim", nargs="?", metavar="ID", help="one claim to explain, or a group such as example-5")
     parser.add_argument("--all", action="store_true", help="list every claim, not only the summary")

@@ -1,15 +1,14 @@
 """The scalar arguments that many functions share, checked."""
 
-from typing import Any
-
 import numpy as np
 import sympy
 
 from bvmsym.errors import InputError, TooLargeError
+from bvmsym.inputs.given import ScalarLike, Seed, TableLike
 from bvmsym.inputs.table import Table, exact_scalar, scalar
 
 
-def read_c(c: Any) -> sympy.Expr:
+def read_c(c: ScalarLike) -> sympy.Expr:
     """c, exactly. A symbol stands for any c > 0."""
     value = exact_scalar(c, "c")
     if value.is_negative:
@@ -17,7 +16,7 @@ def read_c(c: Any) -> sympy.Expr:
     return value
 
 
-def positive(name: str, value: Any) -> float:
+def positive(name: str, value: object) -> float:
     """A scale such as sigma, whose square and inverse square must both fit in a float."""
     if value is None:
         raise InputError(f"{name} is needed here, and has no default.")
@@ -28,18 +27,18 @@ def positive(name: str, value: Any) -> float:
     return number
 
 
-def real(name: str, value: Any) -> float:
+def real(name: str, value: object) -> float:
     return float(Table(name, [scalar(value, name)], 1).floats[0])
 
 
-def probability(name: str, value: Any) -> float:
+def probability(name: str, value: object) -> float:
     number = real(name, value)
     if not 0 < number < 1:
         raise InputError(f"{name} is {value}, but must lie strictly between 0 and 1, as 0.95 does.")
     return number
 
 
-def count(name: str, value: Any, least: int = 1, most: int = 10**9) -> int:
+def count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
     number = real(name, value)
     if not number.is_integer() or number < least:
         raise InputError(f"{name} is {value}, but must be a whole number of at least {least}.")
@@ -54,7 +53,7 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
-def generator(seed: Any) -> np.random.Generator:
+def generator(seed: Seed) -> np.random.Generator:
     """A random generator from a seed, or the generator that was given."""
     try:
         return np.random.default_rng(seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed)
@@ -62,7 +61,7 @@ def generator(seed: Any) -> np.random.Generator:
         raise InputError(f"The seed is {seed!r}, but must be a whole number of at least 0, or a Generator.") from None
 
 
-def read_xi(xi: Any, n: int) -> tuple[sympy.Expr, ...]:
+def read_xi(xi: TableLike, n: int) -> tuple[sympy.Expr, ...]:
     """ξ, exactly, with an entry for each row. One number stands for all rows."""
     table = Table("xi", xi, 1)
     if table.shape != (1,):

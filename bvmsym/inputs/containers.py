@@ -43,7 +43,7 @@ def gather(name: str, values: Any, axes: int) -> Any:
     return array
 
 
-def _converted(name: str, values: Any) -> Entries:
+def _converted(name: str, values: object) -> Entries:
     """Another library's array."""
     try:
         array = np.array(values)
@@ -88,7 +88,7 @@ def _nested(name: str, values: Any) -> Entries:
     return np.fromiter((value for row in rows for value in row), object).reshape(len(rows), -1)
 
 
-def _is_list(value: Any) -> bool:
+def _is_list(value: object) -> bool:
     if isinstance(value, str | bytes | bytearray):
         return False
     return isinstance(value, Sequence | ValuesView | Iterator | sympy.MatrixBase) or getattr(value, "ndim", 0) > 0

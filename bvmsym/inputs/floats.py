@@ -3,13 +3,14 @@
 import math
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq
 
 from bvmsym.arrays import Indices, Mask
 
+Float: TypeAlias = float | np.floating[Any]
 FLOATS = (float, np.floating)
 ULPS = 4
 DENOMINATOR = 1000
@@ -18,7 +19,7 @@ FULL = 15  # significant digits: R and spreadsheets print this many of a double,
 DECIMAL = re.compile(r"[-+]?(?=.*[.eE])([0-9]*\.?[0-9]*)(?:[eE][-+]?[0-9]{1,3})?")
 
 
-def read_float(value: Any) -> tuple[fmpq, bool]:
+def read_float(value: Float) -> tuple[fmpq, bool]:
     """The number that a finite float stands for, and whether its last digits look like rounding.
 
     A whole number is itself. Any other float is the simplest fraction with a denominator up to 1,000 within 4 ulps
@@ -27,20 +28,20 @@ def read_float(value: Any) -> tuple[fmpq, bool]:
     exact = fmpq(*value.as_integer_ratio())
     if exact.q == 1:
         return exact, False
-    reach = fmpq(*np.spacing(abs(value)).as_integer_ratio()) * ULPS
+    reach = fmpq(*np.spacing(np.abs(value)).as_integer_ratio()) * ULPS
     size = abs(exact)
     sign = 1 if value > 0 else -1
     fraction = _simplest(size - reach, size + reach)
     if fraction is not None:
         return sign * fraction, False
-    exponent = math.floor(math.log10(abs(value)))
+    exponent = math.floor(math.log10(np.abs(value)))
     digits = 1
     while abs((decimal := _rounded(size, digits - 1 - exponent)) - size) > reach:
         digits += 1
     return sign * decimal, digits > np.finfo(type(value)).precision - 3
 
 
-def narrowed(value: float | np.floating) -> float | np.floating:
+def narrowed(value: Float) -> Float:
     """A double that fills a float32's digits and no more is that float32, widened on its way here."""
     bits = abs(value.as_integer_ratio()[0])
     is_single = 20 <= bits.bit_length() <= 24 and bits.bit_count() > 4 and 1e-30 < math.fabs(value) < 2**16
@@ -62,7 +63,7 @@ def printed_float(text: str) -> float | None:
     return value
 
 
-def rounding_reach(value: Any) -> float:
+def rounding_reach(value: Float) -> float:
     """The relative error that a few thousand operations can leave in a float of this type."""
     return float(np.finfo(type(value)).eps) ** 0.75
 

@@ -1,11 +1,11 @@
 """Values, as error messages show them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Array
 
 SHOWN = 12
 
@@ -38,7 +38,7 @@ def direction_of(z: Matrix) -> sympy.ImmutableMatrix:
     return column
 
 
-def float_direction(z: Any) -> sympy.ImmutableMatrix:
+def float_direction(z: Array) -> sympy.ImmutableMatrix:
     """z scaled to a largest entry of 1, and rounded."""
     unit = (z / abs(z).max()).round(4)
     return sympy.ImmutableMatrix(

@@ -45,7 +45,7 @@ class Reading:
         rows, columns, _ = table.filled()
         return rows, columns, self.entries(table)[rows, columns]
 
-    def constant(self, value: Any, count: int) -> Entries:
+    def constant(self, value: sympy.Expr | int, count: int) -> Entries:
         return np.repeat(self.kind.array([value]), count)
 
 
@@ -56,7 +56,7 @@ class BlankReading(Reading):
     def entries(self, table: Table) -> Entries:
         return np.broadcast_to(1.0, table.shape)
 
-    def constant(self, value: Any, count: int) -> Entries:
+    def constant(self, value: sympy.Expr | int, count: int) -> Entries:
         return np.ones(count)
 
 
@@ -82,5 +82,5 @@ class NumericReading(Reading):
         rows, columns, _ = table.filled()
         return rows, columns, self.operator(table)[rows, columns] if len(rows) else numbers([], self.backend)
 
-    def constant(self, value: Any, count: int) -> Entries:
+    def constant(self, value: sympy.Expr | int, count: int) -> Entries:
         return np.repeat(numbers([value], self.backend), count)

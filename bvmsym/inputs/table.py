@@ -19,13 +19,14 @@ from bvmsym.errors import BvmError, InputError, NotSymmetricError, ShapeError, T
 from bvmsym.inputs import caps
 from bvmsym.inputs.containers import gather, size_text
 from bvmsym.inputs.floats import FLOATS, asymmetry_is_rounding, narrowed, read_float
+from bvmsym.inputs.given import ScalarLike
 from bvmsym.inputs.parser import parse, quoted
 
 
 class Table:
     """`given` is a copy of the input: a NumPy array of numbers or of `scalar`s, or a SciPy CSR array."""
 
-    def __init__(self, name: str, values: Any, axes: int) -> None:
+    def __init__(self, name: str, values: object, axes: int) -> None:
         self.name = name
         self.given: Any = values.given.copy() if isinstance(values, Table) else gather(name, values, axes)
         self.shape: tuple[int, ...] = self.given.shape
@@ -122,7 +123,7 @@ class Table:
             raise ShapeError(f"{self.name} has {size_text(self.shape)}, but needs {size_text(shape)}: {reason}.")
 
 
-def scalar(value: Any, label: str) -> int | float | np.floating | fmpq | sympy.Expr:
+def scalar(value: object, label: str) -> int | float | np.floating | fmpq | sympy.Expr:
     """One entry, checked. Floats stay floats, so that their precision is known when they are read."""
     if type(value) is fmpq:
         return _bounded(value, label)
@@ -150,7 +151,7 @@ def scalar(value: Any, label: str) -> int | float | np.floating | fmpq | sympy.E
     raise InputError(f"{capital(label)} is {quoted(str(value))}, of type {type(value).__name__}, not a real number.")
 
 
-def exact_scalar(value: Any, label: str) -> sympy.Expr:
+def exact_scalar(value: object, label: str) -> sympy.Expr:
     """One number or formula, as SymPy's exact reading of it."""
     checked = scalar(value, label)
     return to_sympy(read_float(narrowed(checked))[0] if isinstance(checked, FLOATS) else _exact(checked))
@@ -165,7 +166,7 @@ def capital(label: str) -> str:
     return label[0].upper() + label[1:] if " " in label else label
 
 
-def _exact(value: Any) -> fmpq | sympy.Expr:
+def _exact(value: int | fmpq | sympy.Expr) -> fmpq | sympy.Expr:
     return fmpq(value) if isinstance(value, int) else value
 
 
@@ -198,7 +199,7 @@ def symmetric(table: Table) -> Table:
     return Table(table.name, given, 2)
 
 
-def _meant(a: Any, b: Any) -> Any:
+def _meant(a: Any, b: ScalarLike) -> Any:
     """Beside a float, an exact entry is the one that was meant."""
     return a if not isinstance(a, FLOATS) else b if not isinstance(b, FLOATS) else a / 2 + b / 2
 

@@ -6,6 +6,8 @@ import math
 from typing import Any
 
 import numpy as np
+import sympy
+from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.errors import FloatRangeError
@@ -42,7 +44,7 @@ class Estimates(np.ndarray):
 
     error: Array | None = None
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(self, array: Array, context: object = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)
 
     def __getitem__(self, key: Any) -> Any:
@@ -59,31 +61,32 @@ class Estimates(np.ndarray):
         return str(np.asarray(self)) + ("" if self.error is None else f" ± {self.error.max(initial=0):.2g}")
 
 
-def estimated(value: Any, error: Any) -> Any:
+def estimated(value: ArrayLike, error: ArrayLike | None) -> Any:
     """An `Estimate` for a number, and `Estimates` for an array."""
     if np.ndim(value) == 0:
-        return Estimate(float(value), float(error))
+        return Estimate(float(np.asarray(value)), float(np.asarray(error)))
     array = np.array(value, dtype=float).view(Estimates)
     array.error = np.broadcast_to(np.asarray(error, dtype=float), array.shape)
     return array
 
 
-def to_float(value: Any) -> float:
+def to_float(value: sympy.Expr) -> float:
     """An exact number, unless it would overflow, or underflow to nothing."""
     if not math.isfinite(number := float(value)) or (abs(number) < 1e-300 and value.is_zero is False):
         raise FloatRangeError
     return number
 
 
-def error_of(value: Any) -> Any:
+def error_of(value: ArrayLike) -> Any:
     error = getattr(value, "error", None)
     return np.zeros(np.shape(value))[()] if error is None else error
 
 
-def batch_error(values: Any) -> Any:
+def batch_error(values: ArrayLike) -> Any:
     """The error of a statistic of all the draws, from its values on independent batches along the first axis."""
     from scipy.special import stdtrit
 
+    values = np.asarray(values)
     batches = len(values)
     return stdtrit(batches - 1, (1 + CONFIDENCE) / 2) * np.std(values, axis=0, ddof=1) / math.sqrt(batches)
 

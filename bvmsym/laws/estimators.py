@@ -1,19 +1,19 @@
 """Bayes estimators (Theorem 2): the point of the support whose expected loss is least."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, InputError
+from bvmsym.inputs.given import Loss
 from bvmsym.laws.estimate import Estimates, batch_error, estimated
 from bvmsym.laws.losses import QuantileLoss
 
 Function = Callable[[Array], Array]
 
 
-def read_loss(loss: Any) -> str | Function:
+def read_loss(loss: Loss) -> str | Function:
     if isinstance(loss, str) and loss in ("mean", "median", "mode"):
         return QuantileLoss(0.5) if loss == "median" else loss
     if not callable(loss):

@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.digits import precision
-from bvmsym.arrays import Array
+from bvmsym.arrays import Array, Mask
 from bvmsym.laws.estimate import to_float
 from bvmsym.laws.named import NamedLaw, Notation
 
@@ -111,7 +111,7 @@ class Gammas(NamedLaw):
     def _sf(self, t: Array) -> Array:
         return np.clip(np.where(self._right(t), self._sum(t), 1 - self._sum(t)), 0, 1)
 
-    def _right(self, t: Array) -> Any:
+    def _right(self, t: Array) -> Mask:
         return t >= 0 if self.support[1] else t > 0
 
     def _sum(self, t: Array, density: bool = False) -> Array:

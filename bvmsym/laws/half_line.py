@@ -49,13 +49,13 @@ class HalfLine:
     def variance(self) -> Array:
         return self._moments[2]
 
-    def log_pdf(self, t: Any) -> Array:
+    def log_pdf(self, t: float | Array) -> Array:
         with np.errstate(all="ignore"):
             a, z = self._standard(t)
             inside = -((a + z) ** 2) / 2 - special.log_ndtr(-a) + np.log(self.curvature / (2 * np.pi)) / 2
             return np.where(a < 0, inside, -t * (self.slope + self.curvature * t / 2) - self.log_mass)
 
-    def log_sf(self, t: Any) -> Array:
+    def log_sf(self, t: float | Array) -> Array:
         with np.errstate(all="ignore"):
             a, z = self._standard(t)
             beyond = HalfLine(self.curvature, self.slope + self.curvature * t)
@@ -63,7 +63,7 @@ class HalfLine:
                 a < TAIL, special.log_ndtr(-a - z) - special.log_ndtr(-a), self.log_pdf(t) + beyond.log_mass
             )
 
-    def inverse_log_sf(self, log_chance: Any) -> Array:
+    def inverse_log_sf(self, log_chance: float | Array) -> Array:
         if not np.any(self.curvature):
             return np.asarray(-log_chance / self.slope)
         with np.errstate(all="ignore"):
@@ -78,6 +78,6 @@ class HalfLine:
                 t = t + (self.log_pdf(t) + beyond - log_chance) * np.exp(beyond)
             return np.where(far, np.maximum(t, 0), near)
 
-    def _standard(self, t: Any) -> tuple[Any, Any]:
+    def _standard(self, t: float | Array) -> tuple[Any, Any]:
         root = np.sqrt(self.curvature)
         return self.slope / root, t * root

@@ -1,8 +1,8 @@
 """Loss functions that have a name."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from bvmsym.arrays import Array
 from bvmsym.inputs.arguments import probability
 
 
@@ -15,6 +15,6 @@ class QuantileLoss:
     def __post_init__(self) -> None:
         probability("level", self.level)
 
-    def __call__(self, error: Any) -> Any:
+    def __call__(self, error: Array) -> Array:
         """For errors, estimate less truth, along the last axis."""
         return (error * ((error > 0) - float(self.level))).sum(axis=-1)

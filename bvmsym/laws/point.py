@@ -1,7 +1,5 @@
 """All the mass at one value."""
 
-from typing import Any
-
 import numpy as np
 
 from bvmsym.arrays import Array
@@ -29,5 +27,5 @@ class Point(ScalarLaw):
     def _ppf(self, q: Array) -> Array:
         return np.full(q.shape, self.support[0])
 
-    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def shortest_interval(self, level: float = 0.95) -> tuple[float, float]:
         return self.interval(level)

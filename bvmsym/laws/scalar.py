@@ -6,10 +6,12 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inputs.arguments import generator, probability
+from bvmsym.inputs.given import Loss, Seed
 from bvmsym.laws.estimate import error_of, estimated
 from bvmsym.laws.estimators import on_quantiles, read_loss
 from bvmsym.laws.losses import QuantileLoss
@@ -35,10 +37,10 @@ class ScalarLaw(ABC):
     def _cdf(self, t: Array) -> Array: ...
 
     @abstractmethod
-    def mean(self) -> Any: ...
+    def mean(self) -> float: ...
 
     @abstractmethod
-    def var(self) -> Any: ...
+    def var(self) -> float: ...
 
     def _sf(self, t: Array) -> Array:
         return 1 - self._cdf(t)
@@ -76,37 +78,37 @@ class ScalarLaw(ABC):
             inner, np.clip(self._ppf(np.where(inner, q, 0.5)), *self.support), np.where(q > 0, *self.support[::-1])
         )
 
-    def pdf(self, t: Any) -> Any:
+    def pdf(self, t: ArrayLike) -> Any:
         return self._pdf(np.asarray(t, dtype=float))[()]
 
-    def logpdf(self, t: Any) -> Any:
+    def logpdf(self, t: ArrayLike) -> Any:
         with np.errstate(divide="ignore"):
             return np.log(self.pdf(t))
 
-    def cdf(self, t: Any) -> Any:
+    def cdf(self, t: ArrayLike) -> Any:
         t = np.asarray(t, dtype=float)
         return _with(self._cdf(t), self._cdf_error(t))
 
-    def sf(self, t: Any) -> Any:
+    def sf(self, t: ArrayLike) -> Any:
         t = np.asarray(t, dtype=float)
         return _with(self._sf(t), self._cdf_error(t))
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> Any:
         q = np.asarray(q, dtype=float)
         if not ((q >= 0) & (q <= 1)).all():
             raise InputError(f"A probability must lie between 0 and 1, and ppf was given {q}.")
         t = self._quantiles(q)
         return _with(t, self._ppf_error(q, t))
 
-    def std(self) -> Any:
+    def std(self) -> float:
         variance = self.var()
         root = float(variance) ** 0.5
         return _with(root, error_of(variance) / (2 * root) if hasattr(variance, "error") and root else None)
 
-    def median(self) -> Any:
+    def median(self) -> float:
         return self.ppf(0.5)
 
-    def interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
         """With equal tails."""
         level = probability("level", level)
         return self.ppf((1 - level) / 2), self.ppf((1 + level) / 2)
@@ -115,7 +117,7 @@ class ScalarLaw(ABC):
         """A width that every law has: the standard deviation of a normal law with the same quartiles."""
         return float(np.diff(self._quantiles(np.array([0.25, 0.75])))[0] / 1.349)
 
-    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def shortest_interval(self, level: float = 0.95) -> tuple[float, float]:
         """It may end on a boundary. Where the law has several modes, it may hold the valleys between them."""
         level = probability("level", level)
         ends = 1e-10 * (1 - level), (1 - 1e-10) * (1 - level)
@@ -150,10 +152,10 @@ class ScalarLaw(ABC):
         lengths = np.diff(self._quantiles(np.array([tails, tails + level])), axis=0)[0]
         return tails[lengths <= lengths[0] + error]
 
-    def rvs(self, size: Any = None, random_state: Any = 0) -> Any:
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = 0) -> Any:
         return self._quantiles(np.asarray(generator(random_state).random(size)))[()]
 
-    def estimate(self, loss: Any = "mean") -> Any:
+    def estimate(self, loss: Loss = "mean") -> float:
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
         loss, is_sampled = read_loss(loss), self.method == "sampling"
         if isinstance(loss, QuantileLoss):
@@ -166,7 +168,7 @@ class ScalarLaw(ABC):
         best = np.clip(best, *self.support)
         return estimated(best, error + error_of(self.ppf(np.clip(float(self.cdf(best)), 0.01, 0.99))))
 
-    def _mode(self, levels: tuple[float, float]) -> Any:
+    def _mode(self, levels: tuple[float, float]) -> float:
         """Where the shortest interval shrinks to."""
         wide, narrow = map(self.shortest_interval, levels)
         ends = [end for end in narrow if end in self.support]
@@ -192,7 +194,7 @@ class Affine(ScalarLaw):
     def _back(self, t: Array) -> Array:
         return (t - self.shift) / self.scale
 
-    def _moved(self, value: Any, shift: float, scale: float) -> Any:
+    def _moved(self, value: float, shift: float, scale: float) -> float:
         moved = shift + scale * float(value)
         return _with(moved, scale * value.error + _rounding(moved) if hasattr(value, "error") else None)
 
@@ -211,13 +213,13 @@ class Affine(ScalarLaw):
     def _ppf(self, q: Array) -> Array:
         return self.shift + self.scale * self.law._ppf(q)
 
-    def mean(self) -> Any:
+    def mean(self) -> float:
         return self._moved(self.law.mean(), self.shift, self.scale)
 
-    def var(self) -> Any:
+    def var(self) -> float:
         return self._moved(self.law.var(), 0, self.scale**2)
 
-    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def shortest_interval(self, level: float = 0.95) -> tuple[float, float]:
         ends = zip(self.law.shortest_interval(level), self.law.support, (0.0, 1.0), strict=True)
         low, high = (
             self.ppf(q) if end == bound else self._moved(end, self.shift, self.scale) for end, bound, q in ends
@@ -225,7 +227,7 @@ class Affine(ScalarLaw):
         return low, high
 
 
-def _rounding(value: Any) -> Any:
+def _rounding(value: float | Array) -> Any:
     return 4e-16 * np.abs(np.nan_to_num(value, posinf=0, neginf=0))
 
 

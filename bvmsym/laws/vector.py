@@ -1,15 +1,18 @@
 """Laws of a vector, in the manner of a frozen scipy.stats one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ShapeError
 from bvmsym.inputs.arguments import count, generator
 from bvmsym.inputs.caps import DRAWN_VALUES
-from bvmsym.laws.estimate import error_of, estimated
+from bvmsym.inputs.given import Loss, Seed
+from bvmsym.laws.estimate import Estimates, error_of, estimated
 from bvmsym.laws.estimators import on_draws, read_loss
 from bvmsym.laws.losses import QuantileLoss
 from bvmsym.laws.scalar import ScalarLaw
@@ -38,10 +41,10 @@ class VectorLaw(ABC):
         """One of "closed form", "quadrature" and "sampling"."""
 
     @abstractmethod
-    def mean(self) -> Any: ...
+    def mean(self) -> Estimates: ...
 
     @abstractmethod
-    def cov(self) -> Any: ...
+    def cov(self) -> Estimates: ...
 
     @abstractmethod
     def _logpdf(self, points: Array) -> tuple[Array, float]: ...
@@ -61,14 +64,14 @@ class VectorLaw(ABC):
     def constraints(self) -> tuple[Array, Array]:
         """Rows and slacks: the support is {slack + rows @ point ≥ 0}."""
 
-    def var(self) -> Any:
+    def var(self) -> Estimates:
         return estimated(np.diagonal(np.asarray(self.cov())), np.diagonal(error_of(self.cov())))
 
-    def std(self) -> Any:
+    def std(self) -> Estimates:
         root = np.sqrt(self.var())
         return estimated(root, np.divide(error_of(self.var()), 2 * root, out=np.zeros(self.size), where=root > 0))
 
-    def logpdf(self, points: Any) -> Any:
+    def logpdf(self, points: ArrayLike) -> Any:
         """At points along the last axis."""
         points = np.asarray(points, dtype=float)
         points = points[..., None] if self.size == 1 and points.shape[-1:] != (1,) else points
@@ -77,23 +80,23 @@ class VectorLaw(ABC):
         value, error = self._logpdf(points)
         return estimated(value, error) if error else value[()]
 
-    def pdf(self, points: Any) -> Any:
+    def pdf(self, points: ArrayLike) -> Any:
         logs = self.logpdf(points)
         return estimated(np.exp(logs), np.exp(logs) * np.expm1(logs.error)) if hasattr(logs, "error") else np.exp(logs)
 
-    def rvs(self, size: Any = None, random_state: Any = 0) -> Array:
+    def rvs(self, size: int | Sequence[int] | None = None, random_state: Seed = 0) -> Array:
         """Draws of shape (*size, dimension)."""
         sizes = () if size is None else size if isinstance(size, tuple | list) else (size,)
         shape = tuple(count("size", length, least=0) for length in sizes)
         total = count("The number of draws", int(np.prod(shape, dtype=object)), 0, DRAWN_VALUES // self.size)
         return self._draw(total, generator(random_state)).reshape(*shape, self.size)
 
-    def intervals(self, level: float = 0.95) -> Any:
+    def intervals(self, level: float = 0.95) -> Estimates:
         """Each coordinate's equal-tailed interval, with shape (size, 2)."""
         ends = [self.coordinate(i).interval(level) for i in range(self.size)]
         return estimated(ends, [list(map(error_of, pair)) for pair in ends])
 
-    def estimate(self, loss: Any = "mean", seed: Any = 0) -> Any:
+    def estimate(self, loss: Loss = "mean", seed: Seed = 0) -> Array:
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
         loss = read_loss(loss)
         if isinstance(loss, str):

@@ -1,5 +1,6 @@
 """A law on a cone, as numbers, assembled from its independent components."""
 
+from collections.abc import Iterable
 from functools import cached_property, reduce
 from typing import Any
 
@@ -13,7 +14,7 @@ from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.density import DRAWS
 from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
 from bvmsym.inference.quadrature.tabulated import convolved
-from bvmsym.laws.estimate import Estimate, error_of, estimated, to_float
+from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated, to_float
 from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.laws.vector import VectorLaw
@@ -93,10 +94,10 @@ class LimitLaw(VectorLaw):
         with np.errstate(over="ignore"):
             return Estimate(np.exp(log), np.exp(log) * np.expm1(log.error) if log.error else 0)
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimates:
         return self._moments[0]
 
-    def cov(self) -> Any:
+    def cov(self) -> Estimates:
         return self._moments[1]
 
     def _logpdf(self, points: Array) -> tuple[Array, float]:
@@ -112,7 +113,7 @@ class LimitLaw(VectorLaw):
         return self.exponent.constraints, self.exponent.slack
 
     @cached_property
-    def _rows(self) -> Any:
+    def _rows(self) -> Matrix:
         return self.factorisation.law.basis.whole.inverse()
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
@@ -163,5 +164,5 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
     return np.vstack(rows)
 
 
-def _floats(values: Any) -> Array:
+def _floats(values: Iterable[sympy.Expr]) -> Array:
     return np.array([to_float(sympy.S(value)) for value in values])

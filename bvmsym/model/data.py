@@ -1,13 +1,13 @@
 """Observed data: checked against the model, or drawn from it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ImpossibleDataError, InputError, OutsideDomainError
 from bvmsym.inputs.arguments import positive
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.phrases import listed
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.model import Model
@@ -22,7 +22,9 @@ class Observation:
     gamma: float
 
 
-def observe(model: Model, y: Any, counts: Any, sigma: Any, exposure: Any, gamma: Any) -> Observation:
+def observe(
+    model: Model, y: TableLike, counts: TableLike, sigma: ScalarLike, exposure: ScalarLike, gamma: ScalarLike
+) -> Observation:
     if (y is None) == (counts is None):
         raise InputError("Give either y with sigma, or counts.")
     name, given = ("y", y) if counts is None else ("counts", counts)
@@ -41,7 +43,7 @@ def observe(model: Model, y: Any, counts: Any, sigma: Any, exposure: Any, gamma:
     return Observation(values, scale, prior_scale(model, gamma))
 
 
-def noise_scale(model: Model, sigma: Any, exposure: Any, counted: bool) -> float:
+def noise_scale(model: Model, sigma: ScalarLike, exposure: ScalarLike, counted: bool) -> float:
     if not counted:
         return positive("sigma", sigma)
     if not isinstance(model.noise, PoissonNoise):
@@ -51,7 +53,7 @@ def noise_scale(model: Model, sigma: Any, exposure: Any, counted: bool) -> float
     return positive("exposure", 1 if exposure is None else exposure) ** -0.5
 
 
-def prior_scale(model: Model, gamma: Any) -> float:
+def prior_scale(model: Model, gamma: ScalarLike) -> float:
     return 1.0 if gamma is None and isinstance(model.prior, FlatPrior) else positive("gamma", gamma)
 
 
@@ -78,7 +80,7 @@ def check_possible(functions: ModelFunctions, y: Array) -> None:
         )
 
 
-def simulate(model: Model, x_true: Any, sigma: float, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+def simulate(model: Model, x_true: TableLike, sigma: float, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
     functions, x = model.lambdify(), model.per_unknown("x_true", x_true).floats
     C, d = model.tables["C"].floats, model.tables["d"].floats
     for row in np.flatnonzero(C @ x - d < -1e-12 * (abs(C) @ np.abs(x) + np.abs(d))):

@@ -96,7 +96,7 @@ def build(description: Mapping[str, Any]) -> Model:
     return Model(**given | {name: _part(name, given[name]) for name in KINDS if name in given})
 
 
-def _part(name: str, given: Any) -> Any:
+def _part(name: str, given: object) -> Any:
     if isinstance(given, str):
         if name == "prior" and given.strip().lower() not in KINDS[name]:
             return given

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from bvmsym.arrays import Indices
 from bvmsym.errors import ShapeError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import flag
 from bvmsym.inputs.floats import FLOATS
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.table import Table
 
 
@@ -24,7 +26,7 @@ class Domain(Frozen, ABC):
 class Polyhedron(Domain):
     """{x : Cx ≥ d}. It must have an interior. d is zero by default."""
 
-    def __init__(self, C: Any, d: Any = None) -> None:
+    def __init__(self, C: TableLike, d: TableLike | None = None) -> None:
         self._C = Table("C", C, 2)
         self._d = Table("d", np.zeros(self._C.shape[0], dtype=int) if d is None else d, 1)
         self._d.require(self._C.shape[:1], "one for each row of C")
@@ -53,7 +55,7 @@ class Reals(Domain):
 class Box(Domain):
     """lower ≤ x ≤ upper. Each is one value for all unknowns, or a list; None or an infinity means no bound."""
 
-    def __init__(self, lower: Any = None, upper: Any = None) -> None:
+    def __init__(self, lower: TableLike | None = None, upper: TableLike | None = None) -> None:
         self._sides = (_side("lower", lower, -np.inf), _side("upper", upper, np.inf))
 
     @property
@@ -92,21 +94,23 @@ class Monotone(Domain):
         return C, Table("d", np.zeros(p - first, dtype=int), 1)
 
 
-def _side(name: str, bounds: Any, open_end: float) -> tuple[Table, list[bool]]:
-    values = list(bounds) if np.iterable(bounds) and not isinstance(bounds, str) else [bounds]
+def _side(name: str, bounds: object, open_end: float) -> tuple[Table, list[bool]]:
+    values: list[Any] = list(bounds) if np.iterable(bounds) and not isinstance(bounds, str) else [bounds]
     if any(np.ndim(value) for value in values):
         raise ShapeError(f"{name} must be one number, or a list with one for each unknown.")
     present = [not (value is None or (_is_infinite(value) and float(value) == open_end)) for value in values]
     return Table(name, [value if there else 0 for value, there in zip(values, present, strict=True)], 1), present
 
 
-def _is_infinite(value: Any) -> bool:
+def _is_infinite(value: object) -> bool:
     if isinstance(value, str):
         return value.strip().lstrip("+-") == "inf"
     return bool(np.isinf(value)) if isinstance(value, FLOATS) else getattr(value, "is_infinite", False) is True
 
 
-def _rows(shape: tuple[int, int], rows: Any, columns: Any, values: Any) -> Table:
+def _rows(
+    shape: tuple[int, int], rows: Indices | list[int], columns: Indices | list[int], values: Indices | list[int]
+) -> Table:
     """C from its non-zero entries. Small ones are dense, which spares loading SciPy."""
     if shape[1] > 500 and shape[0]:
         from scipy import sparse

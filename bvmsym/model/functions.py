@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bvmsym.arrays import Array
 from bvmsym.errors import ShapeError
 from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
@@ -98,7 +99,7 @@ class ModelFunctions:
         return terms.numeric(derivative(terms.formula, *[eta] * order), [predictor], self.backend)
 
 
-def dense(matrix: Any) -> Any:
+def dense(matrix: Any) -> Array:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 

@@ -13,6 +13,7 @@ from bvmsym.algebra.fields.floats import Floats
 from bvmsym.errors import InputError, NotConvexError, ShapeError
 from bvmsym.frozen import Frozen, with_values, work_out
 from bvmsym.inputs.backends import Backend
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.reading import BlankReading, NumericReading, Reading
 from bvmsym.inputs.size import check_exact_size
 from bvmsym.inputs.table import Table
@@ -43,10 +44,10 @@ class Model(Frozen):
 
     def __init__(
         self,
-        A: Any,
+        A: TableLike,
         noise: str | Noise,
         prior: Prior | str | sympy.Expr | None = None,
-        offset: Any = None,
+        offset: TableLike | None = None,
         domain: Domain | None = None,
         names: Iterable[str] | None = None,
     ) -> None:
@@ -78,7 +79,7 @@ class Model(Frozen):
     def offset(self) -> sympy.ImmutableMatrix:
         return self.tables["offset"].to_sympy()
 
-    def per_row(self, name: str, values: Any) -> Table:
+    def per_row(self, name: str, values: TableLike) -> Table:
         """A table with an entry for each row of A. A lone number stands for all rows."""
         table = Table(name, values, 1)
         if table.shape == (1,) and (isinstance(values, str | sympy.Expr) or not np.iterable(values)):
@@ -86,7 +87,7 @@ class Model(Frozen):
         table.require((self.n,), "one for each row of A")
         return table
 
-    def per_unknown(self, name: str, values: Any) -> Table:
+    def per_unknown(self, name: str, values: TableLike) -> Table:
         table = Table(name, values, 1)
         table.require((self.p,), "one for each column of A")
         return table
@@ -134,7 +135,7 @@ class Model(Frozen):
         return f"<Model: A of shape {self.n} × {self.p}, {parts}>"
 
 
-def require_model(model: Any) -> Model:
+def require_model(model: object) -> Model:
     if not isinstance(model, Model):
         raise InputError(f"The model is a {type(model).__name__}. Build one with Model(A, noise, prior).")
     return model

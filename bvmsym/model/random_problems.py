@@ -1,16 +1,15 @@
 """Seeded random problems with small whole numbers, in which x* is planted and ties are common."""
 
-from typing import Any
-
 import numpy as np
 
 from bvmsym.inputs import caps
 from bvmsym.inputs.arguments import count, generator
+from bvmsym.inputs.given import Seed
 from bvmsym.model.model import Model
 from bvmsym.model.priors.quadratic import GaussianPrior
 
 
-def random_problem(p: int, seed: Any = 0, noise: str = "poisson", n: int | None = None) -> tuple[Model, list[int]]:
+def random_problem(p: int, seed: Seed = 0, noise: str = "poisson", n: int | None = None) -> tuple[Model, list[int]]:
     """A model and an x_true with p unknowns and p/2 rows, whose limit usually has all four scales.
 
     30% of A's entries are 1, 2 or 3. About a third of x* is zero, and the last row sees only zeros.

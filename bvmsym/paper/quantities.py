@@ -1,6 +1,6 @@
 """The quantities that the examples print, each read from any derivation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +34,9 @@ def entries(matrix: Matrix | sympy.MatrixBase) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def true_law(geometry: Geometry, k: int, c_value: sympy.Expr = c, xi: Any = None) -> NamedLaw | PointMass | None:
+def true_law(
+    geometry: Geometry, k: int, c_value: sympy.Expr = c, xi: tuple[sympy.Expr, ...] | None = None
+) -> NamedLaw | PointMass | None:
     """The true limit of the paper's first coordinate in block k, whatever Theorem 1 says of it."""
     limit, transform = geometry.limit, geometry.transform
     w = transform.V.blocks[k][:, :1] if k == PRIOR_CURVATURE else transform.rows[k][:1].T
@@ -46,7 +48,7 @@ def _block(letter: str, k: int, read: Callable[[Transform, int], sympy.MatrixBas
     return Quantity(f"${letter}{'₀₁₂₃'[k]}$", lambda geometry: entries(read(geometry.transform, k)))
 
 
-def _counted(indices: Any) -> frozenset[int]:
+def _counted(indices: Iterable[int]) -> frozenset[int]:
     return frozenset(int(i) + 1 for i in indices)
 
 

@@ -39,7 +39,7 @@ SCOPE = Paragraph(
 )
 
 
-def shown(value: Any) -> Paragraph:
+def shown(value: object) -> Paragraph:
     if value is None:
         return Paragraph("none")
     if isinstance(value, bool):
@@ -47,7 +47,7 @@ def shown(value: Any) -> Paragraph:
     return Paragraph(value if isinstance(value, str) else _math(value))
 
 
-def _math(value: Any) -> Math:
+def _math(value: object) -> Math:
     if isinstance(value, Approximately):
         return _measurement(value.value, 0)
     if isinstance(value, Near):

@@ -2,7 +2,6 @@
 
 import sys
 from abc import ABC, abstractmethod
-from typing import Any
 
 from bvmsym.present.documents.document import Document
 from bvmsym.present.documents.spelling import holds_notation
@@ -31,6 +30,6 @@ class Shown(ABC):
         """In ASCII where standard output could not print the notation."""
         return to_text(self.document(), ascii=not holds_notation(sys.stdout))
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         document = self.document()
         return {"text/plain": to_text(document), "text/markdown": to_markdown(document, level=3, dollars=True)}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bvmsym.inputs.given import Loss
 from bvmsym.laws.losses import QuantileLoss
 from bvmsym.present.documents.document import Content, Document, Grid, Math, Paragraph, Section
 from bvmsym.present.documents.numbers import number, rounded
@@ -72,7 +73,7 @@ def quantities(replicates: Replicates) -> list[Math]:
     return [Math("wᵀ(x − x*)/", design.marginal.scale)]
 
 
-def loss_name(loss: Any) -> str:
+def loss_name(loss: Loss) -> str:
     return (
         loss if isinstance(loss, str) else f"{loss.level:g} quantile" if isinstance(loss, QuantileLoss) else "estimator"
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError, OutsideDomainError
@@ -14,6 +15,7 @@ from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.posterior import RawPosterior
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.inference.sparse.posterior import SparsePosterior
+from bvmsym.inputs.given import TableLike
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.law import LimitLaw
 from bvmsym.theory.basis import Basis
@@ -64,7 +66,7 @@ def limit_law(geometry: Geometry, raw: RawPosterior, seed: int) -> DrawnLaw:
 class _ImageLimit(DrawnLaw):
     """The limit forgets the bound on each bright pixel, so at a finite exposure it can reach below zero."""
 
-    def functional(self, w: Any) -> Sampled:
+    def functional(self, w: TableLike) -> Sampled:
         law, row = super().functional(w), np.asarray(w, dtype=float)
         return _Possible(law, 0 if row.min() >= 0 else -np.inf, 0 if row.max() <= 0 else np.inf)
 
@@ -79,7 +81,7 @@ class _Possible(Sampled):
         super().__init__(law.draws, law.support)
         self._possible = low, high
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> Any:
         return self._checked(super().ppf(q))
 
     def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:

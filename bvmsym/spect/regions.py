@@ -13,7 +13,8 @@ from bvmsym.errors import InputError, ShapeError
 from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.posterior import RawPosterior
 from bvmsym.inference.sparse.target import Target
-from bvmsym.laws.estimate import Estimate
+from bvmsym.inputs.given import TableLike
+from bvmsym.laws.estimate import Estimate, error_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Reading:
         return abs(self.shift) + self.shift.error > 1 or self.prior_share > 0.5
 
 
-def mean_of(region: Any, shape: tuple[int, int]) -> Array:
+def mean_of(region: TableLike, shape: tuple[int, int]) -> Array:
     """The weights that average a mask, or a list of (row, column) pairs."""
     given = np.asarray(region)
     listed = isinstance(region, list | tuple) and all(isinstance(item, tuple) for item in region)
@@ -66,7 +67,7 @@ class Reader:
         if self.stronger is not None:
             moved = Sampled(self.stronger[..., used] @ w[used]).mean()
             move = (moved - mean) / sd
-            shift = Estimate(move, np.linalg.norm([moved.error, mean.error, move * sd.error]) / sd)
+            shift = Estimate(move, np.linalg.norm([error_of(moved), error_of(mean), move * error_of(sd)]) / sd)
         return Reading(law, contrast, shift, self._share(w))
 
     @cached_property

@@ -6,6 +6,7 @@ import numpy as np
 
 from bvmsym.errors import InputError, TooLargeError
 from bvmsym.inputs.arguments import count, positive
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.table import Table
 
 MOST_ENTRIES = 60_000_000
@@ -17,7 +18,7 @@ def system_matrix(
     bins: int = 52,
     pixel_width: float = 0.64,
     bin_width: float = 0.57,
-    attenuation: Any = None,
+    attenuation: TableLike | None = None,
     decay: float = 0.0,
 ) -> Any:
     """A sparse A, with a row for each angle and bin, and a column for each pixel in row-major order.
@@ -56,7 +57,7 @@ def system_matrix(
     return sparse.vstack(views, format="csr")
 
 
-def _read_map(attenuation: Any, size: int) -> np.ndarray:
+def _read_map(attenuation: TableLike, size: int) -> np.ndarray:
     table = Table("attenuation", attenuation, 2)
     table.require((size, size), "one for each pixel")
     if table.floats.min() < 0:

@@ -12,6 +12,7 @@ import sympy
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inputs.arguments import positive, read_c
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.table import Table, exact_scalar
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
 from bvmsym.progress import spread
@@ -33,7 +34,7 @@ class Path:
         return float(self.gamma.xreplace({sigma: sympy.Float(value)}))
 
 
-def read_path(c: Any = None, gamma: Any = None) -> Path:
+def read_path(c: ScalarLike | None = None, gamma: ScalarLike | None = None) -> Path:
     if gamma is None:
         value = read_c(0 if c is None else c)
         if not value.is_number:
@@ -54,7 +55,7 @@ def read_path(c: Any = None, gamma: Any = None) -> Path:
     return Path(formula, limit)
 
 
-def read_sigmas(sigmas: Any) -> Array:
+def read_sigmas(sigmas: TableLike) -> Array:
     """From the largest down."""
     values = np.logspace(-2, -7, 6) if sigmas is None else Table("sigmas", sigmas, 1).floats
     if not len(values):
@@ -83,7 +84,7 @@ class Study:
 
 
 def study(
-    derivation: Derivation, sigmas: Any, path: Path, xi: Array, seed: Any, draws: int, executor: Executor | None
+    derivation: Derivation, sigmas: TableLike, path: Path, xi: Array, seed: int, draws: int, executor: Executor | None
 ) -> Study:
     points = [(value, positive("gamma", path.at(value))) for value in read_sigmas(sigmas).tolist()]
     job: Callable[[tuple[float, float]], Any] = partial(_measure, derivation, path.c, xi, seed, draws)
@@ -92,7 +93,7 @@ def study(
 
 
 def _measure(
-    derivation: Derivation, c: sympy.Expr | None, xi: Array, seed: Any, draws: int, point: tuple[float, float]
+    derivation: Derivation, c: sympy.Expr | None, xi: Array, seed: int, draws: int, point: tuple[float, float]
 ) -> tuple[Distance, Distance | None]:
     geometry = derivation.geometry
     coordinates = Coordinates(derivation, geometry.limit)

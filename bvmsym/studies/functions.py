@@ -8,8 +8,10 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Array
 from bvmsym.inputs.arguments import positive, read_c, read_xi
 from bvmsym.inputs.backends import Backend, numbers
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.law import LimitLaw
 from bvmsym.model.functions import ModelFunctions
@@ -30,10 +32,10 @@ class DerivedFunctions(ModelFunctions):
         self._posterior = lru_cache(8)(lambda s, g, xi: self._coordinates.posterior(s, g, numbers(xi, "numpy")))
 
     @cached_property
-    def x_star(self) -> Any:
+    def x_star(self) -> Array:
         return self._numbers(self._geometry.solution.x_star)[:, 0]
 
-    def kkt_residual(self, x: Any, lam: Any, zeta: Any) -> Any:
+    def kkt_residual(self, x: TableLike, lam: TableLike, zeta: TableLike) -> Array:
         """∇g - Aᵀλ - Cᵀζ, A(x - x_true) and min(ζ, Cx - d), end to end. It is zero just where (14) holds."""
         truth = self._geometry.truth
         A, C, d, x_true = map(self._numbers, (truth.model.A, truth.model.C, truth.model.d, truth.x_true))
@@ -41,24 +43,24 @@ class DerivedFunctions(ModelFunctions):
         parts = self.grad_g(x) - lam @ A - zeta @ C, (x - x_true[:, 0]) @ A.T, np.minimum(zeta, x @ C.T - d[:, 0])
         return np.concatenate([np.broadcast_to(part, parts[0].shape[:-1] + part.shape[-1:]) for part in parts], axis=-1)
 
-    def to_x(self, u: Any, sigma: Any, gamma: Any, paper: bool = False) -> Any:
+    def to_x(self, u: TableLike, sigma: ScalarLike, gamma: ScalarLike, paper: bool = False) -> Array:
         """x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃, or with `paper` the same in V and v."""
         law = self._law(paper)
         return self.x_star + (self._u(u) * self._scales(law, sigma, gamma)) @ self._numbers(law.basis.whole).T
 
-    def to_u(self, x: Any, sigma: Any, gamma: Any, paper: bool = False) -> Any:
+    def to_u(self, x: TableLike, sigma: ScalarLike, gamma: ScalarLike, paper: bool = False) -> Array:
         """The inverse of `to_x`: with `paper`, the transform (20)."""
         law = self._law(paper)
         return (self._x(x) - self.x_star) @ self._numbers(law.basis.whole.inverse()).T / self._scales(law, sigma, gamma)
 
-    def in_support(self, u: Any, c: Any = 0, paper: bool = False) -> Any:
+    def in_support(self, u: TableLike, c: ScalarLike = 0, paper: bool = False) -> Any:
         """Membership of the limit's cone, or with `paper` of V*."""
         law = self._law(paper)
         rows = self._numbers(law.rows) * numbers(law.basis.factors, self.backend)
         rows[law.moves_with_c] *= numbers([read_c(c)], self.backend)[0]
         return (self._u(u) @ rows.T >= 0).all(axis=-1)
 
-    def limit_exponent(self, u: Any, c: Any = 0, xi: Any = 0) -> Any:
+    def limit_exponent(self, u: TableLike, c: ScalarLike = 0, xi: TableLike = 0) -> Any:
         """φ(u)."""
         law, u = self._geometry.limit, self._u(u)
         settings = read_c(c), read_xi(xi, self.n)
@@ -68,13 +70,13 @@ class DerivedFunctions(ModelFunctions):
         scaled = u * numbers(law.basis.factors, self.backend)
         return u @ linear + ((scaled @ self._numbers(law.precision)) * scaled).sum(axis=-1) / 2
 
-    def limit_density(self, u: Any, c: Any = 0, xi: Any = 0) -> Any:
+    def limit_density(self, u: TableLike, c: ScalarLike = 0, xi: TableLike = 0) -> Any:
         """Normalised. The constant is a float in either backend, with the error that `d.limit.at` reports."""
         constant = self._limit(read_c(c), read_xi(xi, self.n)).log_mass
         exponent = np.where(self.in_support(u, c), self.limit_exponent(u, c, xi) + constant.value, np.inf)
         return (np.exp if self.backend == "numpy" else np.frompyfunc(mpmath.exp, 1, 1))(-exponent)
 
-    def posterior_exponent(self, u: Any, sigma: Any, gamma: Any, xi: Any = 0) -> Any:
+    def posterior_exponent(self, u: TableLike, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike = 0) -> Any:
         """[h_Y(x) - h_Y(x*)]/σ² at the x that u stands for, with no digits lost however small σ is."""
         noise = read_xi(xi, self.n)
         scales = positive("sigma", sigma), positive("gamma", gamma)
@@ -97,13 +99,13 @@ class DerivedFunctions(ModelFunctions):
     def _law(self, paper: bool) -> ConeLaw:
         return self._geometry.transform.law if paper else self._geometry.limit
 
-    def _u(self, u: Any) -> Any:
+    def _u(self, u: TableLike) -> Array:
         return self.points(u, self.p, "u")
 
     def _numbers(self, matrix: Matrix) -> Any:
         return matrix.floats if self.backend == "numpy" else numbers(matrix.to_sympy(), "mpmath")
 
-    def _scales(self, law: ConeLaw, sigma: Any, gamma: Any) -> Any:
+    def _scales(self, law: ConeLaw, sigma: ScalarLike, gamma: ScalarLike) -> Any:
         positive("sigma", sigma)
         positive("gamma", gamma)
         s, g = numbers([sigma, gamma], self.backend)

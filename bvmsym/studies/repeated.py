@@ -3,14 +3,15 @@
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.inference.chains.sampled import proportion_error
 from bvmsym.inference.law import DensityLaw
+from bvmsym.inputs.given import Loss
 from bvmsym.laws.estimate import Estimate, Estimates, estimated
 from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.limit.functional import Marginal
@@ -31,7 +32,7 @@ class Design:
     """The functional that is estimated, or None for all the limit's coordinates."""
     sigma: float
     gamma: float
-    loss: Any
+    loss: Loss
     level: float
 
 
@@ -98,8 +99,8 @@ def _analyse(design: Design, tasks: list[tuple[Array, int]]) -> Array:
         limit = true.limit(sympy.Float(design.sigma / design.gamma**2))
         if design.marginal is None:
             vectors = DensityLaw(true.density, true.exponent, np.zeros(limit.size)), limit
-            intervals = [law.intervals(design.level) for law in vectors]
-            estimates = [law.estimate(design.loss, seed) for law in vectors]
+            intervals: list[ArrayLike] = [law.intervals(design.level) for law in vectors]
+            estimates: list[ArrayLike] = [law.estimate(design.loss, seed) for law in vectors]
         else:
             marginal = replace(design.marginal, factorisation=limit.factorisation)
             laws: list[ScalarLaw] = [true.marginal(marginal), limit.marginal(marginal)]

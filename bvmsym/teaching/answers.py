@@ -33,7 +33,7 @@ class Reader:
         self.has_rounding = False
         """Whether the answer holds a computed float whose exact value was not recognised."""
 
-    def formula(self, given: Any, more: Names | None = None) -> sympy.Expr:
+    def formula(self, given: object, more: Names | None = None) -> sympy.Expr:
         """In the problem's symbols, and those of `more`. Text must have passed through `plain`."""
         # A parameter that would print like one of the library's letters is printed with a prime.
         primed = {f"{name}prime": value for name, value in self.parameters.items()}
@@ -49,7 +49,7 @@ class Reader:
             raise InputError(f"{self.part} holds {quoted(name)}, which is not one of the problem's symbols.")
         return value.xreplace(meant)
 
-    def vector(self, given: Any, size: int, labels: Sequence[str] = ()) -> list[sympy.Expr]:
+    def vector(self, given: object, size: int, labels: Sequence[str] = ()) -> list[sympy.Expr]:
         """`labels` are names that the entries have besides their numbers."""
         if isinstance(given, str):
             given = self._typed_vector(_numbered(plain(given), labels), size)
@@ -63,7 +63,7 @@ class Reader:
             )
         return entries.tolist()
 
-    def blocks(self, given: Any, p: int, by_rows: bool) -> tuple[Entries, list[int] | None]:
+    def blocks(self, given: object, p: int, by_rows: bool) -> tuple[Entries, list[int] | None]:
         """A matrix whose columns are the directions, with the width of each block where the answer parts them."""
         if isinstance(given, str):
             given = _typed_blocks(given)
@@ -82,7 +82,7 @@ class Reader:
         widths = [part.shape[1] for part in parts]
         return np.hstack(parts), widths if is_parted or (len(widths) == 4 and widths != [1] * 4) else None
 
-    def _block(self, given: Any, p: int, by_rows: bool) -> Entries:
+    def _block(self, given: object, p: int, by_rows: bool) -> Entries:
         given = self._typed_matrix(_unlabelled(plain(given))) if isinstance(given, str) else given
         if given is None or _is_empty(given):
             return np.empty((p, 0), dtype=object)
@@ -125,17 +125,16 @@ class Reader:
             raise ShapeError(f"{self.part} gives the entries {sorted(indexed)}, but needs all {size}.")
         return np.array([indexed[k] for k in sorted(indexed)], dtype=object)
 
-    def _entries(self, given: Any, axes: int) -> Entries:
-        table = Table(
-            self.part, self._resolved(np.atleast_1d(given) if getattr(given, "ndim", 1) == 0 else given), axes
-        )
+    def _entries(self, given: object, axes: int) -> Entries:
+        listed = np.asarray(given).reshape(1) if getattr(given, "ndim", 1) == 0 else given
+        table = Table(self.part, self._resolved(listed), axes)
         entries = np.frompyfunc(lambda value: self.formula(to_sympy(value)), 1, 1)(table.exact)
         for place, value in table.noisy:
             size = max(abs(float(entry)) for entry in entries.flat if entry.is_number)
             entries[place] = self._recognised(float(value), size * rounding_reach(value), entries[place])
         return entries
 
-    def _resolved(self, given: Any) -> Any:
+    def _resolved(self, given: object) -> Any:
         """The same nested lists, with each piece of text read."""
         if isinstance(given, str):
             return printed_float(text := plain(given)) or self.formula(text)
@@ -223,11 +222,11 @@ def _typed_blocks(text: str) -> Any:
     return text
 
 
-def _is_empty(given: Any) -> bool:
+def _is_empty(given: object) -> bool:
     return 0 in getattr(given, "shape", (len(given) if isinstance(given, list | tuple) else 1,))
 
 
-def _is_block(item: Any) -> bool:
+def _is_block(item: object) -> bool:
     """Whether an item of a list is more than a row of a matrix."""
     nested = isinstance(item, list | tuple) and any(isinstance(entry, list | tuple) for entry in item)
     return item is None or nested or _is_empty(item) or len(getattr(item, "shape", ())) == 2

@@ -48,7 +48,7 @@ class ConeReader:
                 self._meanings |= {OwnSymbol(f"{letter}{k}_{i}"): (one,) for i, one in enumerate(block, 1)}
         self._names = {"c": c, c_name: c} | {symbol.name: symbol for symbol in self._meanings}
 
-    def forms(self, given: Any) -> Iterator[sympy.Expr]:
+    def forms(self, given: object) -> Iterator[sympy.Expr]:
         if isinstance(given, str):
             yield from self._from_text(given)
         elif isinstance(given, sympy.Rel):
@@ -120,7 +120,7 @@ class ConeReader:
             for form in self._entrywise(left - right):
                 yield from (way * form for way in WAYS[sign.strip("=") or "="])
 
-    def _side(self, side: Any) -> sympy.Expr:
+    def _side(self, side: object) -> sympy.Expr:
         try:
             return self.reader.formula(side.strip() if isinstance(side, str) else side, self._names)
         except InputError as error:

@@ -10,7 +10,7 @@ import sympy
 from bvmsym.algebra.cones.cone import follows_from
 from bvmsym.algebra.fields.field import Field, OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, stack
-from bvmsym.arrays import Indices
+from bvmsym.arrays import Indices, Mask
 from bvmsym.errors import InputError
 from bvmsym.symbols import c
 from bvmsym.theory.basis import Basis
@@ -70,7 +70,7 @@ class RightCone:
     levels: Sequence[int]
 
     @classmethod
-    def papers(cls, V: Coordinates, bound: Any) -> "RightCone":
+    def papers(cls, V: Coordinates, bound: Mask) -> "RightCone":
         """V* by (22), with v₂ ≥ 0 and v₃ ≥ 0. `bound` marks the unknowns in S*."""
         bounds, slopes = V.columns[bound], V.block >= 2
         moves = {k: bounds[:, V.block == k].nonzero_rows() for k in (1, 3, 0)}

@@ -38,7 +38,7 @@ class Live:
             self._paint()
             self.canvas.blit()
 
-    def _after_draw(self, event: Any) -> None:
+    def _after_draw(self, event: object) -> None:
         if not self.canvas.is_saving():
             self._background = self.canvas.copy_from_bbox(self.figure.bbox)
             self._paint()

@@ -1,7 +1,5 @@
 """Check my answer."""
 
-from typing import Any
-
 import ipywidgets as ipw
 
 from bvmsym.api.derivation import Derivation
@@ -39,7 +37,7 @@ class AnswerChecker(Pictured):
         statement = ipw.HTMLMath(to_html(worked.excerpt(derivation, worked.setup.statement)))
         super().__init__([statement, row(*self.boxes.values()), self.message, self.marks])
 
-    def _mark(self, _: Any) -> None:
+    def _mark(self, _: object) -> None:
         """A box that cannot be read has its message shown, and the others keep their marks."""
         self.message.value = self.marks.value = ""
         answer = {name: box.value for name, box in self.boxes.items() if box.value.strip()}

@@ -1,8 +1,7 @@
 """A browser for the paper's claims."""
 
-from typing import Any
-
 import ipywidgets as ipw
+from traitlets import Bunch
 
 from bvmsym.paper.claim import check
 from bvmsym.paper.claims import all_claims
@@ -28,7 +27,7 @@ class ClaimsBrowser(Pictured):
         super().__init__([row(ipw.VBox([self.filter, self.choice]), self.detail), self.message])
         self._list(None)
 
-    def _list(self, _: Any) -> None:
+    def _list(self, _: object) -> None:
         labels = FILTERS[self.filter.value]
         listed = [claim for claim in self._claims.values() if not labels or claim.label in labels]
         self.choice.options = [
@@ -36,7 +35,7 @@ class ClaimsBrowser(Pictured):
         ]
         self.choice.index = 0
 
-    def _explain(self, change: Any) -> None:
+    def _explain(self, change: Bunch) -> None:
         with self.message.catching():
             if change["new"] is not None:
                 self.detail.value = to_html(explained(check(self._claims[change["new"]])))

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import ipywidgets as ipw
+from traitlets import Bunch
 
 from bvmsym.inputs.typed import as_typed, typed_matrix, typed_vector
 from bvmsym.model.description import describe, plain
@@ -49,11 +50,11 @@ class Inputs:
         self.preset.value = next((name for name in EXAMPLES if preset(name) == problem), OWN)
         self._quiet = False
 
-    def _chosen(self, change: Any) -> None:
+    def _chosen(self, change: Bunch) -> None:
         if not self._quiet and change["new"] != OWN:
             self._changed(lambda: preset(change["new"]))
 
-    def _prior_changed(self, change: Any) -> None:
+    def _prior_changed(self, change: Bunch) -> None:
         if not self._quiet:
             p, self._quiet = len(self._problem["x_true"]), True
             defaults = {
@@ -65,7 +66,7 @@ class Inputs:
             self._quiet = False
             self._edited(change)
 
-    def _edited(self, _: Any) -> None:
+    def _edited(self, _: object) -> None:
         if not self._quiet:
             self._changed(self._read)
 

@@ -1,11 +1,12 @@
 """The functions that open the widgets. ipywidgets and matplotlib load only when one is called."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bvmsym.api.derivation import Derivation
 from bvmsym.api.tomography import Scan
 from bvmsym.errors import InputError
+from bvmsym.inputs.given import TableLike
 from bvmsym.model.model import Model, require_model
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def explore(
     model: Model | str = "example-2.1",
-    x_true: Any = None,
+    x_true: TableLike | None = None,
     views: str | Sequence[str] = ("geometry", "comparison", "atlas", "solution"),
 ) -> "Explorer":
     """Linked, live views of one problem. Drag x0 or x_true, or edit the boxes.

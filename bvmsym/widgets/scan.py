@@ -4,10 +4,12 @@ from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
+from matplotlib.backend_bases import MouseEvent
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 from bvmsym.api.tomography import Scan
+from bvmsym.inputs.given import TableLike
 from bvmsym.present.figures.style import SCALE_COLOURS, new_figure
 from bvmsym.present.figures.tomography import draw_image
 from bvmsym.present.printers.html import to_html
@@ -38,7 +40,7 @@ class ScanViewer(Pictured):
         super().__init__([self.live.canvas, self.limit, self.message, self.table])
         self.choose(self.mask)
 
-    def choose(self, region: Any) -> None:
+    def choose(self, region: TableLike) -> None:
         self.message.value = ""
         with self.message.catching():
             w = self.scan.weights(region)
@@ -65,16 +67,19 @@ class ScanViewer(Pictured):
     def _mark(self, axes: Any) -> Any:
         return axes.imshow(np.where(self.mask, 1, np.nan), cmap="Oranges", vmin=0, vmax=1.5, alpha=0.75)
 
-    def _press(self, event: Any) -> None:
-        self._points = [(event.xdata, event.ydata)] if event.inaxes is self.axes else []
+    def _where(self, event: MouseEvent) -> tuple[float, float]:
+        return event.xdata or 0.0, event.ydata or 0.0
 
-    def _move(self, event: Any) -> None:
+    def _press(self, event: MouseEvent) -> None:
+        self._points = [self._where(event)] if event.inaxes is self.axes else []
+
+    def _move(self, event: MouseEvent) -> None:
         if self._points and event.inaxes is self.axes:
-            self._points.append((event.xdata, event.ydata))
+            self._points.append(self._where(event))
             self._trace.set_data(*np.transpose(self._points))
             self.live.repaint([self._trace], False)
 
-    def _release(self, _: Any) -> None:
+    def _release(self, _: object) -> None:
         points, self._points = self._points, []
         if points:
             centres = np.indices(self.scan.shape)[::-1].reshape(2, -1).T

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 from itertools import combinations
-from typing import Any
 
 import ipywidgets as ipw
+from traitlets import Bunch
 
 from bvmsym.widgets.parts import FIT, row, sized
 from bvmsym.widgets.state import PATHS, State
@@ -81,7 +81,7 @@ class Settings:
             widget.layout.display = None if shown else "none"
         self._quiet = False
 
-    def _played(self, change: Any) -> None:
+    def _played(self, change: Bunch) -> None:
         if not self._quiet:
             self.sigma.value = 10 ** (LARGEST - STEP * change["new"])
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bvmsym.errors import InputError, TooLargeError
+from bvmsym.inputs.given import TableLike
 from bvmsym.model.description import as_python, build, describe, plain
 from bvmsym.model.model import Model
 from bvmsym.present.figures.scene import Scene
@@ -62,7 +63,7 @@ class State:
         )
 
 
-def initial(model: Model, x_true: Any) -> State:
+def initial(model: Model, x_true: TableLike) -> State:
     if model.p > MOST_UNKNOWNS or model.n > 10 * MOST_UNKNOWNS:
         raise TooLargeError(
             f"The explorer is for up to {MOST_UNKNOWNS} unknowns and {10 * MOST_UNKNOWNS} rows. Use bvm.derive."

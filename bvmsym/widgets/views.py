@@ -6,6 +6,7 @@ from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
+from matplotlib.backend_bases import MouseEvent
 
 from bvmsym.errors import BvmError
 from bvmsym.inputs.table import Table
@@ -46,16 +47,16 @@ class Dragging:
         ):
             self.live.canvas.mpl_connect(f"{name}_event", handler)
 
-    def grabbed(self, event: Any) -> str | None:
+    def grabbed(self, event: MouseEvent) -> str | None:
         raise NotImplementedError
 
-    def _press(self, event: Any) -> None:
+    def _press(self, event: MouseEvent) -> None:
         self.held, self._ties = self.grabbed(event) if event.inaxes is self.axes else None, None
         if self.held is not None:
             with suppress(BvmError):  # without an atlas there are only round numbers to snap to
                 self._ties = plane_chart(self.state.problem, self.held, self.state.plane)
 
-    def _move(self, event: Any) -> None:
+    def _move(self, event: MouseEvent) -> None:
         name = self.held
         if name is not None and event.inaxes is self.axes:
             reach = SNAP * self.live.canvas.device_pixel_ratio * np.ptp(self.axes.get_xlim()) / self.axes.bbox.width
@@ -64,7 +65,7 @@ class Dragging:
                 lambda: with_entries(problem, name, plane, snapped((event.xdata, event.ydata), reach, self._ties)), self
             )
 
-    def _release(self, _: Any) -> None:
+    def _release(self, _: object) -> None:
         self.held = None
 
 
@@ -77,7 +78,7 @@ class Geometry(Dragging):
         self.state = state
         self.live.repaint(self.view.moving, self.view.update(state.scene, hold=self.held is not None))
 
-    def grabbed(self, event: Any) -> str | None:
+    def grabbed(self, event: MouseEvent) -> str | None:
         points = marked_points(self.state.scene)
         gaps = {
             name: np.hypot(*(self.axes.transData.transform(points[name]) - (event.x, event.y)))
@@ -113,10 +114,10 @@ class Atlas(Dragging):
             self.view.point.set_data(*point[:, None])
             self.live.repaint([self.view.point], redrawn)
 
-    def grabbed(self, event: Any) -> str | None:
+    def grabbed(self, event: MouseEvent) -> str | None:
         return self.varied
 
-    def _press(self, event: Any) -> None:
+    def _press(self, event: MouseEvent) -> None:
         super()._press(event)
         self._move(event)
 

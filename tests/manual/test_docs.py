@@ -7,9 +7,11 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = sorted((ROOT / "tests" / "data" / "released").glob("*.md"))
+"""The snippets in the manual of version 0.1.0, whose programs must keep their results."""
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda page: f"{page.parent.name}/{page.name}")
 def test_snippets_give_what_they_show_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
@@ -24,3 +26,20 @@ def test_snippets_give_what_they_show_and_links_lead_somewhere(page, tmp_path, m
 def test_the_reference_is_current():
     expected = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
     assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8").strip() == expected.strip()
+
+
+def signatures(text):
+    """Each name in a reference, under its heading, with its parameters."""
+    found, owner = {}, ""
+    for mark, name, parameters in re.findall(r"^(###|-) `(\w+)(?:\((.*?)\))?`", text, re.MULTILINE):
+        owner = name if mark == "###" else owner
+        found[name if mark == "###" or name.endswith("Error") else f"{owner}.{name}"] = parameters
+    return found
+
+
+def test_each_released_name_takes_what_it_took_or_is_in_the_changelog():
+    old = signatures((ROOT / "tests" / "data" / "released" / "reference.txt").read_text(encoding="utf-8"))
+    new = signatures((ROOT / "docs" / "reference.md").read_text(encoding="utf-8"))
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    changed = [name for name in old if name not in new or not new[name].startswith(old[name])]
+    assert [name for name in changed if f"`{name}`" not in changelog] == []

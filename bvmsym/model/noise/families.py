@@ -7,7 +7,9 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.field import Entries
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table, exact_scalar, positive_entries, symmetric
 from bvmsym.model.noise.links import defined_on, eta, formula_in, mu, slope_sign, smooth
@@ -26,7 +28,9 @@ class GaussianNoise(Noise):
         given the rows before it.
     """
 
-    def __init__(self, variances: Any = None, covariance: Any = None, link: Any = "identity") -> None:
+    def __init__(
+        self, variances: TableLike | None = None, covariance: TableLike | None = None, link: ScalarLike = "identity"
+    ) -> None:
         if variances is not None and covariance is not None:
             raise InputError("Give variances or a covariance, and not both.")
         self._covariance = None if covariance is None else symmetric(Table("covariance", covariance, 2))
@@ -45,7 +49,7 @@ class GaussianNoise(Noise):
     def whitened(self, read: Reading, rows: Any) -> Any:
         return rows if self._covariance is None else self._factors(read)[0] @ rows
 
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         read, n = NumericReading(), mean.shape[-1]
         errors = np.sqrt(self.constants(read, n).get(dispersion, 1)) * rng.standard_normal(mean.shape)
         return mean + sigma * (errors if self._covariance is None else errors @ np.linalg.inv(self._in_floats[0]).T)
@@ -76,10 +80,10 @@ class GaussianNoise(Noise):
 class PoissonNoise(Noise):
     """Y/σ² ~ Poisson(mean/σ²), with f̃ = μ - y log μ."""
 
-    def __init__(self, link: Any = "identity") -> None:
+    def __init__(self, link: ScalarLike = "identity") -> None:
         super().__init__("Poisson", mu - y * sympy.log(mu), mu, sympy.Interval(0, sympy.oo), link)
 
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         rate = mean / sigma**2
         normal = mean + sigma * np.sqrt(mean) * rng.standard_normal(mean.shape)
         return np.where(rate < EXACT_COUNTS, rng.poisson(np.minimum(rate, EXACT_COUNTS)) * sigma**2, normal)
@@ -92,7 +96,7 @@ class BinomialNoise(Noise):
     "logit", the link may be named "probit", "cloglog", "loglog" or "cauchit".
     """
 
-    def __init__(self, trials: Any = None, link: Any = "identity") -> None:
+    def __init__(self, trials: TableLike | None = None, link: ScalarLike = "identity") -> None:
         self.positive = self.tables = () if trials is None else (positive_entries(Table("trials", trials, 1)),)
         v = dispersion if self.tables else sympy.S.One
         loss = -y * sympy.log(mu) / v - (1 - y) * sympy.log(1 - mu) / v
@@ -101,7 +105,7 @@ class BinomialNoise(Noise):
     def constants(self, read: Reading, n: int) -> dict[sympy.Symbol, Entries]:
         return {dispersion: read.constant(1, n) / read.entries(table) for table in self.tables}
 
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         trials = np.asarray((self.tables[0].floats if self.tables else 1.0) / sigma**2)
         if (np.abs(trials - np.rint(trials)) > 1e-9 * trials).any():
             raise InputError(f"sigma = {sigma:g} means {trials.flat[0]:g} trials, which is not a whole number.")
@@ -113,10 +117,10 @@ class BinomialNoise(Noise):
 class GammaNoise(Noise):
     """Y is Gamma with shape 1/σ², with f̃ = y/μ + log μ. With the identity link that is not convex."""
 
-    def __init__(self, link: Any = "identity") -> None:
+    def __init__(self, link: ScalarLike = "identity") -> None:
         super().__init__("gamma", y / mu + sympy.log(mu), mu**2, sympy.Interval.open(0, sympy.oo), link)
 
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         return rng.gamma(sigma**-2, mean * sigma**2)
 
 
@@ -131,7 +135,9 @@ class ExponentialFamily(Noise):
 
     is_distribution = False
 
-    def __init__(self, b: Any, c: Any, means: tuple[Any, Any] | None = None, link: Any = "identity") -> None:
+    def __init__(
+        self, b: ScalarLike, c: ScalarLike, means: tuple[Any, Any] | None = None, link: ScalarLike = "identity"
+    ) -> None:
         b, c = (smooth(formula_in(value, name, mu), name) for name, value in (("b", b), ("c", c)))
         if sympy.simplify(c.diff(mu) - mu * b.diff(mu)) != 0:
             raise InputError(
@@ -154,7 +160,7 @@ class ExponentialFamily(Noise):
 class SubbotinNoise(Noise):
     """The power exponential law of Section 3.1, with f̃ = |y - μ|^β, and σ² as its τ. It has a limit only for β = 2."""
 
-    def __init__(self, beta: Any, link: Any = "identity") -> None:
+    def __init__(self, beta: ScalarLike, link: ScalarLike = "identity") -> None:
         self.beta = exact_scalar(beta, "beta")
         if not (self.beta.is_Rational and 0 < self.beta <= 20):
             raise InputError(f"beta is {self.beta}, but must be a rational number above 0, and at most 20.")
@@ -169,7 +175,7 @@ class SubbotinNoise(Noise):
     def width(self, sigma: float) -> float:
         return sigma ** float(2 / self.beta)
 
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         size = (sigma**2 * rng.gamma(float(1 / self.beta), size=mean.shape)) ** float(1 / self.beta)
         return mean + size * rng.choice([-1, 1], mean.shape)
 
@@ -177,7 +183,7 @@ class SubbotinNoise(Noise):
 FAMILIES = {"gaussian": GaussianNoise, "poisson": PoissonNoise, "binomial": BinomialNoise, "gamma": GammaNoise}
 
 
-def family(noise: Any, n: int) -> Noise:
+def family(noise: object, n: int) -> Noise:
     if isinstance(noise, str) and noise.strip().lower() in FAMILIES:
         return FAMILIES[noise.strip().lower()]()
     if not isinstance(noise, Noise):
@@ -187,7 +193,7 @@ def family(noise: Any, n: int) -> Noise:
     return noise
 
 
-def _end(value: Any, side: int) -> sympy.Expr:
+def _end(value: ScalarLike, side: int) -> sympy.Expr:
     return side * sympy.oo if value is None or value == side * np.inf else exact_scalar(value, "means")
 
 

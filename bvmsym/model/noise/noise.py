@@ -10,9 +10,11 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.field import Entries
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.formulas.convexity import is_convex_in
 from bvmsym.frozen import Frozen
+from bvmsym.inputs.given import ScalarLike
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table
 from bvmsym.model.noise.links import Bound, eta, inside, mu, read_link
@@ -49,7 +51,13 @@ class Noise(Frozen):
     """The tables whose entries must be positive."""
 
     def __init__(
-        self, name: str, loss: sympy.Expr, variance: sympy.Expr, data_range: sympy.Interval, link: Any, **given: Any
+        self,
+        name: str,
+        loss: sympy.Expr,
+        variance: sympy.Expr,
+        data_range: sympy.Interval,
+        link: ScalarLike,
+        **given: Any,
     ) -> None:
         """The formulas are in y and mu, and may hold `dispersion`."""
         self.name, self.data_range = name, data_range
@@ -95,7 +103,7 @@ class Noise(Frozen):
         """Rows that stand for the data's, mixed so that their errors are independent."""
         return rows
 
-    def draw(self, mean: Any, sigma: float, rng: np.random.Generator) -> Any:
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         """Data with the given means, in an array of the same shape."""
         raise InputError(f"The {self.name} family gives a likelihood, but no way to draw from it.")
 

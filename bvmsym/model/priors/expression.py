@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import sympy
 
 from bvmsym.errors import InputError, ShapeError
 from bvmsym.formulas.terms import Terms
+from bvmsym.inputs.given import ScalarLike
 from bvmsym.inputs.parser import unknown_name
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table, exact_scalar
@@ -22,7 +23,7 @@ STAND_IN = "\nFor an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth s
 class ExpressionPrior(Prior):
     """g in x1..xp, or in the model's own names. Terms of one shape are kept as one sum."""
 
-    def __init__(self, g: Any, x: tuple[sympy.Symbol, ...]) -> None:
+    def __init__(self, g: ScalarLike, x: tuple[sympy.Symbol, ...]) -> None:
         self.given, self._x = exact_scalar(g, "the prior"), x
         self.arguments = {"g": self.given}
         places = {f"x{i + 1}": i for i in range(len(x))} | {unknown_name(symbol.name): i for i, symbol in enumerate(x)}
@@ -48,7 +49,7 @@ class ExpressionPrior(Prior):
                 formula = term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True)))
                 self._sums[smooth(formula, "The prior", STAND_IN)].append(own)
 
-    def with_values(self, values: Any) -> "ExpressionPrior":
+    def with_values(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "ExpressionPrior":
         return ExpressionPrior(self.given.xreplace(values), self._x)
 
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:

@@ -12,6 +12,7 @@ from bvmsym.errors import InputError, ShapeError
 from bvmsym.formulas.convexity import is_proved_convex
 from bvmsym.formulas.terms import Terms
 from bvmsym.inputs.arguments import count
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table, positive_entries
 from bvmsym.model.priors.prior import Prior, s, t
@@ -23,7 +24,9 @@ delta, weight = OwnSymbol("delta", positive=True), OwnSymbol("w", positive=True)
 class MarkovPrior(Prior):
     """Σ w ψ(xₛ - xₜ) over neighbours, each pair once."""
 
-    def __init__(self, potential: sympy.Expr, shape: Any, edges: Any, weights: Any, *numbers: Table) -> None:
+    def __init__(
+        self, potential: sympy.Expr, shape: TableLike, edges: object, weights: TableLike, *numbers: Table
+    ) -> None:
         if shape is not None and edges is not None:
             raise InputError("Give a shape or edges, and not both.")
         self.potential, self._numbers = potential, numbers
@@ -96,7 +99,7 @@ class GaussianMarkovPrior(MarkovPrior):
 
     notation = "½ Σ_{s∼t} (xₛ − xₜ)²"
 
-    def __init__(self, shape: Any = None, edges: Any = None, weights: Any = None) -> None:
+    def __init__(self, shape: TableLike | None = None, edges: object = None, weights: TableLike | None = None) -> None:
         super().__init__((s - t) ** 2 / 2, shape, edges, weights)
 
 
@@ -109,7 +112,13 @@ class LogCoshPrior(MarkovPrior):
 
     notation = "½δ(1 + δ) Σ_{s∼t} log cosh((xₛ − xₜ)/δ)"
 
-    def __init__(self, shape: Any = None, delta: Any = 1, edges: Any = None, weights: Any = None) -> None:
+    def __init__(
+        self,
+        shape: TableLike | None = None,
+        delta: ScalarLike = 1,
+        edges: object = None,
+        weights: TableLike | None = None,
+    ) -> None:
         width = positive_entries(Table("delta", delta, 1))
         width.require((1,), "it is one number")
         super().__init__(LOG_COSH, shape, edges, weights, width)
@@ -118,7 +127,7 @@ class LogCoshPrior(MarkovPrior):
 LOG_COSH = delta * (1 + delta) / 2 * sympy.log(sympy.cosh((s - t) / delta))
 
 
-def _read_edges(edges: Any) -> Indices:
+def _read_edges(edges: object) -> Indices:
     pairs = list(edges.edges) if hasattr(edges, "edges") else edges
     if isinstance(pairs, Sized) and not len(pairs):
         return np.zeros((0, 2), dtype=np.intp)

@@ -7,6 +7,7 @@ import sympy
 
 from bvmsym.algebra.fields.field import Entries
 from bvmsym.formulas.terms import Terms
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table, symmetric
 from bvmsym.model.priors.prior import Prior, s, s0, t, t0, weight
@@ -21,7 +22,7 @@ class GaussianPrior(Prior):
     B : a symmetric positive semi-definite matrix, which may be singular. The identity by default.
     """
 
-    def __init__(self, x0: Any, B: Any = None) -> None:
+    def __init__(self, x0: TableLike, B: TableLike | None = None) -> None:
         self._x0 = Table("x0", x0, 1)
         self._B = None if B is None else symmetric(Table("B", B, 2))
         self.tables = (self._x0,) if self._B is None else (self._x0, self._B)
@@ -55,7 +56,7 @@ class QuadraticPrior(Prior):
 
     notation = "½xᵀPx + qᵀx"
 
-    def __init__(self, P: Any, q: Any = None) -> None:
+    def __init__(self, P: TableLike, q: TableLike | None = None) -> None:
         self._P = symmetric(Table("P", P, 2))
         self._q = Table("q", np.zeros(self._P.shape[0], dtype=int) if q is None else q, 1)
         self._q.require(self._P.shape[:1], f"P has {self._P.shape[0]} rows")

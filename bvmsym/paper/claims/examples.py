@@ -36,7 +36,7 @@ class Flagged:
     condition: Condition | None = None
 
 
-def times(factor: Any, *entries: int) -> tuple[sympy.Expr, ...]:
+def times(factor: sympy.Expr, *entries: int) -> tuple[sympy.Expr, ...]:
     return tuple(factor * entry for entry in entries)
 
 

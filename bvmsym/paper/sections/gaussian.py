@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import sympy
@@ -13,6 +12,7 @@ from bvmsym.algebra.quadratic import residual
 from bvmsym.errors import ImproperPosteriorError, InputError, TooLargeError
 from bvmsym.formulas.terms import gradient
 from bvmsym.frozen import work_out
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.phrases import direction_of, vector_text
 from bvmsym.inputs.reading import Reading
 from bvmsym.model.model import Model, require_model
@@ -120,7 +120,7 @@ class Gaussian:
             return (G + B * Matrix.of(field, [nu])).inverse()
 
 
-def gaussian_posterior(model: Model, y: Any = None) -> Gaussian:
+def gaussian_posterior(model: Model, y: TableLike | None = None) -> Gaussian:
     if not (
         isinstance(require_model(model).noise, GaussianNoise) and model.noise.mean == eta and model.prior_is_quadratic
     ):
@@ -130,7 +130,7 @@ def gaussian_posterior(model: Model, y: Any = None) -> Gaussian:
     return Gaussian(model, model.per_row("y", sympy.symbols(f"y1:{model.n + 1}") if y is None else y).to_sympy())
 
 
-def tail_ratio(t: Any, x: Any) -> sympy.Expr:
+def tail_ratio(t: ScalarLike, x: ScalarLike) -> sympy.Expr:
     """P(ξ > t + x/t | ξ > t) for a standard normal ξ, which tends to exp(-x) as t grows (Section 4.2)."""
     t, x = (sympy.sympify(value, strict=True) for value in (t, x))
     return sympy.erfc((t + x / t) / sympy.sqrt(2)) / sympy.erfc(t / sympy.sqrt(2))

@@ -1,6 +1,6 @@
 """Checks on any V: conditions (15) with Lemma 1, formula (21), and Lemma 5."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -13,6 +13,7 @@ from bvmsym.algebra.fields.symbolic import Symbolic
 from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.algebra.quadratic import residual
 from bvmsym.errors import InputError, ShapeError
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.table import Table
 from bvmsym.theory.blocks import Block
 from bvmsym.theory.geometry import Geometry
@@ -43,7 +44,7 @@ def user_field(geometry: Geometry) -> Symbolic:
     return cast(Symbolic, field) if field.holds_irrationals else Symbolic()
 
 
-def read_columns(name: str, values: Any, p: int, field: Field, by_rows: bool = False) -> Matrix:
+def read_columns(name: str, values: TableLike, p: int, field: Field, by_rows: bool = False) -> Matrix:
     """A p × k matrix, given as such or `by_rows`. A lone vector is one column, and None or an empty list is none."""
     if values is None or 0 in getattr(values, "shape", (len(values) if isinstance(values, list | tuple) else 1,)):
         return Matrix(field, field.zeros(p, 0))
@@ -111,7 +112,7 @@ class Lemma5:
     """Decided from the cones themselves. The criterion gives it only together with invertibility."""
 
 
-def lemma_5(V: Any, S: Any) -> Lemma5:
+def lemma_5(V: TableLike, S: Collection[int]) -> Lemma5:
     """`S` lists coordinates counted from 0."""
     table = Table("V", V, 2)
     table.require(table.shape[:1] * 2, "it must be square")

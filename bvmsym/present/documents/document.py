@@ -25,14 +25,14 @@ class Code:
 class Math:
     """Strings of notation and SymPy objects, in a row."""
 
-    def __init__(self, *parts: Any) -> None:
+    def __init__(self, *parts: object) -> None:
         self.parts: tuple[Any, ...] = tuple(
             inner for part in parts for inner in (part.parts if isinstance(part, Math) else (part,))
         )
 
 
 class Paragraph:
-    def __init__(self, *parts: Any, general: bool = False) -> None:
+    def __init__(self, *parts: object, general: bool = False) -> None:
         """A `general` paragraph explains a step, and is the same for every problem."""
         self.parts, self.is_general = parts, general
 

@@ -1,7 +1,8 @@
 """Numerical values in a document, with their errors."""
 
 import math
-from typing import Any
+
+import sympy
 
 from bvmsym.present.documents.document import Math
 from bvmsym.present.documents.notation import SUPERSCRIPT
@@ -13,7 +14,7 @@ def rounded(value: float, digits: int = 4) -> str:
     return f"{mantissa} × 10{str(int(power.replace('−', '-'))).translate(SUPERSCRIPT)}" if power else mantissa
 
 
-def number(value: Any, error: float | None = None) -> Math:
+def number(value: float | sympy.Expr, error: float | None = None) -> Math:
     """An exact value as it is, and a numerical one to the digits that its error allows."""
     if not isinstance(value, float):
         return Math(value)

@@ -3,7 +3,6 @@
 import random
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import sympy
 
@@ -11,6 +10,7 @@ from bvmsym.algebra.cones.hull import Hull, dot, negated
 from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError, OtherOrderError
+from bvmsym.inputs.given import PointLike, TableLike
 from bvmsym.inputs.table import Table
 from bvmsym.model.model import Model, require_model
 from bvmsym.model.truth import Truth
@@ -78,7 +78,7 @@ class Chart:
     family: Family
     cases: tuple[Case, ...]
 
-    def index(self, values: Any) -> int:
+    def index(self, values: PointLike) -> int:
         point = read_point(values, self.family.parameters)
         if not all(value.is_Rational for value in point.values()):
             found = [case.condition.subs(point) == sympy.true for case in self.cases]
@@ -91,7 +91,7 @@ class Chart:
         return found.index(True)
 
 
-def chart(model: Model, x_true: Any, bounds: Any) -> Chart:
+def chart(model: Model, x_true: TableLike, bounds: object) -> Chart:
     truth = require_model(model).per_unknown("x_true", x_true)
     if model.noise.no_limit:
         raise OtherOrderError(model.noise.no_limit)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import sympy
@@ -65,7 +64,7 @@ def forms(rows: Matrix) -> list[Vector]:
     return [primitive(list(map(int, row))) for row in whole.tolist()]
 
 
-def read_family(model: Model, x_true: Table, bounds: Any) -> Family:
+def read_family(model: Model, x_true: Table, bounds: object) -> Family:
     tables = [x_true, *model.tables.values()]
     parameters, aliases = symbols_of(tables)
     if not parameters:
@@ -125,7 +124,7 @@ def _affine(values: Iterable[sympy.Expr], parameters: tuple[sympy.Symbol, ...]) 
     return Matrix.of(RATIONALS, rows)
 
 
-def _region(parameters: tuple[sympy.Symbol, ...], bounds: Any) -> Limits:
+def _region(parameters: tuple[sympy.Symbol, ...], bounds: object) -> Limits:
     parts = []
     for symbol in parameters:
         signs = possible_signs(symbol)
@@ -142,7 +141,7 @@ def _region(parameters: tuple[sympy.Symbol, ...], bounds: Any) -> Limits:
     return _merged(zip(rows, (is_open for _, is_open in parts), strict=True))
 
 
-def _bounds(bounds: Any) -> Iterable[tuple[sympy.Expr, bool]]:
+def _bounds(bounds: object) -> Iterable[tuple[sympy.Expr, bool]]:
     """Expressions that must not be negative, each with whether it must be positive."""
     if isinstance(bounds, Mapping):
         for key, ends in bounds.items():

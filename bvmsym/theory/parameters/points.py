@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import sympy
 
@@ -28,7 +27,7 @@ def symbols_of(tables: Sequence[Table]) -> tuple[tuple[sympy.Symbol, ...], Value
     return tuple(by_name.values()), {symbol: by_name[symbol.name] for symbol in found - set(by_name.values())}
 
 
-def read_point(values: Any, parameters: tuple[sympy.Symbol, ...]) -> Values:
+def read_point(values: object, parameters: tuple[sympy.Symbol, ...]) -> Values:
     """A number for each parameter. Keys may be symbols or their names."""
     if not isinstance(values, Mapping):
         raise InputError(f"The point is {values!r}, but must give each symbol a value, as {{a: 2}} does.")
