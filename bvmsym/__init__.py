@@ -45,6 +45,7 @@ from bvmsym.model.noise.families import (
 from bvmsym.model.priors.markov import GaussianMarkovPrior, LogCoshPrior
 from bvmsym.model.priors.prior import FlatPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
+from bvmsym.model.priors.weights import BetaPrior, BoundaryWeight, GammaPrior
 from bvmsym.model.random_problems import random_problem
 from bvmsym.paper.sections.gaussian import tail_ratio
 from bvmsym.paper.sections.transforms import lemma_5
@@ -54,7 +55,9 @@ from bvmsym.widgets.opening import browse_claims, check_my_answer, explore, expl
 
 __all__ = [
     "Atlas",
+    "BetaPrior",
     "BinomialNoise",
+    "BoundaryWeight",
     "Box",
     "BvmError",
     "CertificateError",
@@ -65,6 +68,7 @@ __all__ = [
     "FileError",
     "FlatPrior",
     "GammaNoise",
+    "GammaPrior",
     "GaussianMarkovPrior",
     "GaussianNoise",
     "GaussianPrior",

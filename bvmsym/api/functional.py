@@ -27,15 +27,17 @@ if TYPE_CHECKING:
 class Functional(View):
     """The limit law of wᵀ(x - x*)/scale. Its moments are exact SymPy values where it has a closed form."""
 
-    def __init__(self, derivation: Derivation, w: TableLike, c: ScalarLike, xi: TableLike) -> None:
+    def __init__(
+        self, derivation: Derivation, w: TableLike, c: ScalarLike, xi: TableLike, counts: TableLike | None
+    ) -> None:
         super().__init__(derivation)
-        self._given = w, c, xi
+        self._given = w, c, xi, counts
         settings = read_c(0 if c is None else c), read_xi(xi, derivation.model.n)
         refuse_scales("w", derivation.model.per_unknown("w", w).expressions)
         refuse_scales("xi", settings[1])
         # With symbols, the scale and the law may rest on further signs. A fresh copy of the limit decides them afresh.
-        law = replace(self._geometry.limit) if derivation.parameters else self._geometry.limit
         with derivation.field.recording() as decisions:
+            law = replace(derivation.limit_law(counts)) if derivation.parameters else derivation.limit_law(counts)
             self._marginal = Marginal(Factorisation(law, *settings), *derivation.functional_row(w))
             self.scale: sympy.Expr = self._marginal.scale
             """One of sigma**2, sigma, gamma**2 and gamma."""
@@ -133,8 +135,8 @@ class Functional(View):
         from bvmsym.model.data import prior_scale
 
         s, g = positive("sigma", sigma), prior_scale(self._derivation.model, gamma)
-        w, c, xi = self._given
-        law = self._law if c is not None else Functional(self._derivation, w, s / g**2, xi)._law
+        w, c, xi, counts = self._given
+        law = self._law if c is not None else Functional(self._derivation, w, s / g**2, xi, counts)._law
         return ScaledBack(law, self._marginal, s, g)
 
     @cached_property

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Limit(View):
-    """The true limit: with x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃, u has the density exp(-φ) on a cone."""
+    """With x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃, u has the density weight·exp(-φ) on a cone."""
 
     @property
     def dims(self) -> Dims:
@@ -53,17 +53,22 @@ class Limit(View):
         """φ, in u, ξ and c."""
         return self._out(self._geometry.limit.exponent)
 
+    @property
+    def weight(self) -> sympy.Expr:
+        """∏ ℓᵢ(u)^(αᵢ - 1) over the constraints that x* meets, in u and c. It is 1 where the prior has no weights."""
+        return self._out(self._geometry.limit.written_weight())
+
     @cached_property
     def support(self) -> tuple[sympy.Expr, ...]:
         """Expressions in u and c, each non-negative on the cone."""
         return self._out(self._geometry.limit.inequalities())
 
-    def at(self, c: ScalarLike = 0, xi: TableLike = 0) -> "LimitLaw":
+    def at(self, c: ScalarLike = 0, xi: TableLike = 0, counts: TableLike | None = None) -> "LimitLaw":
         """The law of u, like a frozen scipy.stats one."""
-        return self._frozen(self._geometry.limit, c, xi)
+        return self._frozen(self._derivation.limit_law(counts), c, xi)
 
     def factors(self, c: ScalarLike = symbolic_c) -> tuple[Factor, ...]:
-        """The independent factors, each with its `u` and its `kind`, such as "Normal", "half-normal" or "Exp"."""
+        """Independent factors, each with its `u` and its `kind`, such as "Normal", "half-normal", "Exp" or "Gamma"."""
         return factorise(self._geometry.limit, read_c(c))
 
     def document(self) -> Document:

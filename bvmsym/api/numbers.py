@@ -37,9 +37,14 @@ DRAWS = 20_000
 class Numbers(Derivation):
     """A given xi means the data Y = y + σ√var ξ. It is one number for all rows, or one for each."""
 
-    def functional(self, w: TableLike, c: ScalarLike | None = None, xi: TableLike = 0) -> Functional:
-        """The limit law of wᵀ(x - x*)/scale. c is 0 by default. c and xi may be symbols."""
-        return Functional(self, w, c, xi)
+    def functional(
+        self, w: TableLike, c: ScalarLike | None = None, xi: TableLike = 0, counts: TableLike | None = None
+    ) -> Functional:
+        """The limit law of wᵀ(x - x*)/scale. c is 0 by default. c and xi may be symbols.
+
+        `counts` has one for each row: zero, except in dark rows, whose exact Poisson mean is zero.
+        """
+        return Functional(self, w, c, xi, counts)
 
     def lambdify(self, backend: Backend = "numpy") -> "DerivedFunctions":
         """f, g and their derivatives, the KKT residual, the change of variables, the support and the limit density."""

@@ -13,9 +13,9 @@ from bvmsym.laws.named import Notation, OneSided
 
 @dataclass(frozen=True)
 class Chi(OneSided):
-    """`scale` times the length of a standard normal vector with `degrees` entries. `side` is the scale's sign."""
+    """`scale` times a variable whose density goes as r^(degrees - 1) exp(-r²/2). `side` is the scale's sign."""
 
-    degrees: int
+    degrees: int | sympy.Expr
     scale: sympy.Expr
     side: int = 1
 
@@ -25,12 +25,13 @@ class Chi(OneSided):
 
     @property
     def notation(self) -> Notation:
-        head = "Rayleigh(" if self.degrees == 2 else f"chi({self.degrees}, scale "
-        return "−" * (self.side < 0) + head, self.side * self.scale, ")"
+        head = "Rayleigh(" if self.degrees == 2 else "chi("
+        degrees = () if self.degrees == 2 else (sympy.S(self.degrees), ", scale ")
+        return "−" * (self.side < 0) + head, *degrees, self.side * self.scale, ")"
 
     @property
     def exact_mean(self) -> sympy.Expr:
-        half = sympy.Rational(self.degrees, 2)
+        half = sympy.S(self.degrees) / 2
         return self.scale * sympy.sqrt(2) * sympy.gamma(half + sympy.S.Half) / sympy.gamma(half)
 
     @property
@@ -38,14 +39,20 @@ class Chi(OneSided):
         return self.degrees * self.scale**2 - self.exact_mean**2
 
     def density(self, t: sympy.Expr) -> sympy.Expr:
-        r, half = t / self.scale, sympy.Rational(self.degrees, 2)
+        r, half = t / self.scale, sympy.S(self.degrees) / 2
         inside = r ** (self.degrees - 1) * sympy.exp(-(r**2) / 2) / (2 ** (half - 1) * sympy.gamma(half))
         return sympy.Piecewise((inside / (self.side * self.scale), r >= 0), (0, True))
 
     def _radial(self, r: Array) -> tuple[Array, Array, Array]:
         from scipy import special
 
-        scale, half = abs(to_float(self.scale)), self.degrees / 2
+        scale, half = abs(to_float(self.scale)), float(self.degrees) / 2
         z = np.minimum(r / scale, 1e100) ** 2 / 2
         pdf = np.exp(special.xlogy(half - 0.5, z) - z - special.gammaln(half)) * math.sqrt(2) / scale
         return pdf, special.gammainc(half, z), special.gammaincc(half, z)
+
+    def _ppf(self, q: Array) -> Array:
+        from scipy import special
+
+        inverse = special.gammaincinv if self.side > 0 else special.gammainccinv
+        return np.asarray(to_float(self.scale) * np.sqrt(2 * inverse(float(self.degrees) / 2, q)))

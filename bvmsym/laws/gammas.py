@@ -1,11 +1,11 @@
-"""Sums of exponential variables: Exp, Gamma, Laplace, and the mixtures that a cone's simplices give."""
+"""Gamma laws and their sums: Exp, Gamma, Laplace, and the mixtures that a cone's simplices give."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import mpmath
 import numpy as np
@@ -17,6 +17,8 @@ from bvmsym.laws.estimate import to_float
 from bvmsym.laws.named import NamedLaw, Notation
 
 Poles = dict[tuple[Any, int], Any]
+Shape: TypeAlias = int | sympy.Expr
+"""An `int` wherever it is whole."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Gammas(NamedLaw):
     Each term is (scale, shape, weight), and a negative scale reflects its density. The form is unique.
     """
 
-    terms: frozenset[tuple[sympy.Expr, int, sympy.Expr]]
+    terms: frozenset[tuple[sympy.Expr, Shape, sympy.Expr]]
     negative: frozenset[sympy.Expr] = field(default=frozenset(), compare=False)
     """The negative scales. A formula in symbols does not show its sign."""
 
@@ -40,13 +42,23 @@ class Gammas(NamedLaw):
     def name(self) -> str:
         return "".join(map(str, self.notation)).replace("−", "-")
 
-    @property
-    def notation(self) -> Notation:
-        shapes: dict[sympy.Expr, int] = defaultdict(int)
+    @cached_property
+    def summed(self) -> dict[sympy.Expr, Shape] | None:
+        """The shape for each scale, where it is a sum of independent Gamma variables."""
+        if len(self.terms) == 1:
+            return {scale: shape for scale, shape, _ in self.terms}
+        if not all(isinstance(shape, int) for _, shape, _ in self.terms):
+            return None
+        shapes: dict[sympy.Expr, Shape] = defaultdict(int)
         for scale, shape, _ in self.terms:
             shapes[scale] = max(shapes[scale], shape)
         weights = {(scale, shape): weight for scale, shape, weight in self.terms}
-        if any(sympy.cancel(weights.get(key, 0) - value) != 0 for key, value in partial_fractions(shapes).items()):
+        is_sum = all(sympy.cancel(weights.get(key, 0) - value) == 0 for key, value in partial_fractions(shapes).items())
+        return dict(shapes) if is_sum else None
+
+    @property
+    def notation(self) -> Notation:
+        if (shapes := self.summed) is None:
             return ("Gamma mixture",)
         if list(shapes.values()) == [1, 1] and sum(shapes) == 0:
             size = self._size(next(iter(shapes)))
@@ -55,8 +67,8 @@ class Gammas(NamedLaw):
         for scale in sorted(shapes, key=lambda s: (s in self.negative, sympy.default_sort_key(1 / self._size(s)))):
             negative, rate = scale in self.negative, 1 / self._size(scale)
             parts.append((" − " if negative else " + ") if parts else "−" * negative)
-            head = "Exp(" if shapes[scale] == 1 else f"Gamma({shapes[scale]}, {'' if rate == 1 else 'rate '}"
-            parts += [head, rate, ")"]
+            head = ["Exp("] if shapes[scale] == 1 else ["Gamma(", sympy.S(shapes[scale]), ", " + "rate " * (rate != 1)]
+            parts += [*head, rate, ")"]
         return tuple(parts)
 
     @property
@@ -73,7 +85,7 @@ class Gammas(NamedLaw):
     def density(self, t: sympy.Expr) -> sympy.Expr:
         sides = [sympy.S.Zero, sympy.S.Zero]
         for scale, shape, weight in self.terms:
-            height = weight * (t / scale) ** (shape - 1) * sympy.exp(-t / scale) / math.factorial(shape - 1)
+            height = weight * (t / scale) ** (shape - 1) * sympy.exp(-t / scale) / sympy.gamma(shape)
             sides[scale in self.negative] += height / self._size(scale)
         return sympy.Piecewise((sides[0], t >= 0), (sides[1], True))
 
@@ -88,10 +100,13 @@ class Gammas(NamedLaw):
         return 0 if largest < 1000 else 25 + int(mpmath.log10(mpmath.mpf(largest)))
 
     @cached_property
-    def _numbers(self) -> list[tuple[Any, int, Any]]:
+    def _numbers(self) -> list[tuple[Any, Any, Any]]:
         digits, number = self._digits or 17, mpmath.mpf if self._digits else float
         with precision(digits):
-            return sorted((number(s.evalf(digits)), m, number(w.evalf(digits))) for s, m, w in self.terms)
+            return sorted(
+                (number(s.evalf(digits)), m if isinstance(m, int) else float(m), number(w.evalf(digits)))
+                for s, m, w in self.terms
+            )
 
     @cached_property
     def support(self) -> tuple[float, float]:  # type: ignore[override]
@@ -110,6 +125,14 @@ class Gammas(NamedLaw):
 
     def _sf(self, t: Array) -> Array:
         return np.clip(np.where(self._right(t), self._sum(t), 1 - self._sum(t)), 0, 1)
+
+    def _ppf(self, q: Array) -> Array:
+        from scipy import special
+
+        if len(self.terms) > 1:
+            return super()._ppf(q)
+        ((scale, shape, _),) = self._numbers
+        return np.asarray(scale * (special.gammaincinv if scale > 0 else special.gammainccinv)(shape, q))
 
     def _right(self, t: Array) -> Mask:
         return t >= 0 if self.support[1] else t > 0

@@ -3,35 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import Cone, facets
-from bvmsym.algebra.cones.triangulation import triangulate
-from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.quadratic import residual
-from bvmsym.limit.factors import Factor, connected, factorise
+from bvmsym.arrays import connected
+from bvmsym.limit.factors import Factor, factorise
+from bvmsym.limit.mixture import Mixture, mixture
 from bvmsym.theory.blocks import PRIOR_SLOPE
-from bvmsym.theory.limit import ConeLaw
-
-
-@dataclass(frozen=True, eq=False)
-class Mixture:
-    """An exponential density on a cone: with chance `weights[k]`, Exp(1) multiples of `simplices[k]`'s edges."""
-
-    edges: Matrix
-    simplices: list[list[int]]
-    weights: list[Any]
-    mass: Any
+from bvmsym.theory.limit import ConeLaw, plain_number
 
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """Coordinates b with the density exp(-½bᵀQb - linearᵀb) on {rows @ b ≥ 0}. They add `basis @ b` to the law's.
+    """Coordinates b with the density ∏ (forms @ b)^powers exp(-½bᵀQb - linearᵀb) on {rows @ b ≥ 0}.
 
-    A component is either Normal, with no rows, or lies on a pointed cone whose first rows are b ≥ 0.
+    They add `basis @ b` to the law's. A component is either Normal, with no rows, or lies on a pointed cone whose
+    first rows are b ≥ 0.
     """
 
     basis: Matrix
@@ -39,6 +30,8 @@ class Component:
     rows: Matrix
     rate_terms: Matrix
     """Rows that sum to the linear term at c = 1 and ξ = 0."""
+    forms: Matrix
+    powers: Matrix
 
     @property
     def size(self) -> int:
@@ -55,16 +48,12 @@ class Component:
     @cached_property
     def mixture(self) -> Mixture | None:
         """For an exponential component whose cone is small enough to triangulate."""
-        parts = triangulate(self.rows) if self.is_exponential else None
-        if parts is None:
-            return None
-        rates = self.rows.ones(self.rate_terms.height).T @ (self.rate_terms @ parts[0])
-        if not rates.pattern.all():
-            raise rates.field.contradiction("an exponential's rate is lost in rounding")
-        edges = parts[0] / rates
-        masses = [edges[:, simplex].volume() for simplex in parts[1]]
-        mass = sum(masses[1:], masses[0])
-        return Mixture(edges, parts[1], [part / mass for part in masses], mass)
+        return mixture(self.rows, self.rate_terms, self.forms, self.powers) if self.is_exponential else None
+
+    @property
+    def shape(self) -> sympy.Expr:
+        """The power by which the cone's weighted volume grows with its size."""
+        return plain_number(self.size + sum(self.powers.to_sympy(), sympy.S.Zero))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +98,20 @@ def _within(factor: Factor) -> Iterator[Component]:
     span = None if law.is_solid else Cone(rows).span  # the paper's law may lie in a subspace
     if span is not None:
         rows, Q = rows @ span, span.T @ Q @ span
-    for part, curvature, constraints in _separated(Q, rows[rows.nonzero_rows()]):
+    forms, powers = law.weight.rows[factor.weighted, places], law.weight.powers[factor.weighted]
+    if factor.c == 0 and forms.height:
+        forms = law.at(law.weight, False)[factor.weighted, places]
+    for part, curvature, constraints in _separated(Q, rows[rows.nonzero_rows()], forms):
         basis = part if span is None else span @ part
-        yield Component(basis.scattered(places, len(law.u)), curvature, constraints, law.slope_terms[:, places] @ basis)
+        own = forms @ basis if forms.height else forms[:, : basis.width]
+        held = own.pattern.any(axis=1)
+        rate_terms = law.slope_terms[:, places] @ basis
+        yield Component(
+            basis.scattered(places, len(law.u)), curvature, constraints, rate_terms, own[held], powers[held]
+        )
 
 
-def _separated(Q: Matrix, rows: Matrix) -> list[tuple[Matrix, Matrix, Matrix]]:
+def _separated(Q: Matrix, rows: Matrix, forms: Matrix) -> list[tuple[Matrix, Matrix, Matrix]]:
     """The lines in the cone carry a Normal law. Beside them, take facets as coordinates and split what is left."""
     if rows.height == rows.width == 1:  # an image has thousands of these
         unit = rows.ones(1)
@@ -127,7 +124,8 @@ def _separated(Q: Matrix, rows: Matrix) -> list[tuple[Matrix, Matrix, Matrix]]:
         basis = residual(rows[first].divide(Q.identity(len(first))), lines, Q)
         constraints = rows[np.concatenate([first, np.setdiff1d(np.arange(rows.height), first)])] @ basis
         form = basis.T @ Q @ basis
-        for places in connected(np.vstack([constraints.pattern, form.pattern])):
+        joined = stack(constraints, form, forms @ basis) if forms.height else stack(constraints, form)
+        for places in connected(joined.pattern):
             parts.append(
                 (basis[:, places], form[places, places], constraints[constraints[:, places].nonzero_rows(), places])
             )

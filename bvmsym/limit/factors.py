@@ -10,18 +10,19 @@ import sympy
 
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.arrays import Indices, Mask
+from bvmsym.arrays import Indices, connected
+from bvmsym.laws.chi import Chi
 from bvmsym.laws.named import Notation
 from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.symbols import c
 from bvmsym.theory.blocks import DATA_CURVATURE, Block
-from bvmsym.theory.limit import ConeLaw, collected
+from bvmsym.theory.limit import ConeLaw, collected, plain_number
 
 WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
 
 Kind = Literal[
     "Normal", "half-normal", "truncated normal", "Exp", "point", "Gaussian on a cone", "exponential on a cone",
-    "Gaussian-exponential on a cone",
+    "Gaussian-exponential on a cone", "Gamma", "chi", "weighted",
 ]  # fmt: skip
 
 
@@ -34,6 +35,8 @@ class Factor:
     places: Indices
     rows: Matrix
     """The constraints that bind these coordinates."""
+    weighted: Indices
+    """The rows of the law's weight that hold them."""
 
     @cached_property
     def side(self) -> int:
@@ -41,7 +44,24 @@ class Factor:
         return sum(self._sides)
 
     @cached_property
+    def weight(self) -> sympy.Expr:
+        forms = self.law.weighted_forms(self.c) if len(self.weighted) else ()
+        return sympy.Mul(*(form**power for form, power in forms if form.free_symbols & set(self.u)))
+
+    @cached_property
+    def shape(self) -> sympy.Expr:
+        """Of one coordinate, whose weight is |u|^(shape - 1)."""
+        return plain_number(1 + sum(self.law.weight.powers[self.weighted].to_sympy(), sympy.S.Zero))
+
+    @cached_property
     def kind(self) -> Kind:
+        if self.weight == 1:
+            return self._unweighted_kind
+        named: dict[Kind, Kind] = {"Exp": "Gamma", "half-normal": "chi"}
+        return named.get(self._unweighted_kind, "weighted")
+
+    @property
+    def _unweighted_kind(self) -> Kind:
         size, Q = len(self.places), self.law.precision[self.places, self.places]
         gaussian = np.array([self.law.basis.block_of[i].is_gaussian for i in self.places])
         if len(self._sides) == 2 or (self.rows.height > size > 1 and not Cone(self.rows).dimension):
@@ -69,7 +89,7 @@ class Factor:
 
     @property
     def rate(self) -> sympy.Expr:
-        """Of an Exp factor."""
+        """Of an Exp or a Gamma factor."""
         return self.side * self.linear[0]
 
     @cached_property
@@ -104,6 +124,10 @@ class Factor:
             return ("δ₀",)
         if self.kind == "Exp":
             return "Exp(" if self.side > 0 else "−Exp(", self.rate, ")"
+        if self.kind == "Gamma":
+            return "−" * (self.side < 0) + "Gamma(", self.shape, ", " + "rate " * (self.rate != 1), self.rate, ")"
+        if self.kind == "chi":
+            return Chi(self.shape, self.side * sympy.sqrt(self.covariance[0]), self.side).notation
         if self.kind in ("half-normal", "truncated normal"):
             return TruncatedNormal(self.centre[0], self.covariance[0], self.side).notation
         if self.kind != "Normal" or len(self.places) > WRITTEN_OUT:
@@ -123,11 +147,14 @@ def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
 
 @lru_cache(maxsize=8)  # a worked solution shows the factors twice, and then proves them
 def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
-    rows = law.rows_at(law.rows.field.zero) if c_value == 0 else law.rows
-    binds = rows.pattern
+    rows, weight = (law.at(part, c_value != 0) for part in (law, law.weight))
+
+    def holding(forms: Matrix, places: Indices) -> Indices:
+        return np.flatnonzero(forms.pattern[:, places].any(axis=1))
+
     return tuple(
-        Factor(law, c_value, places, rows[np.flatnonzero(binds[:, places].any(axis=1)), places])
-        for places in connected(np.vstack([binds, law.precision.pattern]))
+        Factor(law, c_value, places, rows[holding(rows, places), places], holding(weight, places))
+        for places in connected(np.vstack([rows.pattern, weight.pattern, law.precision.pattern]))
     )
 
 
@@ -152,12 +179,3 @@ def tidied(value: sympy.Expr) -> sympy.Expr:
     nested = [term for term in sympy.Add.make_args(value) if term.has(sympy.Add)]
     is_worth_it = nested and not any(term.has(sympy.Function) or sympy.count_ops(term) > 30 for term in nested)
     return collected(value) if is_worth_it else value
-
-
-def connected(links: Mask) -> list[Indices]:
-    """The classes of columns that rows join, in the order of their first members."""
-    label = np.arange(links.shape[1])
-    for row in links[links.sum(axis=1) > 1]:
-        joined = label[row]
-        label[np.isin(label, joined)] = joined.min()
-    return [np.flatnonzero(label == first) for first in np.unique(label)]

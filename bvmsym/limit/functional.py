@@ -1,10 +1,8 @@
 """The limit of wᵀ(x - x*): its scale, and its law in closed form where it has one."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import sympy
@@ -13,16 +11,14 @@ from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
 from bvmsym.laws.chi import Chi
-from bvmsym.laws.gammas import Gammas, Poles, partial_fractions
 from bvmsym.laws.named import NamedLaw
 from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.limit.components import Component, Factorisation
 from bvmsym.limit.factors import slope_along, tidied
+from bvmsym.limit.gamma_sums import Scales, gamma_summands, is_whole, scales_of, summed
+from bvmsym.limit.mixture import as_shape
 from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, PRIOR_SLOPE, Block
 from bvmsym.theory.limit import collected
-
-Scales = list[tuple[Any, Counter[Any]]]
-"""A mixture: each part is a chance, and the scales of the independent exponentials that it sums."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,20 +92,34 @@ class Marginal:
         for component, row in self.touched:
             if not component.rows.height:
                 normals.append(self._normal(component, row))
-            elif (mixture := component.mixture) is not None:
-                scales = [self._among(known, scale) for scale in (row @ mixture.edges).entries[0]]
-                moved = self.w.field.nonzero(self.w.field.array(scales))
-                counts = (Counter(scales[i] for i in simplex if moved[i]) for simplex in mixture.simplices)
-                mixtures.append(list(zip(mixture.weights, counts, strict=True)))
+            elif (scales := self._scales(component, row, known)) is not None:
+                mixtures.append(scales)
             elif (form := self._on_cone(component, row)) is not None:
                 named.append(form)
             else:
                 unnamed.append((component, row))
         if normals:
             named.insert(0, Normal(sum(form.centre for form in normals), sum(form.variance for form in normals)))
-        if mixtures:
-            named.append(self._gammas(mixtures))
-        return tuple(named), tuple(unnamed)
+        return (*named, *gamma_summands(mixtures, self.w.field, self.length)), tuple(unnamed)
+
+    def _scales(self, component: Component, row: Matrix, known: list[Any]) -> Scales | None:
+        """For an exponential component. Where a shape is not whole, a mixture has a name only with a single scale."""
+        field = self.w.field
+        if not component.is_exponential:
+            return None
+        if component.forms.height and (ratio := component.rates.solve(row.T)) is not None:
+            return [(field.one, {self._among(known, ratio.entries.item()): as_shape(component.shape)})]
+        if (mixture := component.mixture) is None:
+            return None
+        scales = [self._among(known, scale) for scale in (row @ mixture.edges).entries[0]]
+        moved, found = field.nonzero(field.array(scales)), []
+        for chance, simplex, shapes in zip(mixture.weights, mixture.simplices, mixture.shapes, strict=True):
+            found.append(
+                (chance, summed((scales[i], shape) for i, shape in zip(simplex, shapes, strict=True) if moved[i]))
+            )
+        if len(found) > 1 and all(own == found[0][1] for _, own in found):
+            return [(field.one, found[0][1])]
+        return found if len(found) == 1 or is_whole(found) or len(scales_of(found)) == 1 else None
 
     @property
     def form(self) -> NamedLaw | None:
@@ -146,38 +156,16 @@ class Marginal:
             return None
         side = int((row @ Cone(component.rows).inner_point()).signs().item())
         normal = self._normal(component, row)
-        if component.size == 1:
+        if component.size == 1 == component.shape:
             return TruncatedNormal(normal.centre, normal.variance, side)
-        # The exponent is a square in this functional alone, and the cone's width grows as its power size - 1.
+        # The exponent is a square in this functional alone, and the cone's weighted width grows as its power shape - 1.
         return (
             None
             if any(self.factorisation.linear(component))
-            else Chi(component.size, side * sympy.sqrt(normal.variance), side)
+            else Chi(as_shape(component.shape), side * sympy.sqrt(normal.variance), side)
         )
-
-    def _gammas(self, mixtures: list[Scales]) -> Gammas:
-        total: Scales = [(self.w.field.one, Counter())]
-        for mixture in sorted(mixtures, key=len):
-            total = [(a * b, first + second) for (a, first), (b, second) in product(total, mixture)]
-            if len(total) > 1:
-                total = [(weight, Counter({scale: shape})) for (scale, shape), weight in _poles(total).items()]
-        field, poles = self.w.field, _poles(total)
-        field.require_digits(field.array(list(poles.values())))
-        written = {scale: self.length * field.to_sympy(scale) for scale, _ in poles}
-        terms = ((written[scale], shape, field.to_sympy(weight)) for (scale, shape), weight in poles.items())
-        signs = field.signs(field.array(list(written)))
-        negative = (scale for scale, sign in zip(written.values(), signs, strict=True) if sign < 0)
-        return Gammas(frozenset(term for term in terms if term[2] != 0), frozenset(negative))
 
 
 def _total(terms: Iterable[sympy.Expr]) -> sympy.Expr:
     total = sympy.Add(*terms)
     return collected(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total
-
-
-def _poles(mixture: Iterable[tuple[Any, Counter[Any]]]) -> Poles:
-    poles: Poles = defaultdict(int)
-    for chance, shapes in mixture:
-        for key, weight in partial_fractions(shapes).items():
-            poles[key] = chance * weight + poles[key]
-    return poles

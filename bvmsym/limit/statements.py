@@ -42,7 +42,7 @@ def certificate(derivation: Derivation) -> Certificate:
 def named_laws(geometry: Geometry) -> NamedLaws:
     """The factors, again for c = 0 if the cone moves with c; the scales; and the laws of the unknowns and of Ax."""
     law = geometry.limit
-    cases = (c, sympy.S.Zero) if law.rows[law.moves_with_c].pattern.any() else (c,)
+    cases = (c, sympy.S.Zero) if law.moves_with_c else (c,)
     return NamedLaws(
         law.u,
         tuple(map(law.basis.to_sympy, Block)),

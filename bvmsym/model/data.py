@@ -12,7 +12,6 @@ from bvmsym.inputs.phrases import listed
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.model import Model
 from bvmsym.model.noise.families import PoissonNoise
-from bvmsym.model.priors.prior import FlatPrior
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ def noise_scale(model: Model, sigma: ScalarLike, exposure: ScalarLike, counted: 
 
 
 def prior_scale(model: Model, gamma: ScalarLike) -> float:
-    return 1.0 if gamma is None and isinstance(model.prior, FlatPrior) else positive("gamma", gamma)
+    return 1.0 if gamma is None and model.prior_is_flat else positive("gamma", gamma)
 
 
 def check_range(model: Model, y: Array, name: str) -> None:

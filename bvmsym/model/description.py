@@ -15,9 +15,10 @@ from bvmsym.inputs.table import Table, to_sympy
 from bvmsym.model import domains
 from bvmsym.model.model import Model
 from bvmsym.model.noise import families
-from bvmsym.model.priors import markov
+from bvmsym.model.noise.noise import Noise
+from bvmsym.model.priors import markov, weights
 from bvmsym.model.priors.expression import ExpressionPrior
-from bvmsym.model.priors.prior import FlatPrior
+from bvmsym.model.priors.prior import FlatPrior, Prior, ProductPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
 
 KINDS: dict[str, dict[str, type]] = {
@@ -32,6 +33,9 @@ KINDS: dict[str, dict[str, type]] = {
         "log-cosh": markov.LogCoshPrior,
         "markov": markov.GaussianMarkovPrior,
         "flat": FlatPrior,
+        "gamma": weights.GammaPrior,
+        "beta": weights.BetaPrior,
+        "boundary-weight": weights.BoundaryWeight,
     },
     "domain": {
         "orthant": domains.Orthant,
@@ -49,19 +53,25 @@ MODEL_KEYS = ("A", "noise", "prior", "offset", "domain", "names")
 def describe(model: Model) -> dict[str, Any]:
     """Whole numbers stay numbers, and every other value becomes exact text. Defaults are left out."""
     description = {"A": plain(model.tables["A"])}
-    for name, kinds in KINDS.items():
-        part = getattr(model, name)
-        given = {key: plain(value) for key, value in part.arguments.items() if value is not None}
-        kind = next((kind for kind, made_by in kinds.items() if type(part) is made_by), None)
-        if kind is None and not isinstance(part, ExpressionPrior):
-            raise InputError(f"A {type(part).__name__} cannot be stored, as it is not one of the library's own kinds.")
-        if kind not in ("flat", "orthant"):
-            description[name] = given["g"] if kind is None else {"kind": kind, **given} if given else kind
+    defaults = ("flat", None if model.prior.domain else "orthant")
+    description |= {name: part for name in KINDS if (part := _described(name, getattr(model, name))) not in defaults}
     if model.tables["offset"].filled()[-1].size:
         description["offset"] = plain(model.tables["offset"])
     if any(symbol.name != f"x{i + 1}" for i, symbol in enumerate(model.x)):
         description["names"] = [symbol.name for symbol in model.x]
     return description
+
+
+def _described(name: str, part: Noise | Prior | domains.Domain) -> Any:
+    """A product of priors is a list."""
+    if isinstance(part, ProductPrior):
+        return [_described(name, factor) for factor in part.factors]
+    given = {key: plain(value) for key, value in part.arguments.items() if value is not None}
+    if isinstance(part, ExpressionPrior):
+        return given["g"]
+    for kind in (kind for kind, made_by in KINDS[name].items() if type(part) is made_by):
+        return {"kind": kind, **given} if given else kind
+    raise InputError(f"A {type(part).__name__} cannot be stored, as it is not one of the library's own kinds.")
 
 
 def plain(value: Any) -> Any:
@@ -97,6 +107,8 @@ def build(description: Mapping[str, Any]) -> Model:
 
 
 def _part(name: str, given: object) -> Any:
+    if name == "prior" and isinstance(given, list) and given:
+        return ProductPrior(*(_part(name, factor) for factor in given))
     if isinstance(given, str):
         if name == "prior" and given.strip().lower() not in KINDS[name]:
             return given
@@ -129,6 +141,9 @@ def as_python(description: Mapping[str, Any]) -> str:
     """The call that builds the model. A user's text appears only inside string literals."""
 
     def written(name: str, value: Any) -> str:
+        if name == "prior" and isinstance(value, list):
+            factors = [written(name, factor) for factor in value]
+            return " * ".join(["bvm.FlatPrior()"] * all(isinstance(factor, str) for factor in value) + factors)
         if name not in KINDS or (isinstance(value, str) and (name == "noise" or value not in KINDS[name])):
             return repr(value)
         given = {"kind": value} if isinstance(value, str) else value

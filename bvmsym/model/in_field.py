@@ -9,14 +9,15 @@ import sympy
 
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.cones.polyhedra import implied
+from bvmsym.algebra.crowding import crowded_rows
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.elimination import ROUNDING
 from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.fields.floats import SPARE_DIGITS, Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
-from bvmsym.arrays import Indices
-from bvmsym.errors import EmptyInteriorError, InputError, NotConvexError
+from bvmsym.arrays import Indices, Mask
+from bvmsym.errors import EmptyInteriorError, ImproperPosteriorError, InputError, NotConvexError
 from bvmsym.formulas.convexity import is_convex
 from bvmsym.formulas.terms import Terms, evaluate, hessian
 from bvmsym.inputs.phrases import direction_of, listed, vector_text
@@ -40,6 +41,8 @@ class ModelInField:
     """For each of the first rows of C, its place among the rows that the user gave."""
     family_rows: Indices
     """For each of the others, its place in `family_bounds`."""
+    powers: Matrix
+    """αᵢ - 1 for each row of C, so that the prior's weight is ∏ (Cᵢx - dᵢ)^(αᵢ - 1)."""
     noise: Noise
     prior: Prior
     g: tuple[Terms, ...]
@@ -56,6 +59,15 @@ class ModelInField:
     def is_local(self) -> bool:
         """Whether a limit rests on Assumptions P and L, as f or g is not known to be convex."""
         return not (self.g_is_convex and self.noise.is_convex)
+
+    @property
+    def weighted(self) -> Mask:
+        """The rows of C that carry a power."""
+        return self.powers.pattern[:, 0]
+
+    def written_weight(self) -> sympy.Expr:
+        powers = self.powers.to_sympy()
+        return sympy.Mul(*(self.slack(row) ** powers[row] for row in np.flatnonzero(self.weighted).tolist()))
 
     @property
     def field(self) -> Field:
@@ -109,9 +121,15 @@ def read_model(
         C, d = stack(C, rows[needed]), stack(d, levels[needed])
         _check_interior(C, d, names)
 
-    for table in (*prior.positive, *noise.positive):
+    for table in (*prior.positive, *noise.positive, *([tables["alpha"]] if "alpha" in tables else ())):
         if not read.is_positive(read.entries(table)).all():
             raise InputError(f"Every entry of {table.name} must be positive, and at this point one is not.")
+    powers = C.zeros(C.height)
+    if "alpha" in tables:
+        powers = (read.matrix(tables["alpha"])[own_rows] - C.ones(len(own_rows))).scattered(
+            slice(len(own_rows)), C.height
+        )
+        _check_integrable(C, d, powers, own_rows)
     g = prior.terms(read, x)
     P = hessian(g, A.zeros(A.width)) if all(terms.is_quadratic for terms in g) else None
     if P is not None and (z := negative_direction(P)) is not None:
@@ -131,6 +149,7 @@ def read_model(
         d,
         own_rows,
         np.flatnonzero(needed),
+        powers,
         noise,
         prior,
         g,
@@ -166,6 +185,19 @@ def _check_interior(C: Matrix, d: Matrix, names: list[str]) -> None:
         raise EmptyInteriorError(
             f"The domain has no interior: it forces equality in {listed([names[i] for i in np.flatnonzero(stuck)])}.\n"
             "Use the equality to eliminate an unknown."
+        )
+
+
+def _check_integrable(C: Matrix, d: Matrix, powers: Matrix, own_rows: Indices) -> None:
+    def meet(rows: Indices) -> bool:
+        whole = beside(C, -d)
+        scale = beside(C.zeros(1, C.width), C.ones(1))
+        return whole[rows].rank == C[rows].rank and not Cone(stack(whole, scale), whole[rows]).vanishing[-1]
+
+    if (rows := crowded_rows(C, powers, meet)) is not None:
+        raise ImproperPosteriorError(
+            f"The prior's weight has no finite integral where rows {listed([str(i + 1) for i in own_rows[rows]])} of C "
+            f"meet: their 1 - α add up to at least their rank, {C[rows].rank}.\nRaise some α."
         )
 
 

@@ -10,7 +10,7 @@ import sympy
 
 from bvmsym.algebra.fields.field import OutsideFieldError
 from bvmsym.algebra.fields.floats import Floats
-from bvmsym.errors import InputError, NotConvexError, ShapeError
+from bvmsym.errors import ImproperPosteriorError, InputError, NotConvexError, ShapeError
 from bvmsym.frozen import Frozen, with_values, work_out
 from bvmsym.inputs.backends import Backend
 from bvmsym.inputs.given import TableLike
@@ -23,20 +23,20 @@ from bvmsym.model.in_field import ModelInField, read_model
 from bvmsym.model.noise.families import family
 from bvmsym.model.noise.noise import Noise
 from bvmsym.model.priors.expression import ExpressionPrior
-from bvmsym.model.priors.prior import FlatPrior, Prior
+from bvmsym.model.priors.prior import FlatPrior, Prior, ProductPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
 
 CHECK_AT_ONCE = 2500  # entries of the input, up to which convexity and the domain are checked on construction
 
 
 class Model(Frozen):
-    """A generalised linear inverse problem, with the posterior exp(-f̃(Ax + offset)/σ² - g(x)/γ²) on a polyhedron.
+    """An inverse problem with the posterior w(x) exp(-f̃(Ax + offset)/σ² - g(x)/γ²) on a polyhedron.
 
     Parameters
     ----------
     A : an n × p matrix. Lists, NumPy, SciPy sparse, SymPy, Fractions and strings such as "1/3" are all read.
     noise : "gaussian", "poisson", "binomial", "gamma", or a family object.
-    prior : a prior object, or g as a SymPy expression or a string in x1..xp. Flat by default.
+    prior : a prior object, or g as a SymPy expression or a string in x1..xp. Flat by default. Priors multiply.
     offset : a known background added to Ax: one number, or one for each row.
     domain : a `Polyhedron`, `Box`, `Monotone` or `Reals`. The orthant x ≥ 0 by default.
     names : a name for each unknown. x1, ..., xp by default.
@@ -57,12 +57,10 @@ class Model(Frozen):
             raise ShapeError(f"A has shape {self.n} × {self.p}, but needs at least one row and one column.")
         self.x = _symbols(names, self.p)
         self.noise = family(noise, self.n)
-        if isinstance(prior, str | sympy.Expr):
-            self.prior: Prior = ExpressionPrior(prior, self.x)
-        else:
-            self.prior = _part("prior", FlatPrior() if prior is None else prior, Prior).fitted(self.x)
-        self.domain = _part("domain", Orthant() if domain is None else domain, Domain)
-        own = (matrix, self.per_row("offset", 0 if offset is None else offset), *self.domain.inequalities(self.p))
+        self.prior = _fitted(FlatPrior() if prior is None else prior, self.x)
+        self.domain = _part("domain", (self.prior.domain or Orthant()) if domain is None else domain, Domain)
+        C, d = self.domain.inequalities(self.p)
+        own = (matrix, self.per_row("offset", 0 if offset is None else offset), C, d, *_alpha(self.prior, C, d))
         self.tables = {table.name: table for table in (*own, *self.prior.tables, *self.noise.tables)}
         tables = self.tables.values()
         small = sum(np.prod(table.shape) for table in tables) <= CHECK_AT_ONCE
@@ -112,6 +110,11 @@ class Model(Frozen):
     def prior_is_quadratic(self) -> bool:
         return all(terms.is_quadratic for terms in self.prior.terms(BlankReading(), self.x))
 
+    @cached_property
+    def prior_is_flat(self) -> bool:
+        """Whether g is zero, so that γ has no part to play."""
+        return not self.prior.terms(BlankReading(), self.x)
+
     def prior_is_convex(self) -> bool:
         """Whether that is proved on the domain. It refuses a domain with no interior, where construction did not."""
         if "_is_convex" not in self.__dict__:
@@ -124,7 +127,13 @@ class Model(Frozen):
     @property
     def _allowed(self) -> tuple[type[Exception], ...]:
         """A formula that is not convex has a posterior, though no limit. A matrix that is not is a slip."""
-        return () if isinstance(self.prior, GaussianPrior | QuadraticPrior) else (NotConvexError,)
+        factors = self.prior.factors if isinstance(self.prior, ProductPrior) else (self.prior,)
+        is_matrix = any(isinstance(factor, GaussianPrior | QuadraticPrior) for factor in factors)
+        return (
+            ()
+            if is_matrix and not any(isinstance(factor, ExpressionPrior) for factor in factors)
+            else (NotConvexError,)
+        )
 
     def lambdify(self, backend: Backend = "numpy") -> ModelFunctions:
         """f, g and their derivatives, for "numpy" or "mpmath"."""
@@ -139,6 +148,23 @@ def require_model(model: object) -> Model:
     if not isinstance(model, Model):
         raise InputError(f"The model is a {type(model).__name__}. Build one with Model(A, noise, prior).")
     return model
+
+
+def _fitted(prior: Prior | str | sympy.Expr, x: tuple[sympy.Symbol, ...]) -> Prior:
+    if isinstance(prior, ProductPrior):
+        return ProductPrior(*(_fitted(factor, x) for factor in prior.given))
+    return ExpressionPrior(prior, x) if isinstance(prior, str | sympy.Expr) else _part("prior", prior, Prior).fitted(x)
+
+
+def _alpha(prior: Prior, C: Table, d: Table) -> tuple[Table, ...]:
+    """α for each row of C, unless all are 1."""
+    powers = prior.powers(C, d)
+    for row in (row for row, power in powers.items() if (power + 1).is_positive is False):
+        raise ImproperPosteriorError(
+            f"The priors' weights on constraint {row + 1} multiply to α = {powers[row] + 1}, but it must be positive."
+        )
+    alpha = [powers.get(row, 0) + 1 for row in range(C.shape[0])] if any(powers.values()) else None
+    return (Table("alpha", alpha, 1),) if alpha else ()
 
 
 def _part(name: str, value: Any, kind: type[Any]) -> Any:

@@ -14,7 +14,7 @@ from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
 TRUTH_KEYS = ("x_true", "at", "arithmetic", "digits", "tolerance")
 DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed")
 MATRICES = ("A", "B", "P", "C", "covariance")
-VECTORS = ("x_true", "x0", "q", "d", "y", "counts", "offset", "weights")
+VECTORS = ("x_true", "x0", "q", "d", "y", "counts", "offset", "weights", "alpha", "beta", "rate")
 
 
 def read_description(path: Path) -> dict[str, Any]:
@@ -52,6 +52,8 @@ def _resolved(key: str, value: Any, folder: Path) -> Any:
             value, ["file", "column", "variable", "header", "skip", "decimal", "delimiter"], f"the file for {key}"
         )
         return read_array(folder / str(value["file"]), **{name: item for name, item in value.items() if name != "file"})
+    if isinstance(value, list) and key == "prior":
+        return [_resolved(key, factor, folder) for factor in value]
     if isinstance(value, dict) and key in KINDS:
         return {name: _resolved(name, item, folder) for name, item in value.items()}
     if isinstance(value, str) and key in MATRICES:

@@ -37,6 +37,8 @@ def factor_law(factor: Factor) -> Math:
     if len(factor.u) > WRITTEN_OUT:
         return Math(factor.kind)
     cone = Math(" on {", joined(nonnegative(factor.support)), "}") if factor.support else ""
+    if factor.kind == "weighted":
+        return Math("density ∝ ", factor.weight, " exp(−(", factor.exponent, "))", cone)
     return Math(f"{factor.kind}: exp(−(", factor.exponent, "))", cone)
 
 

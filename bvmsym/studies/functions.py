@@ -17,7 +17,7 @@ from bvmsym.limit.law import LimitLaw
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.studies.rescaled import Coordinates
 from bvmsym.theory.derivation import Derivation
-from bvmsym.theory.limit import ConeLaw
+from bvmsym.theory.limit import ConeLaw, Weight
 
 
 class DerivedFunctions(ModelFunctions):
@@ -56,16 +56,25 @@ class DerivedFunctions(ModelFunctions):
     def in_support(self, u: TableLike, c: ScalarLike = 0, paper: bool = False) -> Any:
         """Membership of the limit's cone, or with `paper` of V*."""
         law = self._law(paper)
-        rows = self._numbers(law.rows) * numbers(law.basis.factors, self.backend)
-        rows[law.moves_with_c] *= numbers([read_c(c)], self.backend)[0]
-        return (self._u(u) @ rows.T >= 0).all(axis=-1)
+        return (self._forms(law, law, u, c) >= 0).all(axis=-1)
+
+    def limit_weight(self, u: TableLike, c: ScalarLike = 0) -> Any:
+        """`d.limit.weight`, on the cone."""
+        law = self._geometry.limit
+        with np.errstate(all="ignore"):
+            return (abs(self._forms(law, law.weight, u, c)) ** self._numbers(law.weight.powers)[:, 0]).prod(axis=-1)
+
+    def _forms(self, law: ConeLaw, part: ConeLaw | Weight, u: TableLike, c: ScalarLike) -> Array:
+        fixed, whole = (self._numbers(law.at(part, c_is_positive)) for c_is_positive in (False, True))
+        rows = fixed + (whole - fixed) * numbers([read_c(c)], self.backend)[0]
+        return np.asarray(self._u(u) * numbers(law.basis.factors, self.backend) @ rows.T)
 
     def limit_exponent(self, u: TableLike, c: ScalarLike = 0, xi: TableLike = 0) -> Any:
         """φ(u)."""
         law, u = self._geometry.limit, self._u(u)
         settings = read_c(c), read_xi(xi, self.n)
         if self.backend == "numpy":
-            return self._limit(*settings).exponent.value(u)[()]
+            return self._limit(*settings).phi.value(u)[()]
         linear = numbers(law.linear_at(*settings), self.backend)
         scaled = u * numbers(law.basis.factors, self.backend)
         return u @ linear + ((scaled @ self._numbers(law.precision)) * scaled).sum(axis=-1) / 2
@@ -73,8 +82,10 @@ class DerivedFunctions(ModelFunctions):
     def limit_density(self, u: TableLike, c: ScalarLike = 0, xi: TableLike = 0) -> Any:
         """Normalised. The constant is a float in either backend, with the error that `d.limit.at` reports."""
         constant = self._limit(read_c(c), read_xi(xi, self.n)).log_mass
-        exponent = np.where(self.in_support(u, c), self.limit_exponent(u, c, xi) + constant.value, np.inf)
-        return (np.exp if self.backend == "numpy" else np.frompyfunc(mpmath.exp, 1, 1))(-exponent)
+        exp = np.exp if self.backend == "numpy" else np.frompyfunc(mpmath.exp, 1, 1)
+        inside = self.in_support(u, c)
+        exponent = np.where(inside, self.limit_exponent(u, c, xi) + constant.value, np.inf)
+        return exp(-exponent) * np.where(inside, self.limit_weight(u, c), 1)
 
     def posterior_exponent(self, u: TableLike, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike = 0) -> Any:
         """[h_Y(x) - h_Y(x*)]/σ² at the x that u stands for, with no digits lost however small σ is."""

@@ -10,13 +10,16 @@ from bvmsym.algebra.fields.field import Field
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import BvmError, CertificateError, InputError
 from bvmsym.frozen import extended
+from bvmsym.inputs.given import TableLike
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.model import Model
 from bvmsym.theory.certificate.claimed import without_roots
 from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.limit import ConeLaw
 from bvmsym.theory.neighbourhood import around, require_one_form, require_refusal_everywhere
 from bvmsym.theory.parameters.points import Values, generic_point, read_point
 from bvmsym.theory.problem import Problem, pose
+from bvmsym.theory.weights import with_counts
 from bvmsym.theory.x_star.find import find_x_star
 from bvmsym.theory.x_star.rounding import check_rounding
 
@@ -78,6 +81,11 @@ class Derivation:
         except CertificateError:
             raise InputError("w must be rational, or a multiple of a rational vector.") from None
         return Matrix.of(self.field, values), length
+
+    def limit_law(self, counts: TableLike | None = None) -> ConeLaw:
+        """The limit, given any counts in dark rows."""
+        law = self.geometry.limit
+        return law if counts is None else with_counts(law, self.model.per_row("counts", counts))
 
     def require_numbers(self) -> None:
         if self.parameters:

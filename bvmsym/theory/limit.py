@@ -1,10 +1,10 @@
-"""A density exp(-φ) on a cone, with φ quadratic in blocks 0 and 1 and linear in blocks 2 and 3.
+"""A density on a cone: a weight times exp(-φ), with φ quadratic in blocks 0 and 1 and linear in blocks 2 and 3.
 
 The true limit and the paper's μ* both have this form. They differ in their basis and their constraints.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,12 +12,21 @@ import sympy
 
 from bvmsym.algebra.cones.cone import distinct_directions, facets, unit_leading
 from bvmsym.algebra.matrix import Matrix, diagonal
-from bvmsym.arrays import Indices, Mask
+from bvmsym.arrays import Array, Indices
 from bvmsym.model.truth import Truth
 from bvmsym.symbols import OwnSymbol, c, numbered
 from bvmsym.theory.basis import Basis
 from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, PRIOR_CURVATURE, PRIOR_SLOPE, Block, coordinate_symbols
 from bvmsym.theory.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Weight:
+    """∏ (rows @ u)^powers, at c = 1. Each row is the limit of a tight constraint, so is non-negative on the cone."""
+
+    rows: Matrix
+    levels: Indices
+    powers: Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +40,11 @@ class ConeLaw:
     rows: Matrix
     """The constraints at c = 1."""
     levels: Indices
+    weight: Weight
     is_solid: bool = False
     """Whether the cone is known to have full dimension."""
+    counts: tuple[int, ...] = ()
+    """For each row of A, the counts that `weight` takes in."""
 
     @cached_property
     def u(self) -> tuple[sympy.Symbol, ...]:
@@ -102,45 +114,85 @@ class ConeLaw:
         return sympy.Add(*terms)
 
     @property
-    def moves_with_c(self) -> tuple[Mask, slice]:
-        """The entries of `rows` that c multiplies, as σ and γ² have one order: block 0, in the rows of level 3."""
-        return self.levels == PRIOR_SLOPE, self.basis.places(DATA_CURVATURE)
+    def moves_with_c(self) -> bool:
+        """Whether the cone or the weight does. σ and γ² have one order, so a row of level 3 binds block 0 too."""
+        return any((part.rows.pattern != self.at(part, False).pattern).any() for part in (self, self.weight))
 
-    def rows_at(self, c_value: object) -> Matrix:
-        """The constraints for a c in the field."""
-        entries = self.rows.entries.copy()
-        entries[self.moves_with_c] *= c_value
-        return self.rows.like(entries)
+    def at(self, part: "ConeLaw | Weight", c_is_positive: bool) -> Matrix:
+        """The rows of the cone or of the weight, at c = 0 or 1."""
+        entries = part.rows.entries.copy()
+        entries[(part.levels == PRIOR_SLOPE) & (not c_is_positive), self.basis.places(DATA_CURVATURE)] = (
+            part.rows.field.zero
+        )
+        return part.rows.like(entries)
+
+    def floats_at(self, part: "ConeLaw | Weight", c_value: float) -> Array:
+        """The same for any c, as they act on u."""
+        rows = part.rows.floats * [float(factor) for factor in self.basis.factors]
+        rows[part.levels == PRIOR_SLOPE, self.basis.places(DATA_CURVATURE)] *= c_value
+        return np.asarray(rows)
 
     def inequalities(self, c_value: sympy.Expr = c) -> tuple[sympy.Expr, ...]:
         """Expressions that are non-negative on the cone, without repeats."""
+        kept = distinct_directions(self.at(self, c_value != 0))
+        return tuple(map(_tidy, self._forms(self, c_value, kept)))
+
+    def weighted_forms(self, c_value: sympy.Expr = c) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
+        """Each form of the weight with its power, without repeats."""
+        powers: dict[sympy.Expr, sympy.Expr] = {}
+        forms = self._forms(self.weight, c_value, np.arange(self.weight.rows.height))
+        for form, power in zip(forms, self.weight.powers.to_sympy(), strict=True):
+            powers[form] = powers.get(form, 0) + plain_number(power)
+        return tuple((form, power) for form, power in powers.items() if power != 0)
+
+    def written_weight(self, c_value: sympy.Expr = c) -> sympy.Expr:
+        return sympy.Mul(*(form**power for form, power in self.weighted_forms(c_value)))
+
+    def _forms(self, part: "ConeLaw | Weight", c_value: sympy.Expr, which: Indices) -> list[sympy.Expr]:
         scaled = [symbol * factor for symbol, factor in zip(self.u, self.basis.factors, strict=True)]
-        weighted = [symbol * c_value for symbol in self.u[self.moves_with_c[1]]] + scaled[self.moves_with_c[1].stop :]
-        rows = self.rows_at(self.rows.field.zero) if c_value == 0 else self.rows
-        forms = [
-            rows[[i]].times(weighted if self.levels[i] == PRIOR_SLOPE else scaled)[0] for i in distinct_directions(rows)
-        ]
-        return tuple(map(_tidy, forms))
+        first = self.basis.dims[DATA_CURVATURE]
+        moving = [symbol * c_value for symbol in self.u[:first]] + scaled[first:]
+        return [part.rows[[i]].times(moving if part.levels[i] == PRIOR_SLOPE else scaled)[0] for i in which]
 
 
 def law_in(stem: str, basis: Basis, constraints: Matrix, levels: Indices, truth: Truth, solution: Solution) -> ConeLaw:
-    """The law on the cone in which each constraint binds its own block, and one of level 3 binds block 0 too."""
-    rows = (constraints @ basis.whole).entries
-    for block in Block:
-        binds = (levels == block) | ((levels == PRIOR_SLOPE) & (block is DATA_CURVATURE))
-        rows[~binds, basis.places(block)] = constraints.field.zero
-    return ConeLaw(stem, basis, truth, solution, constraints.like(rows), levels)
+    """With no weight."""
+    rows = _limits(basis, constraints, levels)
+    return ConeLaw(stem, basis, truth, solution, rows, levels, Weight(rows[:0], levels[:0], rows.zeros(0)))
 
 
 def pruned(law: ConeLaw) -> ConeLaw:
-    """The same law, for a solid cone, with its facets alone, in the order of the blocks."""
-    kept = []
+    """The cone keeps its facets alone, in the order of the blocks. The weight keeps every tight constraint's power."""
+    model, active, kept = law.truth.model, law.solution.active, []
     for group in ((DATA_CURVATURE, PRIOR_SLOPE), (PRIOR_CURVATURE,), (DATA_SLOPE,)):
         members = np.flatnonzero(np.isin(law.levels, group))
         kept += members[facets(law.rows[members])].tolist()
     kept.sort(key=lambda row: (law.levels[row], row))
-    rows = unit_leading(law.rows[kept][:, ::-1])[:, ::-1]
-    return ConeLaw(law.stem, law.basis, law.truth, law.solution, rows, law.levels[kept], is_solid=True)
+    weighted = active & model.weighted
+    weight = limit_weight(law.basis, model.C[weighted], law.levels[weighted[active]], model.powers[weighted])
+    return replace(law, rows=_ending_in_one(law.rows[kept]), levels=law.levels[kept], weight=weight, is_solid=True)
+
+
+def limit_weight(basis: Basis, constraints: Matrix, levels: Indices, powers: Matrix) -> Weight:
+    return Weight(_ending_in_one(_limits(basis, constraints, levels)), levels, powers)
+
+
+def _limits(basis: Basis, constraints: Matrix, levels: Indices) -> Matrix:
+    """Each constraint binds its own block, and one of level 3 binds block 0 too."""
+    rows = (constraints @ basis.whole).entries
+    for block in Block:
+        binds = (levels == block) | ((levels == PRIOR_SLOPE) & (block is DATA_CURVATURE))
+        rows[~binds, basis.places(block)] = constraints.field.zero
+    return constraints.like(rows)
+
+
+def _ending_in_one(rows: Matrix) -> Matrix:
+    return unit_leading(rows[:, ::-1])[:, ::-1]
+
+
+def plain_number(value: sympy.Expr) -> sympy.Expr:
+    """A whole float as an integer, so that a power or a shape is known to be whole in any kind of number."""
+    return sympy.Integer(value) if value.is_Float and float(value).is_integer() else value
 
 
 def collected(value: sympy.Expr) -> sympy.Expr:

@@ -107,6 +107,8 @@ def _prior_boxes(problem: Truth) -> tuple[str, str]:
             if prior == "markov"
             else ("formula", prior.replace("**", "^"))
         )
+    if isinstance(prior, list):
+        return GIVEN, ""
     if prior["kind"] == "gaussian":
         return "gaussian", as_typed(prior["x0"])
     return ("log-cosh", str(prior["delta"])) if prior["kind"] == "log-cosh" else (GIVEN, "")

@@ -13,7 +13,7 @@ from bvmsym.laws.chi import Chi
 from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.gammas import Gammas
 from bvmsym.laws.normal import TruncatedNormal
-from bvmsym.limit import functional
+from bvmsym.limit import functional, gamma_sums
 from bvmsym.paper import problems, report
 from bvmsym.paper.claim import check
 from bvmsym.paper.sections import transforms
@@ -153,7 +153,7 @@ def shifted_shapes(mixture, poles=functional._poles):
 @pytest.mark.parametrize(
     ("group", "change"),
     [
-        ("example-4a/v2-law", (functional, "_poles", shifted_shapes)),
+        ("example-4a/v2-law", (gamma_sums, "_poles", shifted_shapes)),
         ("theorem-2/limit", (Gammas, "exact_mean", 3)),
         ("theorem-2/quadratic", (TruncatedNormal, "exact_mean", sympy.S.Half)),
         ("proposition-2/collapsed", (functional, "Chi", lambda size, *rest: Chi(size + 1, *rest))),

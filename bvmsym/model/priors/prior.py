@@ -1,19 +1,26 @@
-"""Priors exp(-g/γ²), as in (6). Each gives g as sums of one SymPy formula; all derivatives come from those."""
+"""Priors w exp(-g/γ²), and their products. Each gives g as sums of one formula, and w as powers of constraints."""
 
+import copy
 from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sympy
 
 from bvmsym.formulas.terms import Terms, numeric_derivative
-from bvmsym.frozen import Frozen
+from bvmsym.frozen import Frozen, with_values
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table
+from bvmsym.model.domains import Domain
 from bvmsym.symbols import OwnSymbol, numbered
 
 s, t = OwnSymbol("s", real=True), OwnSymbol("t", real=True)
 s0, t0, weight = OwnSymbol("s0", real=True), OwnSymbol("t0", real=True), OwnSymbol("w", real=True)
+Powers = dict[int, sympy.Expr]
+"""α - 1, for some rows of the domain's C."""
 
 
 class Prior(Frozen, ABC):
@@ -26,6 +33,19 @@ class Prior(Frozen, ABC):
 
     positive: tuple[Table, ...] = ()
     """The tables whose entries must be positive."""
+
+    domain: Domain | None = None
+    """Its own, where that is not the orthant."""
+
+    def powers(self, C: Table, d: Table) -> Powers:
+        """Those of its weight on the domain Cx ≥ d."""
+        return {}
+
+    def __mul__(self, other: "Prior | str | sympy.Expr") -> "Prior":
+        return ProductPrior(self, other) if isinstance(other, Prior | str | sympy.Expr) else NotImplemented
+
+    def __rmul__(self, other: str | sympy.Expr) -> "Prior":
+        return ProductPrior(other, self) if isinstance(other, str | sympy.Expr) else NotImplemented
 
     def fitted(self, x: tuple[sympy.Symbol, ...]) -> "Prior":
         """The prior, once it is known to suit these unknowns."""
@@ -61,3 +81,56 @@ class FlatPrior(Prior):
 
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
         return ()
+
+
+class ProductPrior(Prior):
+    """`prior * prior`: their g add, and their weights multiply. A table whose name is taken is numbered, as x0 (2)."""
+
+    def __init__(self, *given: Prior | str | sympy.Expr) -> None:
+        """A formula waits in `given` until a model names the unknowns."""
+        self.given: tuple[Prior | str | sympy.Expr, ...] = tuple(
+            part for factor in given for part in (factor.given if isinstance(factor, ProductPrior) else (factor,))
+        )
+        self.factors = tuple(factor for factor in self.given if isinstance(factor, Prior))
+        taken: Counter[str] = Counter()
+        self._renamed = [{table: _numbered(table, taken) for table in factor.tables} for factor in self.factors]
+        self.tables = tuple(table for own in self._renamed for table in own.values())
+        self.positive = tuple(own[t] for own, f in zip(self._renamed, self.factors, strict=True) for t in f.positive)
+        self.domain = next((factor.domain for factor in self.factors if factor.domain is not None), None)
+        terms = [factor.notation for factor in self.factors if factor.notation != "0"]
+        self.notation = (" + ".join(terms) or "0") if all(terms) and max(taken.values(), default=1) == 1 else ""
+
+    def with_values(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> Prior:
+        return ProductPrior(*with_values(self.factors, values))
+
+    def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
+        found: list[Terms] = []
+        for factor, own in zip(self.factors, self._renamed, strict=True):
+            instead = {table.name: read.instead[new.name] for table, new in own.items() if new.name in read.instead}
+            found += factor.terms(replace(read, instead=instead), x)
+        return tuple(found)
+
+    def powers(self, C: Table, d: Table) -> Powers:
+        total: Powers = defaultdict(int)
+        for factor in self.factors:
+            for row, power in factor.powers(C, d).items():
+                total[row] += power
+        return total
+
+    def growth(self, read: NumericReading, p: int) -> tuple[Any, Any] | None:
+        from scipy import sparse
+
+        held = [found for factor in self.factors if (found := factor.growth(read, p))]
+        if len(held) < len(self.factors):
+            return None
+        return sparse.vstack([rows for rows, _ in held], format="csr"), sum(slope for _, slope in held)
+
+    def __repr__(self) -> str:
+        return " * ".join(map(repr, self.given))
+
+
+def _numbered(table: Table, taken: Counter[str]) -> Table:
+    taken[table.name] += 1
+    other = copy.copy(table)
+    other.name += f" ({taken[table.name]})" * (taken[table.name] > 1)
+    return other
