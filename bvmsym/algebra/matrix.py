@@ -27,7 +27,7 @@ class Matrix:
         self.height, self.width = self.entries.shape
 
     @classmethod
-    def of(cls, field: Field, values: Any) -> Matrix:
+    def of(cls, field: Field, values: object) -> Matrix:
         return cls(field, field.array(values))
 
     def like(self, entries: Entries) -> Matrix:

@@ -90,7 +90,14 @@ def orthogonal(basis: Matrix) -> Matrix:
     if basis.width <= 1:
         return basis
     half = basis.width // 2
-    return beside(orthogonal(basis[:, :half]), orthogonal(residual(basis[:, half:], basis[:, :half])))
+    first, rest = orthogonal(basis[:, :half]), basis[:, half:]
+    if not basis.field.rounds:  # the given columns have the shorter fractions
+        return beside(first, orthogonal(residual(rest, basis[:, :half])))
+    # Normal equations would square the condition. A second pass removes what rounding left of the first.
+    dual = first.T / ((first * first).T @ first.ones(first.height))
+    for _ in range(2):
+        rest = rest - first @ (dual @ rest)
+    return beside(first, orthogonal(rest))
 
 
 def _dominant(B: Matrix, strictly: bool) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import linprog
 
@@ -21,14 +22,18 @@ class ScaledBack(Affine):
 
     def __init__(self, law: ScalarLaw, marginal: Marginal, sigma: float, gamma: float) -> None:
         super().__init__(law, float(marginal.centre), marginal.block.size(sigma, gamma))
-        self._steps = allowed_steps(marginal) / self.scale
+        in_domain, steps = allowed_steps(marginal)
+        self._steps, self._sets = (
+            steps / self.scale,
+            np.where(steps == in_domain, "in the domain", "on the solution set"),
+        )
         self._where = f"At sigma = {sigma:g} and gamma = {gamma:g} the limit"
         tails = zip((law.cdf, law.sf), self._steps, strict=True)
         outside = sum(float(tail(end)) for tail, end in tails if np.isfinite(end))
         if outside > NEGLIGIBLE:
             raise self._refusal(f"puts {100 * outside:.3g}% of its mass")
 
-    def ppf(self, q: Any) -> Any:
+    def ppf(self, q: ArrayLike) -> Any:
         found, levels = super().ppf(q), np.asarray(q, dtype=float)
         self._require_inside(self.law._quantiles(levels[(levels > 0) & (levels < 1)]))
         return found
@@ -43,15 +48,14 @@ class ScaledBack(Affine):
 
     def _refusal(self, what: str) -> OutsideDomainError:
         ends = self.shift + self.scale * self._steps
-        low, high = np.where(np.abs(ends) > 1e-9 * abs(self.shift), ends, 0)
-        return OutsideDomainError(
-            f"{self._where} {what} outside the values that the domain leaves to wᵀx, which run from {low:.6g} to "
-            f"{high:.6g}.\n{WAY_OUT}"
-        )
+        ends[np.abs(ends) <= 1e-9 * abs(self.shift)] = 0
+        sides = zip(("at least", "at most"), ends, self._sets, strict=True)
+        bounds = " and ".join(f"{side} {end:.6g} {where}" for side, end, where in sides if np.isfinite(end))
+        return OutsideDomainError(f"{self._where} {what} past a bound of wᵀx, which is {bounds}.\n{WAY_OUT}")
 
 
-def allowed_steps(marginal: Marginal) -> Array:
-    """The least and greatest wᵀ(x - x*) in the domain.
+def allowed_steps(marginal: Marginal) -> tuple[Array, Array]:
+    """The least and greatest wᵀ(x - x*) in the domain, and those that the limit must keep to.
 
     A functional that the prior fixes moves along the solution set, and so also stops where that set does. That end
     counts unless x* lies on it: the limit then knows of it, and crosses it only as far as the noise allows.
@@ -59,14 +63,12 @@ def allowed_steps(marginal: Marginal) -> Array:
     law = marginal.factorisation.law
     model, solution = law.truth.model, law.solution
     if solution.active.all():
-        return np.array([-np.inf, np.inf])
+        return (np.array([-np.inf, np.inf]),) * 2
     w, C, A = float(marginal.length) * marginal.w.floats.T, model.C.floats, model.A.floats
     slack = (model.C @ solution.x_star - model.d).floats[:, 0] * ~solution.active
     steps = _reach(w, C, slack, A[:0])
-    if not marginal.fixed_by_data:
-        along = _reach(w, C, slack, A[A.any(axis=1)])
-        steps = np.where(along != 0, along, steps)
-    return steps
+    along = steps if marginal.fixed_by_data else _reach(w, C, slack, A[A.any(axis=1)])
+    return steps, np.where((along == 0) | np.isclose(along, steps, 1e-9, 0), steps, along)
 
 
 def _reach(w: Array, C: Array, slack: Array, A: Array) -> Array:

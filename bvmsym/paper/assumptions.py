@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import sympy
@@ -19,6 +19,9 @@ from bvmsym.theory.certificate.closed_forms import ClosedForms
 from bvmsym.theory.geometry import Geometry
 
 Status = Literal["proved", "fails", "not established"]
+Witness: TypeAlias = sympy.ImmutableMatrix | tuple[sympy.ImmutableMatrix, sympy.ImmutableMatrix]
+"""A direction, or data with a direction."""
+Ruling: TypeAlias = tuple[Status, str] | tuple[Status, str, Witness]
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Finding:
     statement: str
     status: Status
     reason: str
-    witness: Any = None
+    witness: Witness | None = None
 
 
 def assumptions(geometry: Geometry) -> dict[str, Finding]:
@@ -45,7 +48,7 @@ def assumptions(geometry: Geometry) -> dict[str, Finding]:
     }
 
 
-def _identifiable(geometry: Geometry) -> tuple[Any, ...]:
+def _identifiable(geometry: Geometry) -> Ruling:
     truth = geometry.truth
     noise = truth.model.noise
     if _falls_to_the_datum(noise.loss, noise.mean, noise.variance, noise.bounds):
@@ -76,7 +79,7 @@ def _falls_to_the_datum(loss: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr
     return bool(sympy.factor(multiple).subs(eta, predictor).is_positive)
 
 
-def _continuous(geometry: Geometry) -> tuple[Any, ...]:
+def _continuous(geometry: Geometry) -> Ruling:
     """(24), for the rows whose datum varies. One whose mean is at an end of its range is always that mean."""
     truth = geometry.truth
     model, noise, rows = truth.model, truth.model.noise, np.ones(truth.predictor.height, dtype=bool)
@@ -95,8 +98,8 @@ def _continuous(geometry: Geometry) -> tuple[Any, ...]:
     return "proved", "The loss is analytic in the datum near the exact data."
 
 
-def _proper(geometry: Geometry) -> tuple[Any, ...]:
-    """Data at an end of their range have positive chance, and may leave the likelihood flat along a ray."""
+def _proper(geometry: Geometry) -> Ruling:
+    """Data at an end of their range have positive chance, and may keep f from rising along a ray."""
     model = geometry.truth.model
     noise, A, C = model.noise, model.A, model.C
     if model.is_local:
@@ -110,19 +113,19 @@ def _proper(geometry: Geometry) -> tuple[Any, ...]:
         unit, edges = A.identity(A.width), model.prior.edges(A.width)
         level = Cone(C, unit[edges[:, 0]] - unit[edges[:, 1]])
     else:
-        return "not established", "Some data leave f flat along a ray, and g's growth there is not known."
+        return "not established", "Some data keep f from rising along a ray, and g's growth there is not known."
     rows = [A * Matrix.of(A.field, [side]) for _, side in flat] if len(flat) == 1 else []
     ray = Cone(stack(level.rows, *rows), level.cuts).ray()
     if ray is None:
-        return "proved", "f and g are convex, and g grows along each ray on which some data leave f flat."
+        return "proved", "f and g are convex, and g grows along each ray on which some data keep f from rising."
     ends = {side: end for end, side in flat}
     data = [ends.get(int(sign), flat[0][0]) for sign in (A @ ray).signs()[:, 0]]
     along = vector_text(direction_of(ray))
-    reason = f"The data {vector_text(data)} have positive chance, and leave the posterior flat along {along}."
+    reason = f"The data {vector_text(data)} have positive chance, and their posterior never falls along {along}."
     return "fails", reason, (sympy.ImmutableMatrix(data), direction_of(ray))
 
 
-def _smooth(geometry: Geometry) -> tuple[Any, ...]:
+def _smooth(geometry: Geometry) -> Ruling:
     """A formula is analytic wherever no base of a root or a quotient, and no logarithm's argument, is zero."""
     truth, x = geometry.truth, geometry.solution.x_star
     model = truth.model
@@ -143,13 +146,13 @@ def _singular_parts(formula: sympy.Basic) -> list[sympy.Expr]:
     return [part for part in parts if not part.is_positive]
 
 
-def _localised(geometry: Geometry) -> tuple[Any, ...]:
+def _localised(geometry: Geometry) -> Ruling:
     if geometry.truth.model.is_local:
         return "not established", "f or g is not known to be convex."
     return "proved", "The exponent is convex with its least value near x*, so the mass beyond falls exponentially."
 
 
-def _rank(geometry: Geometry) -> tuple[Any, ...]:
+def _rank(geometry: Geometry) -> Ruling:
     shared = stack(geometry.solution.B, geometry.truth.model.A).null_space
     if not shared.width:
         return "proved", "No direction is flat for both A and B."

@@ -7,6 +7,8 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import facets, unit_leading
+from bvmsym.algebra.fields.elimination import ROUNDING
+from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import gram, orthogonal
 from bvmsym.arrays import Array
@@ -76,7 +78,10 @@ def orthonormal_block(basis: Basis, constraints: Matrix) -> Basis:
     seen = constraints @ W1
     free = seen.null_space if seen.is_constant() else seen.zeros(W1.width, 0)
     unit = W1.identity(W1.width)
-    columns = orthogonal(W1 @ beside(free, unit[:, unit.independent_rows(free.T)]))
+    columns = W1 @ beside(free, unit[:, unit.independent_rows(free.T)])
+    if W1.field.rounds:  # to drop more than rounding would take the columns out of their span
+        columns = Matrix(Floats(ROUNDING), columns.entries)
+    columns = W1.like(orthogonal(columns).entries)
     columns = unit_leading(columns.T).T
     own, signs = columns.signs(), (constraints @ columns).signs()
     one_sided = (signs > 0).any(axis=0) != (signs < 0).any(axis=0)
@@ -104,6 +109,8 @@ def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:
                 rows = rows[facets(rows @ span)]
             candidates = stack(rows, extra[k] if k.is_gaussian and faces.dims[k] else A[:0])
             chosen = (candidates @ span).independent_rows()
+        if len(chosen) != faces.dims[k]:
+            raise A.field.contradiction(f"block {k:d} of the limit seems to have another dimension than its faces give")
         coordinates[k], bound[k] = candidates[chosen], int((chosen < rows.height).sum())
 
     inverse = stack(*(coordinates[k] for k in Block)).inverse()

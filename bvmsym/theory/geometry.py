@@ -81,8 +81,8 @@ class Geometry:
     def require_four_scales(self) -> None:
         """Refuse where x* is not unique, or where a scale is of another order."""
         truth, B = self.truth, self.solution.B
-        with B.field.unrecorded():  # a shortcut, which in floats would cost more than it saves
-            strictly_convex = not B.field.rounds and B.is_constant() and B.rank == B.height
+        with B.field.unrecorded():  # a shortcut, which with floats or irrationals would cost more than it saves
+            strictly_convex = B.field.is_rational(B.entries).all() and B.rank == B.height
         if not strictly_convex:
             check_unique(self.faces, truth, self.solution)
         if (flat := ~truth.Z & (truth.H.signs()[:, 0] <= 0)).any():

@@ -44,3 +44,12 @@ def test_a_loss_with_a_second_minimum_does_not_pass_assumption_2():
 def test_a_jump_at_the_exact_datum_does_not_pass_assumption_c():
     noise = family((y - mu) ** 2 / 2 + (y - mu) ** 2 * sympy.sign(y) / 4)
     assert [findings(noise, x, bvm.Reals())["C"].status for x in (0, 1)] == ["not established", "proved"]
+
+
+@pytest.mark.parametrize("g", ["x2^2", "x2^2 - x1"])
+def test_assumption_p_is_true_of_a_posterior_that_levels_off_or_grows(g):
+    model = bvm.Model([[1, 0]], bvm.BinomialNoise(link="logit"), g, domain=bvm.Reals())
+    found = bvm.derive(model, [1, 1]).assumptions["P"]
+    data, direction = found.witness
+    assert found.status == "fails" and "never falls" in found.reason and direction[1] == 0
+    assert data[0] == (1 + direction[0]) / 2 and (direction[0] == 1 or "x1" not in g)

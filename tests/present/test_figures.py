@@ -12,6 +12,7 @@ from problems import CASES, derived, random_case
 from scipy import stats
 
 import bvmsym as bvm
+from bvmsym.laws.scalar import ScalarLaw
 
 SIGMA, GAMMA, XI = 0.15, 0.5, 0.4
 SCALES = {"σ": SIGMA, "γ": GAMMA, "σ²": SIGMA**2, "γ²": GAMMA**2}
@@ -267,3 +268,42 @@ def test_the_accuracy_plot_draws_every_distance_in_view(scan):
         if axes.get_ylim()[0] < y < axes.get_ylim()[1]
     }
     assert drawn == {(gap.law, gap.group, gap.exposure): gap.distance for gap in study.gaps}
+
+
+@pytest.mark.parametrize(
+    ("model", "x_true", "scales"),
+    [
+        (bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([3, 2])), [0.8, 0.2], (1e-8, 1e-3)),
+        (bvm.Model([[1000, 1]], "gaussian", bvm.GaussianPrior([1001, 1])), [1, 0], ()),
+        (bvm.Model([[1]], "gamma"), [1], (0.95,)),
+    ],
+)
+def test_a_posterior_with_a_cliff_or_a_heavy_tail_has_area_one(model, x_true, scales):
+    for axes in bvm.derive(model, x_true).plot_comparison(*scales).axes:
+        assert np.trapezoid(*axes.patches[0].get_xy().T[::-1]) == pytest.approx(1, abs=3e-3)
+
+
+def test_a_heavy_tail_is_drawn_right_and_does_not_hide_the_bulk():
+    axes = bvm.derive(bvm.Model([[1]], "gamma"), [1]).plot_comparison(0.75, xi=0).axes[0]
+    t, height = axes.patches[0].get_xy().T
+    law = stats.invgamma(0.75**-2 - 1, loc=-1 / 0.75, scale=0.75**-3)
+    assert np.allclose(height, law.pdf(t), atol=1e-3) and np.trapezoid(height, t) == pytest.approx(1, abs=2e-3)
+    assert law.ppf(0.75) < axes.get_xlim()[1] < law.ppf(0.99)
+
+
+def test_a_density_that_is_not_finite_at_a_point_is_still_drawn(monkeypatch):
+    real = ScalarLaw.pdf
+    monkeypatch.setattr(ScalarLaw, "pdf", lambda law, t: np.where(np.arange(len(t)) == 3, np.inf, real(law, t)))
+    axes = derived("example 2.2").plot_comparison().axes[0]
+    assert np.isfinite(axes.get_ylim()).all() and moments(axes.patches[0].get_xy())[0] == pytest.approx(1, abs=2e-3)
+
+
+@pytest.mark.parametrize(("x0", "x_true"), [([1, 3], [100, 100]), ([0.1, 0.1], [0.1, 0.1]), ([-5, 2], [-9, 0])])
+def test_the_geometry_holds_its_arrows_labels_and_posterior(x0, x_true):
+    model = bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior(x0), domain=bvm.Reals())
+    figure = bvm.derive(model, x_true).plot_geometry()
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    drawn = [*(patch for patch in axes.patches if isinstance(patch, FancyArrowPatch | PathPatch)), *axes.texts]
+    for artist in filter(lambda artist: artist.get_visible(), drawn):
+        assert axes.bbox.count_contains(artist.get_window_extent().corners()) == 4

@@ -167,6 +167,14 @@ def test_a_scaled_limit_stays_in_the_domain(unit, arithmetic):
     assert d.functional([0, 1]).at(1e-5, unit / 10).median() == pytest.approx(np.log(2) * float(unit) / 100)
 
 
+def test_a_refusal_says_which_set_each_bound_comes_from():
+    d = derived("example 2.1")
+    with pytest.raises(bvm.OutsideDomainError, match="at least 0 in the domain and at most 1 on the solution set"):
+        d.functional([0, 1]).at(1e-3, 1)
+    with pytest.raises(bvm.OutsideDomainError, match=r"which is at least -1 on the solution set\."):
+        d.functional([1, -1]).at(1e-3, 1)
+
+
 def test_the_posterior_that_a_refusal_points_to_answers():
     d = derived("example 2.1")
     low, high = bvm.posterior(d.model, d.y_exact, 1e-3, 1).functional([1, 0]).interval(0.95)
@@ -179,5 +187,5 @@ def test_no_quantile_of_a_scaled_limit_leaves_the_domain():
     law = bvm.derive(Model([[1]], "binomial"), [0.5]).functional([1]).at(0.25)  # the ends are 4 sd away
     assert law.interval(0.99) == pytest.approx(stats.norm(0.5, 0.125).interval(0.99))
     for ask in (law.interval, law.shortest_interval, law.ppf):
-        with pytest.raises(bvm.OutsideDomainError, match="from 0 to 1"):
+        with pytest.raises(bvm.OutsideDomainError, match="at least 0 in the domain and at most 1 in the domain"):
             ask(0.99999)

@@ -34,14 +34,14 @@ def exponent(case, x, sigma, gamma, xi):
     return np.where((slacks(case, x) >= 0).all(axis=-1), total, np.inf)
 
 
-def on_a_grid(energy, centre, side):
+def on_a_grid(neg_log_density, centre, side):
     """Midpoints of a box that closes in on the mass, and the fall in log density at each."""
     low, high = np.maximum(centre - 6, 0), centre + 6
     for count in (side // 2, side // 2, side):
         steps = (high - low) / count
         axes = [start + step * (np.arange(count) + 0.5) for start, step in zip(low, steps, strict=True)]
         x = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(centre))
-        falls = energy(x)
+        falls = neg_log_density(x)
         falls -= falls.min()
         held = x[falls < 12]
         low, high = np.maximum(held.min(axis=0) - 1.5 * steps, 0), held.max(axis=0) + 1.5 * steps

@@ -8,8 +8,9 @@ import sympy
 
 import bvmsym as bvm
 
-KINDS = ("plain", "units", "blocks", "sizes", "near ties")
-"""As drawn; in other units; with separate, or coupled, unknowns of very different sizes; and slightly off a tie."""
+KINDS = ("plain", "units", "blocks", "sizes", "near ties", "blur")
+"""As drawn; in other units; with separate, or coupled, unknowns of very different sizes; slightly off a tie; and
+with entries of A that span many orders of magnitude."""
 POTENTIALS = ("log(cosh(z))", "sqrt(1 + z^2)", "z^2/2 + z^4", "exp(z) + exp(-z)", "log(1 + exp(z)) + z^2/2", "z^4")
 
 
@@ -26,8 +27,25 @@ def fractions(values):
     return np.vectorize(lambda value: Fraction(int(value)), otypes=[object])(values)
 
 
+def blur(n, p, width):
+    return np.exp(-0.5 * ((np.linspace(0, p - 1, n)[:, None] - np.arange(p)) / width) ** 2)
+
+
+def blurred(seed, p=None):
+    """A sparse image under a Gaussian blur. Its entries are cut to eight digits, so that its symmetry is exact."""
+    rng = np.random.default_rng(seed)
+    p = p or int(rng.choice([6, 8, 10, 13]))
+    A = blur(int(rng.integers(2, p)), p, rng.choice([0.5, 0.7, 1]))
+    x, x0 = rng.integers(1, 4, p) * (rng.random(p) < 0.4), rng.integers(-1, 3, p)
+    rows = [[Fraction(f"{entry:.7e}") for entry in row] for row in A]
+    model = bvm.Model(rows, str(rng.choice(["poisson", "gaussian"])), bvm.GaussianPrior(x0))
+    return Posed(model, list(x), fractions(np.ones(p)), [list(w) for w in np.eye(3, p, dtype=int)])
+
+
 def posed(seed, kind, smooth=None, p=None):
     """One seed gives the same problem as "plain" and as "units". Raises where the model itself is refused."""
+    if kind == "blur":
+        return blurred(seed, p)
     rng, scaling = np.random.default_rng(seed), np.random.default_rng([seed, 1])
 
     def factors(count, used):
@@ -95,7 +113,7 @@ def posed(seed, kind, smooth=None, p=None):
         if smooth
         else ["centre", "centre", "slope", "slope", "markov", "flat"]
     )
-    units, rows, walls = (
+    units, rows, heights = (
         factors(p, moved),
         factors(n, moved and family not in ("binomial", "link")),
         factors(len(C), moved),
@@ -138,7 +156,7 @@ def posed(seed, kind, smooth=None, p=None):
             )
         ),
     }[prior_kind]()
-    domain = bvm.Polyhedron((walls[:, None] * C / units).tolist(), list(walls * d)) if len(C) else bvm.Reals()
+    domain = bvm.Polyhedron((heights[:, None] * C / units).tolist(), list(heights * d)) if len(C) else bvm.Reals()
     model = bvm.Model((rows[:, None] * A / units).tolist(), noise, prior, list(rows * offset), domain)
     functionals = [w / units for w in (*fractions(np.eye(p)[:3]), A[0], small(-1, 2, p)) if w.any()]
     return Posed(model, list(x * units), units, [list(w) for w in functionals])

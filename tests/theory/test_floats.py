@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from problems import CASES, derived, model_of, random_case
 from scipy import optimize
-from units import KINDS, assert_agrees, assert_same_laws, attempt, floats, posed
+from units import KINDS, assert_agrees, assert_same_laws, attempt, blur, floats, posed
 
 import bvmsym as bvm
 from bvmsym.algebra.fields.floats import Floats
@@ -175,3 +177,46 @@ def test_a_slight_row_keeps_its_rate_beside_a_heavy_one():
     """x2 - x1 and x1 are independent exponentials, with the rates 1e12 and 1e-12."""
     model = bvm.Model([[-1e12, 1e12], [1e-12, 0]], "poisson", domain=bvm.Reals())
     assert float(bvm.derive(model, [0, 0], arithmetic="float").functional([1, 0]).mean()) == pytest.approx(1e12)
+
+
+def test_a_faint_direction_of_a_blurs_solution_set_is_not_lost():
+    model = bvm.Model(blur(8, 13, 0.5), "poisson", bvm.GaussianPrior([-1, 2, -1, 0, -1, -1, -1, 2, 1, 2, 0, 2, 1]))
+    with suppress(bvm.PrecisionError):
+        d = bvm.derive(model, [0, 1, 2, 1, 2, 1, 0, 0, 0, 0, 3, 0, 0], arithmetic="float")
+        assert d.limit.dims == (8, 0, 0, 5)
+
+
+def test_the_papers_v_is_orthonormal_under_a_blur():
+    A = blur(4, 10, 1)
+    model = bvm.Model(A, "gaussian", bvm.GaussianPrior([1, 1, 2, -1, 0, 1, -1, 1, 1, 1]))
+    d = bvm.derive(model, [3, 0, 0, 1, 0, 2, 2, 0, 0, 0], arithmetic="float")
+    V1 = np.array(d.paper.V[1], dtype=float)
+    assert np.allclose(V1.T @ V1, np.eye(d.paper.dims[1]), atol=1e-12) and np.allclose(A @ V1, 0, atol=1e-12)
+    assert "undecided" not in str(d)
+
+
+@pytest.mark.parametrize("seed", [8, 80, 279])
+def test_the_certificate_accepts_a_blur(seed):
+    assert "properness" in attempt(posed(seed, "blur"), arithmetic="float").certificate.check(functionals=False)
+
+
+@pytest.mark.parametrize("seed", [20, 48, 100])
+def test_a_worked_solution_says_which_part_floats_leave_undecided(seed):
+    text = " ".join(str(attempt(posed(seed, "blur"), arithmetic="float")).split())
+    assert "is undecided. Floats cannot decide" in text and "The true dimensions are" in text
+
+
+def test_a_large_narrow_blur_is_derived_or_refused_for_its_true_cause():
+    rng = np.random.default_rng(0)
+    model = bvm.Model(blur(42, 80, 0.5), "gaussian", bvm.GaussianPrior(rng.normal(size=80)))
+    x_true = rng.random(80) * (rng.random(80) < 0.3)
+    try:
+        assert np.allclose(blur(42, 80, 0.5) @ (x_star(bvm.derive(model, x_true, arithmetic="float")) - x_true), 0)
+    except bvm.PrecisionError as refusal:
+        assert "smooth" not in str(refusal)
+
+
+@pytest.mark.parametrize("size", [1e-170, 1e155, 1e170])
+def test_a_curvature_past_the_range_of_floats_is_not_another_order(size):
+    with pytest.raises(bvm.PrecisionError, match="past their range"):
+        bvm.derive(bvm.Model([[1]], "gamma"), [size], arithmetic="float")

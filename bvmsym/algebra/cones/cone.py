@@ -53,7 +53,7 @@ class Cone:
         if stack(equations, rest).rank == equations.rank + rest.height:
             return vanishing, equations
         if isinstance(rest.field, Floats):
-            stuck = stuck_rows(rest, equations)
+            stuck = stuck_rows(rest, equations, rest.field)
         else:
             stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
         vanishing[~vanishing] = stuck

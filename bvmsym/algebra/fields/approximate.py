@@ -23,7 +23,7 @@ class Approximate(Rationals):
         self.digits, self.working = digits, working
         self.tolerance = fmpq(1, 10**digits)
 
-    def element(self, value: Any) -> fmpq:
+    def element(self, value: object) -> fmpq:
         if isinstance(value, sympy.Expr) and not value.is_Rational:
             with precision(self.working):
                 value = mpmath.mpf(number) if (number := value.evalf(self.working)).is_real else mpmath.nan

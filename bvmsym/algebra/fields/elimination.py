@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import arb_mat, ctx
 
+from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.arrays import Indices, Mask
@@ -22,7 +23,8 @@ from bvmsym.errors import PrecisionError
 TOLERANCE = 1e-9
 ROUNDING = 2e-14  # the share of its size that rounding alone may leave of a zero
 SMALL = 64  # up to this many pivots are the first that will do, as in exact work; rows or columns, judged one by one
-EXACT_UP_TO = 40  # pivots, up to which an inverse that floats get wrong is computed in rationals
+EXACT_UP_TO = 40  # pivots, up to which an inverse that floats get wrong is computed with more digits
+BITS = 2048  # enough that an inverse's errors lie below the least float
 CLEAR = 1000  # the factor by which a pivot that is tiny beside the matrix must clear the tolerance
 
 
@@ -105,13 +107,17 @@ class Elimination:
         return _steady_rows(self._scaled[:, self.pivots])
 
     @cached_property
+    @np.errstate(over="ignore", invalid="ignore")
     def inverse(self) -> Entries:
         """Of the block."""
         try:
             inverse = _inverse(self._scaled[np.ix_(self.rows, self.pivots)])
-        except (np.linalg.LinAlgError, ZeroDivisionError, OverflowError):
+        except (np.linalg.LinAlgError, ZeroDivisionError):
             raise undecided("a rank is in doubt") from None
-        return self._across[self.pivots, None] * inverse * self._down[self.rows]
+        inverse = self._across[self.pivots, None] * inverse * self._down[self.rows]
+        if not np.isfinite(inverse).all():
+            raise undecided("the inverse of a matrix in it is past their range")
+        return inverse
 
     @property
     def influence(self) -> Entries:
@@ -225,6 +231,7 @@ def _inverse(block: Entries) -> Entries:
     refined = Sized.of(first + first @ (unit - block @ first), np.abs(first) @ lengths @ np.abs(first)).flushed(0)
     if (np.abs(unit - block @ refined) <= 100 * ROUNDING * (lengths @ np.abs(refined))).all():
         return refined
-    exact = fmpq_mat(*block.shape, [fmpq(*value.as_integer_ratio()) for value in block.ravel().tolist()]).inv()
-    inverse = np.reshape([int(value.p) / int(value.q) for value in exact.entries()], block.shape)
+    with precision(), ctx.workprec(BITS):
+        balls = arb_mat(block.tolist()).solve(arb_mat(unit.tolist()), algorithm="lu").entries()
+    inverse = np.reshape([0 if ball.contains(0) else float(ball) for ball in balls], block.shape)
     return Sized.of(inverse, np.abs(inverse) @ lengths @ np.abs(inverse)).flushed(0)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import sympy
+from flint import fmpq
 from numpy.typing import NDArray
 
 from bvmsym.algebra.fields.digits import precision
+from bvmsym.algebra.fields.simplified import simplifies_away
 from bvmsym.arrays import Mask
 
 Entries = NDArray[Any]
@@ -41,11 +43,15 @@ class Field(ABC):
     """The values of the parameters, at which signs are decided."""
     has_parameters: bool = False
     tolerance: Any = 0
+    working: int = 0
+    """The digits to which irrational values are rounded, in a field that stands rationals in for them."""
+    rank_margin: float = np.inf
+    """The least factor by which a pivot has stood clear of the tolerance, above it or below."""
     zero: Any
     one: Any
 
     @abstractmethod
-    def element(self, value: Any) -> Any:
+    def element(self, value: object) -> Any:
         """The element equal to an integer, a FLINT rational or a SymPy expression."""
 
     @abstractmethod
@@ -67,6 +73,16 @@ class Field(ABC):
     @abstractmethod
     def echelon(self, entries: Entries) -> tuple[Entries, list[int]]:
         """The non-zero rows of the reduced row echelon form, and its pivot columns."""
+
+    def is_rational(self, entries: Entries) -> Mask:
+        """The entries that are held as FLINT's rationals."""
+        return np.fromiter((type(entry) is fmpq for entry in entries.flat), bool, entries.size).reshape(entries.shape)
+
+    def to_rationals(self, entries: Entries) -> Entries:
+        """The entries that are rational as they are, and any other as its float's exact value."""
+        rationals, others = entries.astype(object), ~self.is_rational(entries)
+        rationals[others] = [fmpq(*value.as_integer_ratio()) for value in self.to_floats(entries[others]).tolist()]
+        return rationals
 
     def nonzero(self, entries: Entries) -> Mask:
         return self.signs(entries) != 0
@@ -158,7 +174,7 @@ class Field(ABC):
             return self.vanishes(first - second)
         squares = sympy.expand(first**2), sympy.expand(second**2)
         if not all(map(self.contains, squares)):
-            return sympy.simplify(first - second) == 0
+            return simplifies_away(first - second)
         if self.nonzero(self.array([squares[0] - squares[1]])).item():
             return False
         return self.vanishes(squares[0]) or self.is_positive(first * second)
@@ -189,7 +205,7 @@ class Field(ABC):
         entries.fill(self.zero)
         return entries
 
-    def array(self, values: Any) -> Entries:
+    def array(self, values: object) -> Entries:
         """`element`, applied to each entry of an array."""
         given = np.asarray(values, dtype=object)
         return np.fromiter(map(self.element, given.flat), self.dtype, given.size).reshape(given.shape)

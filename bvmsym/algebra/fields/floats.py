@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from bvmsym.algebra.fields.elimination import ROUNDING, SMALL, TOLERANCE, Elimination, Sized, undecided
 from bvmsym.algebra.fields.field import Entries, Field
+from bvmsym.arrays import Mask
 from bvmsym.errors import PrecisionError
 
 DRIFT = 10  # times ROUNDING, for what a chain of steps may leave of a zero
@@ -37,8 +38,6 @@ class Floats(Field):
         """
         self.tolerance, self.strict, self.large = tolerance, strict, large
         self.rounding = ROUNDING * (DRIFT**2 if large else 1)
-        self.rank_margin = np.inf
-        """The least factor by which a pivot has stood clear of the tolerance, above it or below."""
 
     def afresh(self) -> "Floats":
         return Floats(self.tolerance)
@@ -80,7 +79,7 @@ class Floats(Field):
     def element(self, value: Any) -> float:
         return float(value)
 
-    def array(self, values: Any) -> Entries:
+    def array(self, values: object) -> Entries:
         return np.asarray(values, dtype=float)
 
     def contains(self, value: sympy.Expr) -> bool:
@@ -92,20 +91,26 @@ class Floats(Field):
     def to_floats(self, entries: Entries) -> NDArray[np.float64]:
         return entries
 
+    def is_rational(self, entries: Entries) -> Mask:
+        return np.zeros(entries.shape, dtype=bool)
+
     def signs(self, entries: Entries) -> NDArray[np.int8]:
         return np.sign(entries).astype(np.int8)
 
     def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         return not self.add(self.array([first]), self.array([second]), subtract=True).item()
 
+    @np.errstate(over="ignore", invalid="ignore")  # `_sum` refuses what has overflowed
     def add(self, left: Entries, right: Entries, subtract: bool = False) -> Entries:
         return self._sum(super().add(left, right, subtract), np.abs(left) + np.abs(right))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def accumulate(self, shape: tuple[int, ...], parts: Iterable[tuple[Any, Entries]]) -> Entries:
         parts = list(parts)
         sizes = super().accumulate(shape, [(places, np.abs(values)) for places, values in parts])
         return self._sum(super().accumulate(shape, parts), sizes)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def product(self, left: Entries, right: Entries) -> Entries:
         return self._sum(left @ right, np.abs(left) @ np.abs(right))
 

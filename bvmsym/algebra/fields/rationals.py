@@ -1,7 +1,5 @@
 """Exact rational numbers, on FLINT."""
 
-from typing import Any
-
 import numpy as np
 import sympy
 from flint import fmpq, fmpq_mat, nmod_mat
@@ -35,7 +33,7 @@ class Rationals(Field):
     zero = fmpq(0)
     one = fmpq(1)
 
-    def element(self, value: Any) -> fmpq:
+    def element(self, value: object) -> fmpq:
         if isinstance(value, fmpq):
             return value
         if isinstance(value, sympy.Rational):

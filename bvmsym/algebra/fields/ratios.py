@@ -24,33 +24,33 @@ class Ratio:
     def __init__(self, above: fmpq_mpoly, below: fmpq_mpoly, squares: Squares) -> None:
         self.above, self.below, self.squares = above, below, squares
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Ratio | fmpq) -> Ratio | fmpq:
         above, below = _parts(other)
         if below == self.below:
             return reduced(self.above + above, below, self.squares)
         return reduced(self.above * below + above * self.below, self.below * below, self.squares)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Ratio | fmpq) -> Ratio | fmpq:
         if not isinstance(other, Ratio):
             return Ratio(self.above * other, self.below, self.squares) if other else fmpq(0)
         return reduced(self.above * other.above, self.below * other.below, self.squares)
 
-    def __rtruediv__(self, other: Any) -> Any:
+    def __rtruediv__(self, other: Ratio | fmpq) -> Ratio | fmpq:
         return reduced(self.below * other, self.above, self.squares)
 
-    def __pow__(self, power: int) -> Any:
+    def __pow__(self, power: int) -> Ratio | fmpq:
         return (1 / self) ** -power if power < 0 else reduced(self.above**power, self.below**power, self.squares)
 
     def __neg__(self) -> Ratio:
         return Ratio(-self.above, self.below, self.squares)
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: Ratio | fmpq) -> Ratio | fmpq:
         return self + -other
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: Ratio | fmpq) -> Ratio | fmpq:
         return -self + other
 
-    def __truediv__(self, other: Any) -> Any:
+    def __truediv__(self, other: Ratio | fmpq) -> Ratio | fmpq:
         return self * (fmpq(1) / other)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -81,7 +81,7 @@ def reduced(above: fmpq_mpoly, below: fmpq_mpoly, squares: Squares) -> Ratio | f
     return Ratio(above / leading, below / leading, squares)
 
 
-def _parts(value: Any) -> tuple[Any, fmpq_mpoly]:
+def _parts(value: Ratio | fmpq) -> tuple[fmpq_mpoly | fmpq, fmpq_mpoly]:
     return (value.above, value.below) if isinstance(value, Ratio) else (value, ONE)
 
 

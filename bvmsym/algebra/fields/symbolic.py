@@ -4,9 +4,8 @@ Signs are decided at a witness point. Each decision that depends on a parameter 
 condition under which the formulas hold. A search is not logged, only the proof of what it found.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 import mpmath
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries, Field, Log, OutsideFieldError, Signs
-from bvmsym.algebra.fields.generators import Generators
+from bvmsym.algebra.fields.generators import Generators, Value
 from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.fields.ratios import Ratio
 from bvmsym.arrays import Mask
@@ -33,7 +32,7 @@ class Symbolic(Field):
         self.witness, self.has_parameters = self.generators.witness, bool(witness)
         self.log: Log = {}
         self._recording = self.has_parameters
-        self._values: dict[str, Any] = {}
+        self._values: dict[str, Value] = {}
 
     @contextmanager
     def unrecorded(self) -> Iterator[None]:
@@ -54,7 +53,7 @@ class Symbolic(Field):
     def afresh(self) -> "Symbolic":
         return Symbolic(self.generators.witness)
 
-    def element(self, value: Any) -> Any:
+    def element(self, value: object) -> Ratio | fmpq:
         if isinstance(value, sympy.Expr):
             element = self.generators.convert(value)
             self.record_finite(np.array([element], dtype=object))
@@ -68,7 +67,7 @@ class Symbolic(Field):
             return False
         return True
 
-    def to_sympy(self, element: Any) -> sympy.Expr:
+    def to_sympy(self, element: Ratio | fmpq) -> sympy.Expr:
         if not isinstance(element, Ratio):
             return RATIONALS.to_sympy(element)
         above = self.generators.written(element.above)
@@ -158,21 +157,24 @@ class Symbolic(Field):
             if not usable.any():
                 break
             steady = usable & self.is_constant(rows[k:, :width])
-            column, row = np.argwhere((steady if steady.any() and not in_order else usable).T)[0]
+            chosen = steady if steady.any() and not in_order else usable
+            column = int(chosen.any(axis=0).argmax())
+            # The row with the fewest irrational entries spreads the fewest through the others.
+            row = min(np.flatnonzero(chosen[:, column]).tolist(), key=lambda i: (~self.is_rational(rows[k + i])).sum())
             rows[[k, k + row]] = rows[[k + row, k]]
             minor, rows[k] = minor * rows[k, column], rows[k] * (self.one / rows[k, column])
             others = np.setdiff1d(np.flatnonzero(rows[:, column].astype(bool)), k)
             filled = np.flatnonzero(rows[k].astype(bool))
             rows[np.ix_(others, filled)] -= np.outer(rows[others, column], rows[k, filled])
-            pivots.append(int(column))
+            pivots.append(column)
         self.nonzero(np.array([minor]))
         return rows, pivots
 
-    def _each(self, entries: Entries, function: Any, otherwise: Any) -> Any:
+    def _each(self, entries: Entries, function: Callable[[Ratio], object], otherwise: int) -> Entries:
         values = [function(entry) if isinstance(entry, Ratio) else otherwise for entry in entries.flat]
         return np.array(values, dtype=type(otherwise)).reshape(entries.shape)
 
-    def _decide(self, entries: Entries, allowed: Any) -> NDArray[np.int8]:
+    def _decide(self, entries: Entries, allowed: Callable[[int], Signs]) -> NDArray[np.int8]:
         def decide(entry: Ratio) -> int:
             below = _sign(self._value(entry.below))
             sign = _sign(self._value(entry.above)) * below
@@ -185,7 +187,7 @@ class Symbolic(Field):
         signs[~varying] = RATIONALS.signs(entries[~varying])
         return signs
 
-    def _value(self, polynomial: fmpq_mpoly) -> Any:
+    def _value(self, polynomial: fmpq_mpoly) -> Value:
         if (key := str(polynomial)) not in self._values:
             self._values[key] = self.generators.value(polynomial)
         return self._values[key]
@@ -219,9 +221,9 @@ def _length(entry: Ratio) -> int:
     return len(entry.above)
 
 
-def _sign(value: Any) -> int:
+def _sign(value: Value) -> int:
     return (value > 0) - (value < 0)
 
 
-def _mpf(value: Any) -> Any:
+def _mpf(value: Value) -> mpmath.mpf:
     return mpmath.mpf(int(value.p)) / int(value.q) if isinstance(value, fmpq) else value

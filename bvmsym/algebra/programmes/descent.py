@@ -5,6 +5,7 @@ No step compares one unknown with another, or with a constant. Each number is ju
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -17,6 +18,7 @@ from bvmsym.algebra.programmes.line_search import step_length
 from bvmsym.arrays import Indices
 
 WORK = 2e11  # the cube of the system's side, summed over the steps
+VISITS = 12  # to one face, past which a quadratic's search is going round in a circle
 
 
 class Objective(Protocol):
@@ -127,9 +129,12 @@ class Ray:
 def descend(objective: Objective, region: Region, x: Entries, binding: Indices, tolerance: float) -> Face | Ray:
     """From a point of the region. Bland's rule, which takes the first row among equals, keeps it from cycling."""
     face = Face(objective, region, x, binding, tolerance)
-    side = len(x) + len(face.rows)
+    side, visits = len(x) + len(face.rows), Counter[bytes]()
     for _ in range(min(300 + 20 * len(region.C), 12 + int(WORK / side**3))):
         x, binding = face.x, face.binding
+        visits[binding.tobytes()] += 1
+        if objective.is_quadratic and visits[binding.tobytes()] > VISITS:
+            break
         falling = face.slope.mapped(face.flat.T).flushed(tolerance)
         if falling.any():
             first = int(np.flatnonzero(falling)[0])
@@ -158,7 +163,8 @@ def descend(objective: Objective, region: Region, x: Entries, binding: Indices, 
             return face
         same = objective.is_quadratic and len(binding) == len(face.binding)
         face = Face(objective, region, x, binding, tolerance, face.system if same else None)
-    raise undecided("the search for a minimum does not settle, as happens where g is very flat or is not smooth")
+    cause = "the equations of a face are nearly dependent" if objective.is_quadratic else "g is very flat or not smooth"
+    raise undecided(f"the search for a minimum does not settle, as happens where {cause}")
 
 
 def _moved(x: Entries, step: Entries) -> Entries:

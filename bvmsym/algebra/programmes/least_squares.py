@@ -6,6 +6,7 @@ import numpy as np
 
 from bvmsym.algebra.fields.elimination import Sized, undecided
 from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.fields.floats import DRIFT, Floats
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.programmes.descent import Quadratic, Ray, Region, descend
@@ -15,14 +16,14 @@ RIDGE = 1e-7
 PIVOT_UP_TO = 24  # rows of a cone
 
 
-def stuck_rows(rows: Matrix, equations: Matrix) -> Mask:
+def stuck_rows(rows: Matrix, equations: Matrix, field: Floats) -> Mask:
     """The rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
-    on_span, tolerance = rows @ equations.null_space, rows.field.tolerance
+    on_span = rows @ equations.null_space
     stuck = ~on_span.nonzero_rows()
     if (~stuck).sum() > PIVOT_UP_TO:
-        stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), tolerance)
+        stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), field.tolerance)
     else:
-        stuck[~stuck] = _stuck_by_pivots(on_span.floats[~stuck], tolerance)
+        stuck[~stuck] = _stuck_by_pivots(on_span.floats[~stuck], field)
     return stuck
 
 
@@ -41,20 +42,29 @@ def _on_steady_basis(rows: Matrix, equations: Matrix) -> Entries:
     )
 
 
-def _stuck_by_pivots(rows: Entries, tolerance: float) -> Mask:
-    """Raise one row at a time. Either a ray frees it and others, or its multipliers show which rows hold it at zero."""
+def _stuck_by_pivots(rows: Entries, field: Floats) -> Mask:
+    """Raise one row at a time. Either a ray frees it and others, or its multipliers show which rows hold it at zero.
+
+    The search passes over signs within the tolerance, so the field judges any that would void its proof.
+    """
+
+    def positive(numbers: Sized, name: str) -> Mask:
+        field.decided(numbers[numbers.values < 0], name, DRIFT)
+        return numbers.flushed(field.tolerance) > 0
+
     count, origin = len(rows), np.zeros(rows.shape[1])
     cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(count)))
     stuck, free = np.zeros((2, count), dtype=bool)
     while not (known := stuck | free).all():
         row = int(known.argmin())
         rising = Quadratic(np.outer(origin, origin), Sized.of(-rows[row]))
-        found = descend(rising, cone, origin, np.arange(0), tolerance)
+        found = descend(rising, cone, origin, np.arange(0), field.tolerance)
         if isinstance(found, Ray):
-            free |= Sized.of(found.direction).mapped(rows).flushed(tolerance) > 0
+            free |= positive(Sized.of(found.direction).mapped(rows), "a constraint's slope on a ray")
             free[row] = True
         else:
-            stuck[[row, *found.binding[found.zeta.flushed(tolerance) > 0]]] = True
+            field.decided(found.slope.mapped(found.flat.T), "a constraint's slope on a line", DRIFT)
+            stuck[[row, *found.binding[positive(found.zeta, "a constraint's multiplier")]]] = True
     return stuck
 
 
@@ -98,7 +108,7 @@ def _nonnegative_fit(system: Entries, target: Entries) -> Entries:
 
 
 def best_step(P: Entries, q: Entries, constraints: Entries, slack: Entries) -> tuple[Entries, Entries]:
-    """Minimise ½tᵀPt + qᵀt with walls @ t + slack ≥ 0, for a definite P and slack ≥ 0. Gives t and the multipliers.
+    """Minimise ½tᵀPt + qᵀt with constraints @ t + slack ≥ 0, for a definite P and slack ≥ 0. Gives t and multipliers.
 
     It becomes a least-distance problem, and that a non-negative least squares one (Lawson and Hanson, 1974).
     """

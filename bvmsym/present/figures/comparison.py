@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import ROUND_UP, Context
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -16,8 +17,12 @@ from bvmsym.present.figures.style import INK, PAPER, SCALE_COLOURS, label, new_f
 from bvmsym.present.laws import is_mended, paper_name
 from bvmsym.studies.comparison import Distance
 
-LEVELS = (1e-6, 2e-3, 1 - 2e-3, 1 - 1e-6)
-"""A curve is drawn between the outer quantiles, and is kept in view between the inner ones."""
+LEVELS = (1e-6, 2e-3, 0.25, 0.75, 1 - 2e-3, 1 - 1e-6)
+"""A curve is drawn between the outer quantiles, and is kept in view between the next ones."""
+TAIL, PEAK = 6, 20
+"""A heavy tail is in view for so many interquartile ranges, and a pole up to that height over one such range."""
+MISDRAWN = 1e-4  # area, on one step of a curve
+POINTS = 4000
 
 
 class _PanelView:
@@ -34,39 +39,50 @@ class _PanelView:
         laws, quantiles = panel.laws, panel.quantiles(LEVELS)
         # A law that the paper puts on a scale of another order would dwarf the others.
         framed = 3 if panel.block == panel.own_block or {panel.block, panel.own_block} == {0, 3} else 2
-        first, last = quantiles[:framed, 1].min(), quantiles[:framed, 2].max()
+        _, left, lower, upper, right, _ = quantiles[:framed].T
+        spread = upper - lower
+        first, last = np.maximum(left, lower - TAIL * spread).min(), np.minimum(right, upper + TAIL * spread).max()
         low, high = self.axes.get_xlim()
         key = panel.name, panel.block, panel.own_block
         reframed = key != self.key or not (low <= first and last <= high and high - low < 4 * (last - first))
         if reframed:
             low, high = first - 0.15 * (last - first), last + 0.15 * (last - first)
-        t = np.unique(np.concatenate([[low, high, np.clip(0, low, high)], *map(_abscissae, laws, quantiles)]))
-        heights = [law.pdf(t) for law in laws]
-        top = float(np.max(heights[:framed]))
+        curves = [_curve(law, knots, (low, high)) for law, knots in zip(laws, quantiles, strict=True)]
+        top = min(max(curve[:, 1].max() for curve in curves[:framed]), PEAK / spread.min())
         if reframed or not top < self.axes.get_ylim()[1] < 3 * top:
             self.key, reframed = key, True  # type: ignore[assignment]
             self.axes.set(xlim=(low, high), ylim=(0, 1.25 * top))
             self.axes.set_ylabel(_quantity(panel), color=SCALE_COLOURS[panel.block])
-        self.posterior.set(
-            xy=np.column_stack([[t[0], *t, t[-1]], [0, *heights[0], 0]]), facecolor=SCALE_COLOURS[panel.block]
-        )
-        self.limit.set_data(t, heights[1])
+        self.posterior.set(xy=curves[0], facecolor=SCALE_COLOURS[panel.block])
+        self.limit.set_data(*curves[1].T)
         if panel.is_collapsed:
             self.paper.set_data([0, 0], [0, 1.2 * top])
         elif panel.paper is None:
             self.paper.set_data([], [])
         else:
-            self.paper.set_data(t, heights[2])
+            self.paper.set_data(*curves[2].T)
         return reframed
 
 
-def _abscissae(law: ScalarLaw, quantiles: Array) -> Array:
-    """Closest together in the law's bulk, and on both sides of an end at which its density may jump."""
-    start, first, last, stop = quantiles
-    components = [np.linspace(start, first, 20), np.linspace(first, last, 120), np.linspace(last, stop, 20)]
-    width = last - first
-    ends = [end + np.array([-1e-9, 1e-9]) * width for end in law.support if start - width < end < stop + width]
-    return np.concatenate([*components, *ends, [start - 1e-9 * width, stop + 1e-9 * width]])
+def _curve(law: ScalarLaw, quantiles: Array, view: tuple[float, float]) -> Array:
+    """Points of the density, with each step halved until a straight line across it has the right area.
+
+    It drops to zero at the outer quantiles, and passes over a point at which the density is not finite.
+    """
+    knots = quantiles[np.isfinite(quantiles)]
+    t = np.unique([np.linspace(start, stop, 21) for start, stop in pairwise(knots)])
+    height, rough = law.pdf(t), np.ones(len(t) - 1, dtype=bool)
+    while 0 < rough.sum() <= POINTS - len(t):
+        steps = np.flatnonzero(rough)
+        middle = (t[steps] + t[steps + 1]) / 2
+        found = law.pdf(middle)
+        with np.errstate(invalid="ignore"):
+            rough[steps] = np.abs((height[steps] + height[steps + 1]) / 2 - found) * np.diff(t)[steps] > MISDRAWN
+        t, height, rough = (
+            np.insert(old, steps + 1, new) for old, new in ((t, middle), (height, found), (rough, rough[steps]))
+        )
+    points = np.column_stack([t, height])[np.isfinite(height)]
+    return np.vstack([(min(view[0], t[0]), 0), (t[0], 0), points, (t[-1], 0), (max(view[1], t[-1]), 0)])
 
 
 def _quantity(panel: Panel) -> str:

@@ -1,6 +1,6 @@
 """The paper's Figure 1: the domain, the solution set, the posterior, and the directions of the four scales."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from contourpy import contour_generator
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
+from bvmsym.arrays import Array
 from bvmsym.errors import PrecisionError
 from bvmsym.present.documents.values import lowered
 from bvmsym.present.figures.scene import Scene
@@ -24,13 +25,28 @@ POINTS = {
     "x_true": (r"$x_\mathrm{true}$", "o", "white", (-8, -13)),
     "x_star": (r"$x^\star$", "*", INK, (7, 6)),
 }
+MARGIN, LABEL = 0.12, np.array([0.1, 0.04])
+"""As shares of the view's side: the room around a point, and half of an arrow's label."""
+
+
+class Arrow(NamedTuple):
+    """Its lengths are shares of the view's side."""
+
+    step: Array
+    label: str
+    colour: str
+
+    @property
+    def label_at(self) -> Array:
+        return 1.25 * self.step + (0, -0.04 if self.step[1] < -0.05 else 0.04)
 
 
 class GeometryView:
     """It draws on given axes once, and then only moves its artists."""
 
     def __init__(self, axes: Axes) -> None:
-        self.axes, self.view, self.key = tidy(axes, aspect="equal"), np.zeros((2, 2)), None
+        self.axes, self.view = tidy(axes, aspect="equal"), np.zeros((2, 2))
+        self.key: object = None
         self.domain = Polygon(np.zeros((1, 2)), facecolor="#f3f3f3", edgecolor=GREY, linewidth=0.8)
         self.solutions = Polygon(np.zeros((1, 2)), facecolor="#00000012", edgecolor=INK, linewidth=1.4)
         self.contours = [
@@ -53,11 +69,13 @@ class GeometryView:
 
     def update(self, scene: Scene, hold: bool = False) -> bool:
         """Returns whether the axes or the domain changed too. With `hold`, the view stays as it is."""
-        points = marked_points(scene)
-        key: Any = scene.plane, scene.derivation.model.x
-        reframed = key != self.key or not (hold or _frames(self.view, points))
+        points, arrows = marked_points(scene), _arrows(scene)
+        held = np.vstack([*points.values(), np.zeros(2), self._posterior(scene)])
+        reach = np.reshape([arrow.label_at + side * LABEL for arrow in arrows for side in (-1, 1)], (-1, 2))
+        key, content = (scene.plane, scene.derivation.model.x), (held, points["x_star"], reach)
+        reframed = key != self.key or not (hold or _frames(self.view, *content))
         if reframed:
-            self.view, self.key = _fitted(points), key
+            self.view, self.key = _fitted(*content), key
             names = (name_label(scene.derivation.model.x[k], NOTATION) for k in scene.plane)
             self.axes.set(xlim=self.view[0], ylim=self.view[1], xlabel=next(names), ylabel=next(names))
         wider = self.view + 0.05 * np.ptp(self.view[0]) * np.array(
@@ -72,11 +90,13 @@ class GeometryView:
             self.labels[name].set_visible(name in points)
             x, y = points.get(name, (0, 0))
             self.labels[name].xy = x, y
-        self._directions(scene, points["x_star"])
-        self._posterior(scene)
+        for patch in self.contours:
+            patch.set_clip_path(self.domain)
+        self._directions(arrows, points["x_star"])
         return reframed or changed
 
-    def _posterior(self, scene: Scene) -> None:
+    def _posterior(self, scene: Scene) -> Array:
+        """Returns the points of the outer contour."""
         note = "marginal, from draws" if scene.marginal else "slice through x*"
         try:
             grid, heights = scene.surface
@@ -86,32 +106,33 @@ class GeometryView:
             found, note = [([None], [None])] * len(LEVELS), "the slice misses the domain's interior"
         for patch, ((vertices,), (codes,)) in zip(self.contours, found, strict=True):
             patch.set_path(Path([(0, 0)]) if vertices is None else Path(vertices, codes))
-            patch.set_clip_path(self.domain)
         self.note.set_text(f"{note}\npoints and arrows are projected" * (scene.derivation.model.p > 2))
+        return np.asarray(self.contours[0].get_path().vertices)
 
-    def _directions(self, scene: Scene, start: np.ndarray) -> None:
-        """The paper's V where its scales are right, or else W. A block shows the columns that the plane sees best."""
-        geometry, length = scene.derivation.geometry, 0.2 * np.ptp(self.view[0])
-        is_right = geometry.construction.verdict(False) in ("holds", "support too large")
-        letter, basis = ("V", geometry.transform.V) if is_right else ("W", geometry.basis)
-        columns = basis.whole.floats[list(scene.plane)] / np.linalg.norm(basis.whole.floats, axis=0)
-        blocks, sizes = np.array(basis.block_of), np.linalg.norm(columns, axis=0)
-        best = [sizes[i] == sizes[blocks == k].max() for i, k in enumerate(blocks)]
-        shown = sorted(np.flatnonzero(sizes > 1e-9), key=lambda i: not best[i])
-        units = columns / np.maximum(sizes, 1e-9)
-        shown = [i for n, i in enumerate(shown) if all(units[:, i] @ units[:, j] < 0.99 for j in shown[:n])]
+    def _directions(self, arrows: list[Arrow], start: Array) -> None:
+        side = np.ptp(self.view[0])
         for slot, (arrow, name) in enumerate(zip(self.arrows, self.names, strict=True)):
-            arrow.set_visible(slot < len(shown))
-            name.set_visible(slot < len(shown))
-            for i in shown[slot : slot + 1]:
-                step, k = columns[:, i] / sizes[i] * length, basis.block_of[i]
-                arrow.set_positions(tuple(start), tuple(start + step))
-                arrow.set_color(SCALE_COLOURS[k])
-                name.set(
-                    position=start + 1.25 * step + (0, 0.2 * length),
-                    text=f"{letter}{lowered(k)}: {k.label}",
-                    color=SCALE_COLOURS[k],
-                )
+            arrow.set_visible(slot < len(arrows))
+            name.set_visible(slot < len(arrows))
+            for shown in arrows[slot : slot + 1]:
+                arrow.set_positions(tuple(start), tuple(start + side * shown.step))
+                arrow.set_color(shown.colour)
+                name.set(position=start + side * shown.label_at, text=shown.label, color=shown.colour)
+
+
+def _arrows(scene: Scene) -> list[Arrow]:
+    """The paper's V where its scales are right, or else W. A block shows the columns that the plane sees best."""
+    geometry = scene.derivation.geometry
+    is_right = geometry.construction.verdict(False) in ("holds", "support too large")
+    letter, basis = ("V", geometry.transform.V) if is_right else ("W", geometry.basis)
+    columns = basis.whole.floats[list(scene.plane)] / np.linalg.norm(basis.whole.floats, axis=0)
+    blocks, sizes = np.array(basis.block_of), np.linalg.norm(columns, axis=0)
+    best = [sizes[i] == sizes[blocks == k].max() for i, k in enumerate(blocks)]
+    shown = sorted(np.flatnonzero(sizes > 1e-9), key=lambda i: not best[i])
+    units = columns / np.maximum(sizes, 1e-9)
+    shown = [i for n, i in enumerate(shown) if all(units[:, i] @ units[:, j] < 0.99 for j in shown[:n])]
+    chosen = [(units[:, i], basis.block_of[i]) for i in shown[: len(Block)]]
+    return [Arrow(0.2 * unit, f"{letter}{lowered(k)}: {k.label}", SCALE_COLOURS[k]) for unit, k in chosen]
 
 
 def marked_points(scene: Scene) -> dict[str, np.ndarray]:
@@ -121,17 +142,19 @@ def marked_points(scene: Scene) -> dict[str, np.ndarray]:
     return {name: point[list(scene.plane)] for name, point in points.items()}
 
 
-def _fitted(points: dict[str, np.ndarray]) -> np.ndarray:
-    """A square that holds the points and the origin, with room for the arrows."""
-    held = np.array([*points.values(), np.zeros(2)])
-    low, high = held.min(axis=0), held.max(axis=0)
-    side = (high - low).max() or 1
-    return np.column_stack([low - 0.32 * side, low + 1.25 * side])
+def _fitted(held: Array, star: Array, reach: Array) -> Array:
+    """A square that holds some points with a margin, and also x* + reach times its own side."""
+    side = np.ptp(held, axis=0).max() or 1
+    for _ in range(30):  # what must fit grows with the side, but more slowly
+        whole = np.vstack([held - MARGIN * side, held + MARGIN * side, star + reach * side])
+        side = max(side, np.ptp(whole, axis=0).max())
+    return whole.min(axis=0)[:, None] + np.array([-0.02, 1.02]) * side
 
 
-def _frames(view: np.ndarray, points: dict[str, np.ndarray]) -> bool:
-    inside = all(((view[:, 0] < point) & (point < view[:, 1])).all() for point in points.values())
-    return inside and np.ptp(view[0]) < 3 * np.ptp(_fitted(points)[0])
+def _frames(view: Array, held: Array, star: Array, reach: Array) -> bool:
+    whole = np.vstack([held, star + reach * np.ptp(view[0])])
+    inside = ((view[:, 0] < whole) & (whole < view[:, 1])).all()
+    return bool(inside and np.ptp(view[0]) < 3 * np.ptp(_fitted(held, star, reach)[0]))
 
 
 def geometry_figure(scene: Scene) -> Figure:

@@ -117,5 +117,5 @@ def _share_inside(polygon: Array) -> Array:
 
 
 def _forms(rows: Matrix) -> list[Vector]:
-    rational = rows if rows.field is RATIONALS else Matrix(RATIONALS, RATIONALS.zeros(0)).from_floats(rows.floats)
+    rational = Matrix(RATIONALS, rows.field.to_rationals(rows.entries))
     return [form for form in forms(rational) if any(form)] if rows.height else []

@@ -1,14 +1,16 @@
 """Figures for convergence studies and repeated sampling."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bvmsym.arrays import Array
+from bvmsym.laws.estimate import Estimate
 from bvmsym.present.figures.style import GREY, INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
 from bvmsym.present.studies import compared, loss_name, percent, quantities
+from bvmsym.studies.comparison import Distance
 from bvmsym.studies.convergence import Study
 from bvmsym.studies.repeated import Replicates
 
@@ -21,7 +23,7 @@ def convergence_figure(study: Study, paper: str) -> Figure:
     axes = tidy(figure.add_subplot(), xscale="log", yscale="log", xlabel=r"$\sigma$", ylabel="total variation")
     rate = "" if study.rate is None else rf", $\propto\sigma^{{{study.rate:.2f}}}$"
     name = "prior on the solution set" if study.c is None else "true limit"
-    curves: list[tuple[Sequence[Any], str, str, str]] = [(study.distances, name + rate, INK, "o-")]
+    curves: list[tuple[Sequence[Distance | Estimate], str, str, str]] = [(study.distances, name + rate, INK, "o-")]
     if study.paper_distances is not None and study.paper_distances != study.distances:
         singular = ", singular" * (study.paper_distances[0].method == "singular")
         curves.append((study.paper_distances, paper + singular, PAPER, "s--"))
@@ -37,7 +39,9 @@ def convergence_figure(study: Study, paper: str) -> Figure:
     return figure
 
 
-def _distances(axes: Axes, sigmas: Any, distances: Sequence[Any], name: str, colour: str, style: str) -> bool:
+def _distances(
+    axes: Axes, sigmas: Array, distances: Sequence[Distance | Estimate], name: str, colour: str, style: str
+) -> bool:
     """A distance that its error hides is drawn as an upper bound. Returns whether there is one."""
     values, errors = np.array([(distance.value, distance.error) for distance in distances]).T
     clear = values > errors

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from bvmsym.present.documents.apart import LIMIT, apart
 from bvmsym.present.documents.document import Content, Document, Section
 from bvmsym.present.worked import answer, assumptions, construction, limit, setup
+from bvmsym.present.worked.answer import as_far_as_decided
 from bvmsym.present.worked.size import is_large
 from bvmsym.theory.derivation import Derivation
 
@@ -28,7 +29,7 @@ def step(derivation: Derivation, number: int) -> Section:
     if number == 0:
         return Section("Answer", list(answer.answer(derivation)))
     heading, blocks = list(STEPS.items())[number - 1]
-    return Section(f"{number}. {heading}", list(blocks(derivation)))
+    return Section(f"{number}. {heading}", list(as_far_as_decided(blocks(derivation), "The rest of this step")))
 
 
 def worked_solution(derivation: Derivation) -> Document:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import sympy
 
+from bvmsym.errors import PrecisionError
 from bvmsym.limit.factors import factorise
 from bvmsym.model.in_field import ModelInField
-from bvmsym.present.documents.document import Content, Display, Grid, Math, Paragraph, joined, row
+from bvmsym.present.documents.document import Content, Display, Grid, Math, Paragraph, Verbatim, joined, row
 from bvmsym.present.documents.expressions import ordered_terms, signed
 from bvmsym.present.documents.values import condition, cut, vector
 from bvmsym.present.laws import is_mended, law_blocks
@@ -68,18 +69,32 @@ def answer(derivation: Derivation) -> Iterator[Content]:
     yield Paragraph("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$, the posterior concentrates at")
     yield Display(vector("x*", geometry.solution.x_star))
     yield scales(derivation)
+    yield from as_far_as_decided(_law(derivation), "The limit law")
+    yield verdict(geometry.construction)
+
+
+def as_far_as_decided(blocks: Iterator[Content], subject: str) -> Iterator[Content]:
+    """x* and the scales are settled by now, and stand even where the arithmetic cannot decide a later part."""
+    try:
+        yield from blocks
+    except PrecisionError as error:
+        yield Paragraph(f"{subject} is undecided. ", Verbatim(" ".join(str(error).split())))
+
+
+def _law(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
     if is_large(derivation):
         yield Paragraph("The limit law is large, so it is worked out only when `d.limit.exponent` is asked for.")
     else:
+        factors = factorise(geometry.limit)
         if is_small(derivation):
             yield Paragraph("In the coordinates $u$ given by")
             yield Display(*substitution(derivation))
         lead = "" if is_small(derivation) else "In the coordinates $u$ of step 6, "
-        law = "this product of independent laws" if len(factorise(geometry.limit)) > 1 else "this law"
+        law = "this product of independent laws" if len(factors) > 1 else "this law"
         noise = ", where $ξ$ is the standardised noise in the data" * bool(geometry.faces.dims[DATA_CURVATURE])
         yield Paragraph(f"{lead}the posterior tends in total variation to {law}{noise}:")
         yield from law_blocks(geometry.limit)
-    yield verdict(geometry.construction)
 
 
 def scales(derivation: Derivation) -> Grid:

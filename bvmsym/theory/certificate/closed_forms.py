@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.fields.rationals import RATIONALS
+from bvmsym.algebra.fields.simplified import simplifies_away
 from bvmsym.arrays import Mask
 from bvmsym.errors import PrecisionError
 from bvmsym.theory.certificate.exponents import independent_terms, logarithm, positive_factors
-from bvmsym.theory.certificate.identities import Atom, Intervals, Node, Point, proves_zero
+from bvmsym.theory.certificate.identities import Atom, Intervals, Node, Point, Polynomials
 
 BITS = (256, 2048, 16384)
-SIMPLIFY_UP_TO = 300  # operations, past which SymPy may never end
 REWRITTEN = {
     **dict.fromkeys((sympy.sinh, sympy.cosh, sympy.tanh), sympy.exp),
     **dict.fromkeys((sympy.asinh, sympy.atanh), sympy.log),
@@ -87,8 +87,13 @@ class ClosedForms(Field):
         rough, fine, _ = self._nearby if total.varies else self._here
         if not rough(total).contains(0):
             return total
-        is_zero = proves_zero(total, rough) or (fine(total).contains(0) and _simplifies_away(self.to_sympy(total)))
-        return self.zero if is_zero else total
+        expanded = Polynomials(total, rough)
+        if expanded.is_zero(expanded.ratio.above):
+            return self.zero
+        for intervals in (*self._here, fine):
+            if (closer := expanded.enclosure(intervals)).is_finite() and not closer.contains(0):
+                intervals.narrow(total, closer)
+        return self.zero if fine(total).contains(0) and simplifies_away(self.to_sympy(total)) else total
 
     def times(self, *factors: Element) -> Element:
         constant = np.prod([self.one, *(factor for factor in factors if not isinstance(factor, Number))])
@@ -263,11 +268,6 @@ class ClosedForms(Field):
         if not self._here[0](leaf).is_finite():
             raise ZeroDivisionError(atom.meaning)
         return leaf
-
-
-def _simplifies_away(value: sympy.Expr) -> bool:
-    """The last resort, for identities of other functions, such as sin² + cos² = 1."""
-    return bool(sympy.count_ops(value) <= SIMPLIFY_UP_TO and sympy.simplify(value) == 0)
 
 
 def point_of(field: Field) -> Point:

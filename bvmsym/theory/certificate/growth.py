@@ -14,24 +14,27 @@ def is_solid(rows: Matrix) -> bool:
     """Programmes are slow in closed forms, so a point inside is first sought for rational rows nearby."""
     if isinstance(rows.field, ClosedForms) and rows.height:
         with suppress(OverflowError):
-            nearby = Matrix.of(RATIONALS, [0]).from_floats(rows.floats)
+            nearby = Matrix(RATIONALS, rows.field.to_rationals(rows.entries))
             if ((rows @ rows.like(Cone(nearby).inner_point().entries)).signs() > 0).all():
                 return True
     return not Cone(rows).vanishing.any()
 
 
-def check_proper(exponent: Exponent, cone: Constraints, q0: int) -> None:
+def check_proper(exponent: Exponent, cone: Constraints, data: Matrix, prior: Matrix) -> None:
     """φ must grow along each ray of the cone: by its curvature, or else by a slope that neither c nor ξ can undo.
 
     They act in block 0 alone. Where each ray of that block is curved, growth at the symbols' point lasts around it.
+    `data` and `prior` vanish on the directions of blocks 0 and 1 that have no curvature.
     """
-    hessian, field = exponent.half + exponent.half.T, exponent.half.field
+    field, q0 = data.field, data.width
     with field.unrecorded():
-        is_curved = not Cone(cone.fixed[~cone.at_one.pattern[:, q0:].any(axis=1), :q0], hessian[:q0, :q0]).dimension
+        is_curved = not Cone(cone.fixed[~cone.at_one.pattern[:, q0:].any(axis=1), :q0], data).dimension
         # A block that is curved throughout is zero on a flat ray. Saying so spares the programmes its entries.
-        first, rest = hessian.identity(q0) if is_curved else hessian[:q0, :q0], hessian[q0:, q0:]
-        used = rest.pattern.any(axis=1)
-        curvature = diagonal(first, rest.identity(rest.height)[used] if rest.rank == used.sum() else rest)
+        curvature = diagonal(
+            data.identity(q0) if is_curved else data,
+            prior.identity(prior.width) if prior.rank == prior.width else prior,
+            data.zeros(0, exponent.half.width - q0 - prior.width),
+        )
     for rows in (cone.fixed, cone.at_one) if cone.moving.pattern.any() else (cone.fixed,):
         with field.unrecorded() if is_curved else nullcontext():
             flat = Cone(rows, curvature)

@@ -72,6 +72,10 @@ class Intervals:
         with ctx.workprec(self.bits):
             return node.fold(self._known, arb, self._join)
 
+    def narrow(self, node: Node, enclosure: arb) -> None:
+        """Keep a closer enclosure than the node's parts give."""
+        self._known[node] = enclosure
+
     def power(self, atom: Atom, power: fmpq) -> arb:
         digits = self.bits * 3 // 10
         raised = sympy.Pow(atom.meaning, sympy.Rational(int(power.p), int(power.q)), evaluate=False)
@@ -107,7 +111,13 @@ class Polynomials:
             self.variables[atom] = Quotient(t, base.below)
             if atom.equals is not None:
                 self.relations[place] = t**order - base.above * base.denominator ** (order - 1)
-        self.numerator = self._quotient(number).above
+        self.ratio = self._quotient(number)
+
+    def enclosure(self, intervals: Intervals) -> arb:
+        """Equal terms have cancelled in the numerator, so this shows what is left of 1 − tanh(5000)."""
+        with ctx.workprec(intervals.bits):
+            below = (self._enclose(factor.polynomial, intervals) ** k for factor, k in self.ratio.below.items())
+            return self._enclose(self.ratio.above, intervals) / math.prod(below)
 
     def is_zero(self, polynomial: fmpq_mpoly) -> bool:
         """Whether the relations prove it zero."""
@@ -119,7 +129,7 @@ class Polynomials:
         t, free = self.ring.gen(roots[0]), polynomial.subs({roots[0]: 0})
         rest = (polynomial - free) / t
         # One root may be a product of others. A + Bt is zero where A² − B²t² is and A − Bt is not.
-        if self.units[self.atoms[roots[0]]].q == 2 and not self._enclose(free - rest * t).contains(0):
+        if self.units[self.atoms[roots[0]]].q == 2 and not self._enclose(free - rest * t, self.intervals).contains(0):
             return self.is_zero(free**2 - (rest * t) ** 2)
         return self.is_zero(free) and self.is_zero(rest)
 
@@ -144,22 +154,14 @@ class Polynomials:
             parts[0].inverse() if node.rule == "/" else (Quotient.sum if node.rule == "+" else Quotient.product)(parts)
         )
 
-    def _enclose(self, polynomial: fmpq_mpoly) -> arb:
+    def _enclose(self, polynomial: fmpq_mpoly, intervals: Intervals) -> arb:
         values: dict[int, arb] = {}
 
         def at_values(part: fmpq_mpoly) -> arb:
             terms = (math.prod(values[i] ** k for i, k in enumerate(ks) if k) * arb(c) for ks, c in part.terms())
             return sum(terms, arb(0))
 
-        with ctx.workprec(self.intervals.bits):
+        with ctx.workprec(intervals.bits):
             for place, atom in reversed(list(enumerate(self.atoms))):
-                values[place] = self.intervals.power(atom, self.units[atom]) * at_values(
-                    self.variables[atom].denominator
-                )
+                values[place] = intervals.power(atom, self.units[atom]) * at_values(self.variables[atom].denominator)
             return at_values(polynomial)
-
-
-def proves_zero(number: Node, intervals: Intervals) -> bool:
-    """Whether a number is proved zero, for all values of its symbols around the intervals' point."""
-    polynomials = Polynomials(number, intervals)
-    return polynomials.is_zero(polynomials.numerator)

@@ -99,7 +99,9 @@ class Certificate:
         if field.tolerance:
             B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
         require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
-        check_proper(exponent, cone, W[0].width)
+        # Both are convex, so these have the null spaces of Ω and B₁₁, without their squared condition.
+        curved = (model.design @ W[0]) * f.half, (g.half + g.half.T) @ W[1]
+        check_proper(exponent, cone, *curved)
         return limit
 
     def _check_kkt(self, model: ModelInField, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:

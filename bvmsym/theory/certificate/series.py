@@ -1,15 +1,18 @@
 """SymPy's series and limits of the raw posterior's terms."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import sympy
 
+from bvmsym.algebra.fields.approximate import Approximate
+from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.arrays import Mask
+from bvmsym.arrays import Indices, Mask
+from bvmsym.formulas.terms import evaluate
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import at_mean, y
@@ -18,6 +21,8 @@ from bvmsym.theory.certificate.arithmetic import require
 from bvmsym.theory.certificate.closed_forms import ClosedForms
 
 Orders = tuple[int, ...]
+LONG = Approximate(15, 400)
+"""Digits enough that all which cancellation loses lies below the least float."""
 
 
 @lru_cache(maxsize=1024)
@@ -78,10 +83,12 @@ class Expansion:
 
 def expand_prior(model: ModelInField, x: Matrix) -> Expansion:
     field = x.field
-    parts: dict[int, list[Any]] = {1: [], 2: []}
+    parts: dict[int, list[tuple[tuple[Indices, ...], Entries]]] = {1: [], 2: []}
     for terms in model.g:
+        values = {**terms.constants, **dict(zip(terms.variables, terms.columns(x.entries[:, 0]), strict=True))}
         for orders, coefficient in taylor(terms.formula, terms.variables).items():
-            parts[len(orders)].append((tuple(terms.index[:, k] for k in orders), terms.at(coefficient, x)))
+            places = tuple(terms.index[:, k] for k in orders)
+            parts[len(orders)].append((places, _values(coefficient, values, field, len(terms.index))))
     return Expansion(*(x.like(field.accumulate((x.height,) * order, parts[order])) for order in (1, 2)))
 
 
@@ -106,16 +113,30 @@ def expand_likelihood(model: ModelInField, predictor: Matrix) -> RowExpansion:
     for datum in set(data):
         require(datum is not None, "KKT", "x_true gives a mean that the family does not have.")
         rows = [j for j in range(n) if data[j] == datum]
+        values = {key: column[rows] for key, column in {eta: predictor.entries[:, 0], **model.row_constants}.items()}
         loss = noise.loss.xreplace({y: datum})
         coefficients = defaultdict(lambda: sympy.S.Zero, taylor(loss, (eta, y)))
         first, second, response = (at_mean(coefficients[key], noise.mean) for key in ((0,), (0, 0), (0, 1)))
         if field.exact or not _is_zero_near(first, model, predictor, rows[0]):
-            slope[rows] = model.in_field(first, predictor, rows)
-        half[rows] = model.in_field(second, predictor, rows)
-        for j, value in zip(rows, model.per_row(response * sympy.sqrt(noise.variance), predictor, rows), strict=True):
+            slope[rows] = _values(first, values, field, len(rows))
+        half[rows] = _values(second, values, field, len(rows))
+        weight = response * sympy.sqrt(noise.variance)
+        if field.rounds:
+            weights = [field.to_sympy(value) for value in _values(weight, values, field, len(rows))]
+        else:
+            weights = model.per_row(weight, predictor, rows)
+        for j, value in zip(rows, weights, strict=True):
             mixed[j] = value
         curved[rows] = not (loss.is_polynomial(eta) and sympy.degree(loss, eta) <= 1)
     return RowExpansion(predictor.like(slope), predictor.like(half), mixed, curved)
+
+
+def _values(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field: Field, count: int) -> Entries:
+    """A series' coefficient. As SymPy writes it, it may overflow or cancel in floats, as 1 − sinh²/cosh² does."""
+    if not field.rounds or formula.is_polynomial():
+        return evaluate(formula, values, field, count)
+    long = {symbol: field.to_rationals(column) for symbol, column in values.items()}
+    return LONG.to_floats(evaluate(formula, long, LONG, count))
 
 
 def _is_zero_near(formula: sympy.Expr, model: ModelInField, predictor: Matrix, row: int) -> bool:

@@ -60,6 +60,18 @@ def check_truth(model: ModelInField, x: Entries, field: Floats) -> None:
         _check_seen(np.hstack([rows[tied] * x, constants[tied]]), total.sizes[tied], field)
 
 
+def check_range(truth: Truth) -> None:
+    """A derivative of the likelihood that underflowed or overflowed would read as a scale of another order."""
+    predictor = truth.independent_predictor
+    sizes = np.abs(predictor.floats[:, 0])
+    for local, rows in truth.groups:
+        ordered = sorted(rows[sizes[rows] > 0], key=sizes.__getitem__)
+        for formula in (local.slope, local.curvature):
+            for value in truth.model.per_row(formula, predictor, ordered[:1] + ordered[-1:]):
+                if value.is_Float and value and not 1e-300 < abs(value) < 1e300:
+                    raise undecided("the likelihood's derivatives at the exact data are past their range")
+
+
 def check_ties(face: Face, g: Penalty, field: Floats) -> None:
     """The ties at x*, against the least term of each KKT equation that bears on them."""
     system, region, p = face.system, face.region, len(face.x)

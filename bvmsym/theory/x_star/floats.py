@@ -19,7 +19,7 @@ from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
-from bvmsym.theory.x_star.float_checks import check_flat, check_kkt, check_steady, check_ties, check_truth
+from bvmsym.theory.x_star.float_checks import check_flat, check_kkt, check_range, check_steady, check_ties, check_truth
 from bvmsym.theory.x_star.float_guess import guess
 from bvmsym.theory.x_star.penalty import Penalty
 from bvmsym.theory.x_star.refusals import check_convex_at, falls_for_ever, not_smooth_at
@@ -40,6 +40,7 @@ def in_floats(problem: Problem) -> Geometry:
     given = x_true.floats[:, 0]
     check_truth(model, given, field)
     truth = Truth(model, x_true)
+    check_range(truth)
     directions, g = solution_cone(truth), Penalty(model.g, given, np.arange(len(given)), model.P is not None)
     if not g.is_smooth(given) and g.is_smooth(given, "mpmath"):
         raise undecided("g or its derivatives at x_true are past their range")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bvmsym.algebra.fields.floats import Floats
 from bvmsym.frozen import work_out
 from bvmsym.theory.geometry import Geometry
 
@@ -26,7 +25,6 @@ class Margins:
 
 def margins(geometry: Geometry) -> Margins:
     model, solution = geometry.truth.model, geometry.solution
-    assert isinstance(model.field, Floats)
     work_out(geometry.faces, "dims")  # so that the field has seen every rank
     if geometry.construction.applies:
         work_out(geometry.construction, "dims")

@@ -2,7 +2,8 @@
 
 import random
 from dataclasses import dataclass
-from typing import Any
+
+import sympy
 
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.errors import BvmError
@@ -16,7 +17,7 @@ class Outcome:
     """What a derivation decided, and solutions whose size shows how near each rank is to dropping."""
 
     decisions: object
-    gauges: list[Any]
+    gauges: list[sympy.Expr]
 
     def differs(self, other: "Outcome") -> bool:
         if self.decisions != other.decisions:
@@ -43,7 +44,7 @@ def outcome(geometry: Geometry | BvmError) -> Outcome:
     return Outcome((decisions, ranks), [gauge for system in systems for gauge in _gauges(system)])
 
 
-def _gauges(M: Matrix) -> list[Any]:
+def _gauges(M: Matrix) -> list[sympy.Expr]:
     """Sizes that change little under a nudge, unless M is near a lower rank or an unknown is nearly determined.
 
     They come from projecting a fixed, generic vector on the rows: the weights, and each entry of what is left.

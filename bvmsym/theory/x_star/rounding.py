@@ -7,7 +7,6 @@ rounding decides then flips, and a rank that it decides shows as a system whose 
 
 import random
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -28,7 +27,7 @@ SAME_UNITS = ("x_true", "x0")
 class Suspect:
     table: Table
     place: tuple[int, ...]
-    value: Any
+    value: float
     may_be_zero: bool
     """Whether it is no larger than the rounding of the entries beside it."""
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
-from bvmsym.algebra.fields.approximate import Approximate
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.programmes.optimise import minimise
 from bvmsym.algebra.programmes.programme import Programme
@@ -23,7 +22,6 @@ def simple_entries(truth: Truth, found: Solution, other: Solution | None) -> tup
     `other` shows how far each is known.
     """
     x, field = found.x_star, found.x_star.field
-    assert isinstance(field, Approximate)
     values, simple = x.entries[:, 0].copy(), np.zeros(x.height, dtype=bool)
     sizes = inherited_sizes(found.B, truth.model.A, np.maximum(np.abs(x.entries), np.abs(truth.x_true.entries))[:, 0])
     for j, (value, again) in enumerate(zip(x.entries.flat, (other or found).x_star.entries.flat, strict=True)):
@@ -39,7 +37,6 @@ def simple_entries(truth: Truth, found: Solution, other: Solution | None) -> tup
 def bold_guess(truth: Truth, found: Solution) -> Matrix | None:
     """Simple fractions for all of x*, with its tiny entries taken as zero. It serves only if it is then proved."""
     x, field = found.x_star, found.x_star.field
-    assert isinstance(field, Approximate)
     tiny = np.abs(x.entries).max(initial=field.one) / 10 ** (field.working * 2 // 3)
     simple, guess = simple_entries(truth, replace(found, x_star=x.like(x.entries * (np.abs(x.entries) > tiny))), None)
     return guess if simple.all() else None

@@ -40,7 +40,6 @@ SPARE = 10  # digits that the derivatives have beyond the point's
 def search(truth: Truth, start: Matrix | None = None) -> Solution:
     """In an `Approximate` field, to nearly its working precision."""
     model, field = truth.model, truth.model.field
-    assert isinstance(field, Approximate)
     x = truth.x_true if start is None else truth.x_true.like(start.entries)
     if start is None:
         x = smooth_start(truth, solution_cone(truth), lambda point: is_smooth(model.g, point))
@@ -78,7 +77,6 @@ def search(truth: Truth, start: Matrix | None = None) -> Solution:
 def shaken(truth: Truth, found: Solution) -> Solution | None:
     """One more step, with each term of ∇g moved by more than its rounding. What this changes is not yet known."""
     model, field, x = truth.model, truth.model.field, found.x_star
-    assert isinstance(field, Approximate)
     programme, rng = _newton(truth, x, field.working), random.Random(0)
     if not is_smooth(model.g, near := rounded(x, field.working - SPARE)):
         raise not_smooth_at(near)

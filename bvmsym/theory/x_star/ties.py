@@ -4,7 +4,6 @@ import numpy as np
 from flint import fmpq
 
 from bvmsym.algebra.cones.cone import Cone
-from bvmsym.algebra.fields.approximate import Approximate
 from bvmsym.algebra.fields.field import OutsideFieldError
 from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix, stack
@@ -46,7 +45,6 @@ def near_tie(geometry: Geometry, other: Solution | None, blur: fmpq, is_quadrati
     span = face.span
     B = solution.B
     floor = B.like(np.abs((B - other.B).entries.diagonal()) * (1 / blur) + np.abs(B.entries.diagonal()) * blur)
-    assert isinstance(x.field, Approximate)
     # Short numbers make the test quick, and what their rounding changes is far below the floor.
     lowered = rounded(B - B.identity(B.height) * floor, x.field.working)
     if span.width and (z := negative_direction(rounded(span.T @ (lowered @ span), x.field.working))) is not None:
