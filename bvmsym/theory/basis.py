@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import facets, unit_leading
-from bvmsym.algebra.fields.elimination import ROUNDING
+from bvmsym.algebra.fields.elimination import ROUNDING, Elimination, Sized
 from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import gram, orthogonal
@@ -68,8 +68,8 @@ class Basis:
         return sympy.ImmutableMatrix(*block.shape, lambda i, j: block[i, j] * factors[j])
 
 
-def orthonormal_block(basis: Basis, constraints: Matrix) -> Basis:
-    """Make block 1 orthonormal, with the directions that no constraint sees first.
+def orthonormal_block(basis: Basis, equations: Matrix, constraints: Matrix) -> Basis:
+    """Make block 1, the null space of the equations, orthonormal, with the directions that no constraint sees first.
 
     A column that carries a one-sided constraint is signed so that it reads ≥ 0, and any other so that it starts
     with a positive entry.
@@ -79,14 +79,19 @@ def orthonormal_block(basis: Basis, constraints: Matrix) -> Basis:
     free = seen.null_space if seen.is_constant() else seen.zeros(W1.width, 0)
     unit = W1.identity(W1.width)
     columns = W1 @ beside(free, unit[:, unit.independent_rows(free.T)])
-    if W1.field.rounds:  # to drop more than rounding would take the columns out of their span
-        columns = Matrix(Floats(ROUNDING), columns.entries)
-    columns = W1.like(orthogonal(columns).entries)
+    columns = _orthogonal_in_floats(columns, equations) if W1.field.rounds else orthogonal(columns)
     columns = unit_leading(columns.T).T
     own, signs = columns.signs(), (constraints @ columns).signs()
     one_sided = (signs > 0).any(axis=0) != (signs < 0).any(axis=0)
     negative = np.where(one_sided, signs.sum(axis=0), own[(own != 0).argmax(axis=0), np.arange(W1.width)]) < 0
     return Basis((W0, columns * Matrix.of(W1.field, [np.where(negative, -1, 1)]), W2, W3), normalised=True)
+
+
+def _orthogonal_in_floats(columns: Matrix, equations: Matrix) -> Matrix:
+    """Only rounding is dropped. The small entries still lose digits, which the equations then restore."""
+    found, E = orthogonal(Matrix(Floats(ROUNDING), columns.entries)).floats, equations.floats
+    error = Elimination(E, columns.field.tolerance).solve(Sized.of(E @ found)).values
+    return columns.like(found - error * (found != 0))
 
 
 def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:

@@ -53,8 +53,11 @@ class Construction:
             raise NoConstructionError(NOT_ORTHANT)
         A = self.truth.model.A
         rank = A.rank
-        with A.field.unrecorded():  # the signs of ζ settle it
-            with_gradient = stack(A, self.solution.grad_g.T).rank if rank < A.width else rank
+        if self.faces.dims[PRIOR_SLOPE]:  # g then has a slope that A does not see, however slight it is beside ∇g
+            with_gradient = rank + 1
+        else:
+            with A.field.unrecorded():  # the signs of ζ settle it
+                with_gradient = stack(A, self.solution.grad_g.T).rank if rank < A.width else rank
         p2 = A[self.truth.Z].rank
         return A.rank - p2, A.width - with_gradient, p2, with_gradient - A.rank
 
@@ -149,7 +152,7 @@ class Transform:
         """With V₁ orthonormal, as (18) asks."""
         basis, bounds = self.rational_V, self._bounds
         with bounds.field.unrecorded():  # any orthonormal basis will do
-            return orthonormal_block(basis, bounds)
+            return orthonormal_block(basis, stack(self.construction.truth.model.A, self.rows[PRIOR_SLOPE]), bounds)
 
     @cached_property
     def sets(self) -> dict[int, Indices]:

@@ -1,4 +1,4 @@
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pytest
@@ -184,6 +184,13 @@ def test_a_faint_direction_of_a_blurs_solution_set_is_not_lost():
     with suppress(bvm.PrecisionError):
         d = bvm.derive(model, [0, 1, 2, 1, 2, 1, 0, 0, 0, 0, 3, 0, 0], arithmetic="float")
         assert d.limit.dims == (8, 0, 0, 5)
+
+
+@pytest.mark.parametrize("seed", [39, 161, 411, 432, 1862, 2019, 2089])
+def test_blurs_with_ties_that_only_their_tails_break(seed):
+    problem = posed(seed, "blur")
+    with nullcontext() if seed in (39, 161, 2089) else suppress(bvm.PrecisionError):
+        assert_agrees(problem, attempt(problem))
 
 
 def test_the_papers_v_is_orthonormal_under_a_blur():

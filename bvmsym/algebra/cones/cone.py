@@ -8,6 +8,7 @@ import numpy as np
 
 from bvmsym.algebra.cones.polyhedra import implied
 from bvmsym.algebra.fields.floats import Floats
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.programmes.least_squares import stuck_rows
@@ -16,6 +17,7 @@ from bvmsym.algebra.programmes.programme import Programme
 from bvmsym.arrays import Indices, Mask
 
 PRUNE_UP_TO = 40  # rows of a cone that is not simplicial, up to which each is tested by its own programme
+FAINT = 1e-4  # a balanced entry, a product of a few of which is lost in rounding
 
 
 class Cone:
@@ -54,6 +56,7 @@ class Cone:
             return vanishing, equations
         if isinstance(rest.field, Floats):
             stuck = stuck_rows(rest, equations, rest.field)
+            _check_faint(rest, equations, stuck, rest.field)
         else:
             stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
         vanishing[~vanishing] = stuck
@@ -171,6 +174,17 @@ def _vertices(rows: Matrix) -> Indices:
         left = left - left[:, [column]] @ (left[[longest]] / left[[longest], [column]])
         chosen.append(longest)
     return np.sort(chosen)
+
+
+def _check_faint(rows: Matrix, equations: Matrix, stuck: Mask, field: Floats) -> None:
+    """Entries as faint as a blur's tails are lost in sums, where they may break a tie. Rationals keep them."""
+    scaled = np.abs(balanced(stack(rows, equations).floats)[0])
+    if field.strict and not field.large and (scaled[scaled > 0] < FAINT).any():
+        exact = (
+            Matrix(RATIONALS, field.to_rationals(M.entries)) for M in (rows, equations[equations.independent_rows()])
+        )
+        if (Cone(*exact).vanishing != stuck).any():
+            raise field.contradiction("a cone's dimension rests on a term that is lost in the rounding of larger ones")
 
 
 def _forced_by_signs(rows: Matrix, cuts: Matrix, known: Mask) -> Mask:

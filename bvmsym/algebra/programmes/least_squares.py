@@ -1,6 +1,7 @@
 """Programmes in floats, by solvers that stay quick and steady on large, degenerate problems."""
 
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from bvmsym.algebra.fields.floats import DRIFT, Floats
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.programmes.descent import Quadratic, Ray, Region, descend
-from bvmsym.arrays import Mask
+from bvmsym.arrays import Indices, Mask
+from bvmsym.errors import PrecisionError
 
 RIDGE = 1e-7
 PIVOT_UP_TO = 24  # rows of a cone
@@ -43,29 +45,42 @@ def _on_steady_basis(rows: Matrix, equations: Matrix) -> Entries:
 
 
 def _stuck_by_pivots(rows: Entries, field: Floats) -> Mask:
-    """Raise one row at a time. Either a ray frees it and others, or its multipliers show which rows hold it at zero.
-
-    The search passes over signs within the tolerance, so the field judges any that would void its proof.
-    """
-
-    def positive(numbers: Sized, name: str) -> Mask:
-        field.decided(numbers[numbers.values < 0], name, DRIFT)
-        return numbers.flushed(field.tolerance) > 0
-
-    count, origin = len(rows), np.zeros(rows.shape[1])
-    cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(count)))
-    stuck, free = np.zeros((2, count), dtype=bool)
-    while not (known := stuck | free).all():
-        row = int(known.argmin())
-        rising = Quadratic(np.outer(origin, origin), Sized.of(-rows[row]))
-        found = descend(rising, cone, origin, np.arange(0), field.tolerance)
-        if isinstance(found, Ray):
-            free |= positive(Sized.of(found.direction).mapped(rows), "a constraint's slope on a ray")
-            free[row] = True
-        else:
-            field.decided(found.slope.mapped(found.flat.T), "a constraint's slope on a line", DRIFT)
-            stuck[[row, *found.binding[positive(found.zeta, "a constraint's multiplier")]]] = True
+    """Raise one row at a time. A row whose proof is in doubt may be settled by another's, or by a finer search."""
+    stuck, free = np.zeros((2, len(rows)), dtype=bool)
+    for tolerance, row in product((field.tolerance, DRIFT * field.rounding), range(len(rows))):
+        if not (stuck | free)[row]:
+            try:
+                is_free, settled = _raised(rows, row, field, tolerance)
+                (free if is_free else stuck)[[row, *settled]] = True
+            except PrecisionError as error:
+                doubt = error
+    if not (stuck | free).all():
+        raise doubt
+    if (stuck & free).any():
+        raise undecided("a constraint seems both to bind on a whole cone and to leave it")
     return stuck
+
+
+def _raised(rows: Entries, row: int, field: Floats, tolerance: float) -> tuple[bool, Indices]:
+    """Either a ray frees the row and others, or its multipliers show which rows hold it at zero.
+
+    The search passes over signs within its tolerance, so the field judges any that would void the proof.
+    """
+    origin, name = np.zeros(rows.shape[1]), "a constraint's slope or multiplier on a cone"
+    cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(len(rows))))
+    found = descend(Quadratic(np.outer(origin, origin), Sized.of(-rows[row])), cone, origin, np.arange(0), tolerance)
+    if isinstance(found, Ray):
+        slopes = Sized.of(found.direction).mapped(rows)
+        field.decided(slopes[(slopes.values < 0) | (np.arange(len(rows)) == row)], name, DRIFT)
+        return True, np.flatnonzero(slopes.flushed(field.tolerance) > 0)
+    zeta = found.zeta
+    if field.decided(found.slope - zeta.mapped(found.rows.T), name, DRIFT).any():
+        raise undecided("the multipliers that they find for a cone do not meet their equations")
+    # A finer search may be stopped by rounding alone, and its multipliers are then small beside their sizes.
+    field.decided(
+        zeta[zeta.values < 0] if tolerance == field.tolerance else Sized.of(zeta.values, zeta.sizes), name, DRIFT
+    )
+    return False, found.binding[zeta.flushed(field.tolerance) > 0]
 
 
 def _stuck_by_projection(rows: Entries, tolerance: float) -> Mask:
