@@ -180,10 +180,9 @@ def _check_faint(rows: Matrix, equations: Matrix, stuck: Mask, field: Floats) ->
     """Entries as faint as a blur's tails are lost in sums, where they may break a tie. Rationals keep them."""
     scaled = np.abs(balanced(stack(rows, equations).floats)[0])
     if field.strict and not field.large and (scaled[scaled > 0] < FAINT).any():
-        exact = (
-            Matrix(RATIONALS, field.to_rationals(M.entries)) for M in (rows, equations[equations.independent_rows()])
-        )
-        if (Cone(*exact).vanishing != stuck).any():
+        cuts = equations[equations.independent_rows()]
+        rows, cuts = (Matrix(RATIONALS, field.to_rationals(M.entries)) for M in (rows, cuts))
+        if (Cone(rows, cuts).vanishing != stuck).any():
             raise field.contradiction("a cone's dimension rests on a term that is lost in the rounding of larger ones")
 
 

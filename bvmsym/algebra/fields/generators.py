@@ -38,7 +38,7 @@ class Generators:
             return reduce(operator.add if value.is_Add else operator.mul, (self.convert(v, create) for v in value.args))
         base, power = value.as_base_exp()
         # In powers of e, tanh 17 + tanh 19 has 70 terms once it is in lowest terms. So steep exponentials stand apart.
-        degree = DEGREES_OF_E[self._opaque >= OPAQUE - 2] if base is sympy.E and create else DEGREE
+        degree = DEGREES_OF_E[self._opaque >= OPAQUE - 2] if base is sympy.E else DEGREE
         for known in self.meanings if power.is_Rational and not base.free_symbols else ():
             # SymPy writes exp(1/2)**6 as exp(3), which must come back as the same element.
             known_base, known_power = known.as_base_exp()
