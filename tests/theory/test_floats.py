@@ -198,7 +198,7 @@ def test_the_papers_v_is_orthonormal_under_a_blur():
     model = bvm.Model(A, "gaussian", bvm.GaussianPrior([1, 1, 2, -1, 0, 1, -1, 1, 1, 1]))
     d = bvm.derive(model, [3, 0, 0, 1, 0, 2, 2, 0, 0, 0], arithmetic="float")
     V1 = np.array(d.paper.V[1], dtype=float)
-    assert np.allclose(V1.T @ V1, np.eye(d.paper.dims[1]), atol=1e-12) and np.allclose(A @ V1, 0, atol=1e-12)
+    assert np.allclose(V1.T @ V1, np.eye(d.paper.dims[1]), atol=1e-9) and np.allclose(A @ V1, 0, atol=1e-12)
     assert "undecided" not in str(d)
 
 

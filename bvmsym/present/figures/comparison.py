@@ -47,13 +47,14 @@ class _PanelView:
         reframed = key != self.key or not (low <= first and last <= high and high - low < 4 * (last - first))
         if reframed:
             low, high = first - 0.15 * (last - first), last + 0.15 * (last - first)
-        curves = [_curve(law, knots, (low, high)) for law, knots in zip(laws, quantiles, strict=True)]
+        curves = _curves(laws, quantiles, (low, high))
         top = min(max(curve[:, 1].max() for curve in curves[:framed]), PEAK / spread.min())
         if reframed or not top < self.axes.get_ylim()[1] < 3 * top:
             self.key, reframed = key, True  # type: ignore[assignment]
             self.axes.set(xlim=(low, high), ylim=(0, 1.25 * top))
             self.axes.set_ylabel(_quantity(panel), color=SCALE_COLOURS[panel.block])
-        self.posterior.set(xy=curves[0], facecolor=SCALE_COLOURS[panel.block])
+        outline = np.vstack([curves[0][0] * (1, 0), curves[0], curves[0][-1] * (1, 0)])
+        self.posterior.set(xy=outline, facecolor=SCALE_COLOURS[panel.block])
         self.limit.set_data(*curves[1].T)
         if panel.is_collapsed:
             self.paper.set_data([0, 0], [0, 1.2 * top])
@@ -64,25 +65,25 @@ class _PanelView:
         return reframed
 
 
-def _curve(law: ScalarLaw, quantiles: Array, view: tuple[float, float]) -> Array:
-    """Points of the density, with each step halved until a straight line across it has the right area.
+def _curves(laws: Sequence[ScalarLaw], quantiles: Array, view: tuple[float, float]) -> list[Array]:
+    """The densities on one grid, each step of which is halved until a straight line across it has the right area.
 
-    It drops to zero at the outer quantiles, and passes over a point at which the density is not finite.
+    A curve passes over a point at which its density is not finite.
     """
-    knots = quantiles[np.isfinite(quantiles)]
-    t = np.unique([np.linspace(start, stop, 21) for start, stop in pairwise(knots)])
-    height, rough = law.pdf(t), np.ones(len(t) - 1, dtype=bool)
+    knots = [np.linspace(*pair, 16) for row in quantiles for pair in pairwise(row[np.isfinite(row)])]
+    beyond = quantiles[:, [0, -1]] + 1e-3 * (quantiles[:, [2, 3]] - quantiles[:, [3, 2]])  # a density may jump there
+    t = np.unique(np.concatenate([*knots, beyond[np.isfinite(beyond)], view]))
+    heights, rough = np.column_stack([law.pdf(t) for law in laws]), np.ones(len(t) - 1, dtype=bool)
     while 0 < rough.sum() <= POINTS - len(t):
         steps = np.flatnonzero(rough)
         middle = (t[steps] + t[steps + 1]) / 2
-        found = law.pdf(middle)
+        found = np.column_stack([law.pdf(middle) for law in laws])
         with np.errstate(invalid="ignore"):
-            rough[steps] = np.abs((height[steps] + height[steps + 1]) / 2 - found) * np.diff(t)[steps] > MISDRAWN
-        t, height, rough = (
-            np.insert(old, steps + 1, new) for old, new in ((t, middle), (height, found), (rough, rough[steps]))
-        )
-    points = np.column_stack([t, height])[np.isfinite(height)]
-    return np.vstack([(min(view[0], t[0]), 0), (t[0], 0), points, (t[-1], 0), (max(view[1], t[-1]), 0)])
+            misdrawn = np.abs((heights[steps] + heights[steps + 1]) / 2 - found) * np.diff(t)[steps, None]
+        rough[steps] = (misdrawn > MISDRAWN).any(axis=1)
+        pairs = (t, middle), (heights, found), (rough, rough[steps])
+        t, heights, rough = (np.insert(old, steps + 1, new, axis=0) for old, new in pairs)
+    return [np.column_stack([t, height])[np.isfinite(height)] for height in heights.T]
 
 
 def _quantity(panel: Panel) -> str:
