@@ -186,10 +186,10 @@ def test_a_faint_direction_of_a_blurs_solution_set_is_not_lost():
         assert d.limit.dims == (8, 0, 0, 5)
 
 
-@pytest.mark.parametrize("seed", [39, 161, 411, 432, 1862, 2019, 2089])
+@pytest.mark.parametrize("seed", [39, 161, 411, 432, 1862, 2019, 2089, 5927])
 def test_blurs_with_ties_that_only_their_tails_break(seed):
     problem = posed(seed, "blur")
-    with nullcontext() if seed in (39, 161, 2089) else suppress(bvm.PrecisionError):
+    with nullcontext() if seed in (39, 161, 2089, 5927) else suppress(bvm.PrecisionError):
         assert_agrees(problem, attempt(problem))
 
 

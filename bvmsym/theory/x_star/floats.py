@@ -145,5 +145,6 @@ def _gradient(
     both = Elimination(rows.T, field.tolerance).lightest(target.sizes).solve(target[:, None])[:, 0]
     weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
     again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(model.C.floats.T)
-    is_better = (again.sizes < slope.sizes) & slope.with_values(slope.values - again.values).is_noise(DRIFT)
+    change = slope.with_values(slope.values - again.values)
+    is_better = (again.sizes < slope.sizes) & change.is_noise(DRIFT) & (change.flushed(TOLERANCE) == 0)
     return np.where(is_better, again.flushed(0), slope.flushed(0))
