@@ -96,7 +96,7 @@ class GeometryView:
         return reframed or changed
 
     def _posterior(self, scene: Scene) -> Array:
-        """Returns the points of the outer contour."""
+        """Returns the points of the outer contour that lie in the domain."""
         note = "marginal, from draws" if scene.marginal else "slice through x*"
         try:
             grid, heights = scene.surface
@@ -107,7 +107,11 @@ class GeometryView:
         for patch, ((vertices,), (codes,)) in zip(self.contours, found, strict=True):
             patch.set_path(Path([(0, 0)]) if vertices is None else Path(vertices, codes))
         self.note.set_text(f"{note}\npoints and arrows are projected" * (scene.derivation.model.p > 2))
-        return np.asarray(self.contours[0].get_path().vertices)
+        outer = np.asarray(self.contours[0].get_path().vertices)
+        if not (width := np.ptp(outer, axis=0)).all():
+            return outer
+        domain = scene.outline(np.column_stack([outer.min(axis=0) - width, outer.max(axis=0) + width]), solutions=False)
+        return outer[Path(domain).contains_points(outer)]
 
     def _directions(self, arrows: list[Arrow], start: Array) -> None:
         side = np.ptp(self.view[0])

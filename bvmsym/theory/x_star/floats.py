@@ -132,7 +132,8 @@ def _gradient(
     field: Floats, model: ModelInField, directions: Cone, g: Penalty, x: Sized, B: Matrix, zeta: Sized
 ) -> Entries:
     """∇g(x*). Where an entry comes from large terms that cancel, Aᵀλ + Cᵀζ gives it better, and keeps its ties."""
-    slope = g.objective.slope(x.values) - x.with_values(0 * x.values).mapped(B.floats)
+    own = g.objective.slope(x.values)
+    slope = own - x.with_values(0 * x.values).mapped(B.floats)
     if not np.isfinite(slope.sizes).all():
         raise undecided("the prior's slope at x* is past their range")
     if len(x.values) > TIDY_UP_TO:
@@ -146,5 +147,6 @@ def _gradient(
     weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
     again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(model.C.floats.T)
     change = slope.with_values(slope.values - again.values)
-    is_better = (again.sizes < slope.sizes) & change.is_noise(DRIFT) & (change.flushed(TOLERANCE) == 0)
+    is_slight = (np.abs(change.values) <= 100 * TOLERANCE * own.sizes) | (again.flushed(0) == 0)
+    is_better = (again.sizes < slope.sizes) & change.is_noise(DRIFT) & is_slight
     return np.where(is_better, again.flushed(0), slope.flushed(0))
