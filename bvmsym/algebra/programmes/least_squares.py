@@ -1,28 +1,31 @@
 """Programmes in floats, by solvers that stay quick and steady on large, degenerate problems."""
 
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
 from bvmsym.algebra.fields.elimination import Sized, undecided
 from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.fields.floats import DRIFT, Floats
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.programmes.descent import Quadratic, Ray, Region, descend
-from bvmsym.arrays import Mask
+from bvmsym.arrays import Indices, Mask
+from bvmsym.errors import PrecisionError
 
 RIDGE = 1e-7
 PIVOT_UP_TO = 24  # rows of a cone
 
 
-def stuck_rows(rows: Matrix, equations: Matrix) -> Mask:
+def stuck_rows(rows: Matrix, equations: Matrix, field: Floats) -> Mask:
     """The rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
-    on_span, tolerance = rows @ equations.null_space, rows.field.tolerance
+    on_span = rows @ equations.null_space
     stuck = ~on_span.nonzero_rows()
     if (~stuck).sum() > PIVOT_UP_TO:
-        stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), tolerance)
+        stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), field.tolerance)
     else:
-        stuck[~stuck] = _stuck_by_pivots(on_span.floats[~stuck], tolerance)
+        stuck[~stuck] = _stuck_by_pivots(on_span.floats[~stuck], field)
     return stuck
 
 
@@ -41,21 +44,43 @@ def _on_steady_basis(rows: Matrix, equations: Matrix) -> Entries:
     )
 
 
-def _stuck_by_pivots(rows: Entries, tolerance: float) -> Mask:
-    """Raise one row at a time. Either a ray frees it and others, or its multipliers show which rows hold it at zero."""
-    count, origin = len(rows), np.zeros(rows.shape[1])
-    cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(count)))
-    stuck, free = np.zeros((2, count), dtype=bool)
-    while not (known := stuck | free).all():
-        row = int(known.argmin())
-        rising = Quadratic(np.outer(origin, origin), Sized.of(-rows[row]))
-        found = descend(rising, cone, origin, np.arange(0), tolerance)
-        if isinstance(found, Ray):
-            free |= Sized.of(found.direction).mapped(rows).flushed(tolerance) > 0
-            free[row] = True
-        else:
-            stuck[[row, *found.binding[found.zeta.flushed(tolerance) > 0]]] = True
+def _stuck_by_pivots(rows: Entries, field: Floats) -> Mask:
+    """Raise one row at a time. A row whose proof is in doubt may be settled by another's, or by a finer search."""
+    stuck, free = np.zeros((2, len(rows)), dtype=bool)
+    for tolerance, row in product((field.tolerance, DRIFT * field.rounding), range(len(rows))):
+        if not (stuck | free)[row]:
+            try:
+                is_free, settled = _raised(rows, row, field, tolerance)
+                (free if is_free else stuck)[[row, *settled]] = True
+            except PrecisionError as error:
+                doubt = error
+    if not (stuck | free).all():
+        raise doubt
+    if (stuck & free).any():
+        raise undecided("a constraint seems both to bind on a whole cone and to leave it")
     return stuck
+
+
+def _raised(rows: Entries, row: int, field: Floats, tolerance: float) -> tuple[bool, Indices]:
+    """Either a ray frees the row and others, or its multipliers show which rows hold it at zero.
+
+    The search passes over signs within its tolerance, so the field judges any that would void the proof.
+    """
+    origin, name = np.zeros(rows.shape[1]), "a constraint's slope or multiplier on a cone"
+    cone = Region(rows[:0], Sized.of(origin[:0]), rows, Sized.of(np.zeros(len(rows))))
+    found = descend(Quadratic(np.outer(origin, origin), Sized.of(-rows[row])), cone, origin, np.arange(0), tolerance)
+    if isinstance(found, Ray):
+        slopes = Sized.of(found.direction).mapped(rows)
+        field.decided(slopes[(slopes.values < 0) | (np.arange(len(rows)) == row)], name, DRIFT)
+        return True, np.flatnonzero(slopes.flushed(field.tolerance) > 0)
+    zeta = found.zeta
+    if field.decided(found.slope - zeta.mapped(found.rows.T), name, DRIFT).any():
+        raise undecided("the multipliers that they find for a cone do not meet their equations")
+    # A finer search may be stopped by rounding alone, and its multipliers are then small beside their sizes.
+    field.decided(
+        zeta[zeta.values < 0] if tolerance == field.tolerance else Sized.of(zeta.values, zeta.sizes), name, DRIFT
+    )
+    return False, found.binding[zeta.flushed(field.tolerance) > 0]
 
 
 def _stuck_by_projection(rows: Entries, tolerance: float) -> Mask:
@@ -98,7 +123,7 @@ def _nonnegative_fit(system: Entries, target: Entries) -> Entries:
 
 
 def best_step(P: Entries, q: Entries, constraints: Entries, slack: Entries) -> tuple[Entries, Entries]:
-    """Minimise ½tᵀPt + qᵀt with walls @ t + slack ≥ 0, for a definite P and slack ≥ 0. Gives t and the multipliers.
+    """Minimise ½tᵀPt + qᵀt with constraints @ t + slack ≥ 0, for a definite P and slack ≥ 0. Gives t and multipliers.
 
     It becomes a least-distance problem, and that a non-negative least squares one (Lawson and Hanson, 1974).
     """

@@ -19,7 +19,7 @@ from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
-from bvmsym.theory.x_star.float_checks import check_flat, check_kkt, check_steady, check_ties, check_truth
+from bvmsym.theory.x_star.float_checks import check_flat, check_kkt, check_range, check_steady, check_ties, check_truth
 from bvmsym.theory.x_star.float_guess import guess
 from bvmsym.theory.x_star.penalty import Penalty
 from bvmsym.theory.x_star.refusals import check_convex_at, falls_for_ever, not_smooth_at
@@ -40,6 +40,7 @@ def in_floats(problem: Problem) -> Geometry:
     given = x_true.floats[:, 0]
     check_truth(model, given, field)
     truth = Truth(model, x_true)
+    check_range(truth)
     directions, g = solution_cone(truth), Penalty(model.g, given, np.arange(len(given)), model.P is not None)
     if not g.is_smooth(given) and g.is_smooth(given, "mpmath"):
         raise undecided("g or its derivatives at x_true are past their range")
@@ -131,7 +132,8 @@ def _gradient(
     field: Floats, model: ModelInField, directions: Cone, g: Penalty, x: Sized, B: Matrix, zeta: Sized
 ) -> Entries:
     """∇g(x*). Where an entry comes from large terms that cancel, Aᵀλ + Cᵀζ gives it better, and keeps its ties."""
-    slope = g.objective.slope(x.values) - x.with_values(0 * x.values).mapped(B.floats)
+    own = g.objective.slope(x.values)
+    slope = own - x.with_values(0 * x.values).mapped(B.floats)
     if not np.isfinite(slope.sizes).all():
         raise undecided("the prior's slope at x* is past their range")
     if len(x.values) > TIDY_UP_TO:
@@ -144,5 +146,7 @@ def _gradient(
     both = Elimination(rows.T, field.tolerance).lightest(target.sizes).solve(target[:, None])[:, 0]
     weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
     again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(model.C.floats.T)
-    is_better = (again.sizes < slope.sizes) & slope.with_values(slope.values - again.values).is_noise(DRIFT)
+    change = slope.with_values(slope.values - again.values)
+    is_slight = (np.abs(change.values) <= 100 * TOLERANCE * own.sizes) | (again.flushed(0) == 0)
+    is_better = (again.sizes < slope.sizes) & change.is_noise(DRIFT) & is_slight
     return np.where(is_better, again.flushed(0), slope.flushed(0))
