@@ -82,6 +82,8 @@ def singularities(formula: sympy.Expr) -> Iterator[tuple[sympy.Expr, bool]]:
             argument, goes_on = part.args[0], False
         elif isinstance(part, sympy.tan | sympy.atanh):
             argument, goes_on = sympy.cos(part.args[0]) if part.func == sympy.tan else 1 - part.args[0] ** 2, True
+        elif isinstance(part, sympy.asin | sympy.acos | sympy.acosh):
+            argument, goes_on = part.args[0] - 1 if part.func == sympy.acosh else 1 - part.args[0] ** 2, False
         else:
             continue
         if not (argument.is_number or argument.is_positive or argument.is_negative):

@@ -43,6 +43,13 @@ class Softplus(Special):
         return Expit(self.args[0])
 
 
+class LogSoftplus(Special):
+    bend = -1
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return sympy.exp(-Softplus(-self.args[0]) - self)
+
+
 class LogAddExp(Special):
     bend = 1
 
@@ -147,6 +154,10 @@ def in_floats(compiled: Callable[[Function], Function], where: Function, erfc: F
         return log_exponential_cdf(np.exp(np.maximum(z, -40.0))) + np.minimum(z + 40.0, 0.0)
 
     @compiled
+    def softplus(z: Any) -> Any:
+        return np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z)))
+
+    @compiled
     def tail_series(z: Any) -> Any:
         """|z| Φ(z)/φ(z), far to the left."""
         q = 1 / (z * z)
@@ -166,7 +177,8 @@ def in_floats(compiled: Callable[[Function], Function], where: Function, erfc: F
     return {
         "LogCosh": log_cosh,
         "Tanh": compiled(lambda z: np.tanh(z)),
-        "Softplus": compiled(lambda z: np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z)))),
+        "Softplus": softplus,
+        "LogSoftplus": compiled(lambda z: np.log(softplus(np.maximum(z, -40.0))) + np.minimum(z + 40.0, 0.0)),
         "LogAddExp": compiled(lambda a, b: np.logaddexp(a, b)),
         "Expit": compiled(lambda z: 1 / (1 + np.exp(-z))),
         "Expm1": compiled(lambda z: np.expm1(z)),
@@ -191,6 +203,7 @@ IN_MPMATH: dict[str, Function] = {
     "LogCosh": lambda z: mpmath.log1p(2 * mpmath.sinh(z / 2) ** 2),
     "Tanh": mpmath.tanh,
     "Softplus": lambda z: mpmath.log1p(mpmath.exp(z)),
+    "LogSoftplus": lambda z: mpmath.log(mpmath.log1p(mpmath.exp(z))),
     "LogAddExp": lambda a, b: max(a, b) + mpmath.log1p(mpmath.exp(-abs(a - b))),
     "Expit": lambda z: 1 / (1 + mpmath.exp(-z)),
     "Expm1": mpmath.expm1,

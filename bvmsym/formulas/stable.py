@@ -19,11 +19,12 @@ from bvmsym.formulas.special import (
     LogExponentialCdf,
     LogGumbelCdf,
     LogNormalCdf,
+    LogSoftplus,
     Softplus,
     Times,
 )
 
-EXPONENTIAL = (exp, sympy.cosh, sympy.sinh, sympy.erfc, Expit, Expm1)
+EXPONENTIAL = (exp, sympy.cosh, sympy.sinh, sympy.erfc, Expit, Expm1, Softplus)
 """The functions that can overflow or underflow at a moderate argument."""
 
 
@@ -121,6 +122,8 @@ def _bounded_product(product: Expr) -> Expr:
 
 def _log(z: Expr) -> Expr:
     """Of a value that is positive."""
+    if isinstance(z, Softplus):
+        return LogSoftplus(z.args[0])
     if not z.has(*EXPONENTIAL) or z.is_number:
         excess = z - 1
         return Log1p(excess) if z.is_Add and 1 in z.args and excess.is_nonnegative and not excess.is_Atom else log(z)
@@ -142,9 +145,10 @@ def _log(z: Expr) -> Expr:
         return z.exp * _log(z.base)
     if z.is_Mul:
         number, rest = _scaled(z)
-        positive = [factor for factor in (abs(number), *Mul.make_args(rest)) if factor.is_positive and factor != 1]
+        factors = [factor for factor in (abs(number), number / abs(number), *Mul.make_args(rest)) if factor != 1]
+        positive, others = sympy.sift(factors, lambda factor: bool(factor.is_positive), binary=True)
         if positive:
-            return Add(*map(_log, positive), _log(z / Mul(*positive)))
+            return Add(*map(_log, positive), _log(Mul(*others)))
     if z.is_Add and all(term.is_positive for term in z.args):
         return reduce(_log_add, map(_log, z.args))
     return log(z)

@@ -23,6 +23,8 @@ STEPS = 600
 FAR = 1e120
 ROUNDING = 1e-7  # a change in energy so small that Newton's step is surer than a comparison of values
 WIDTHS = 2.0 ** np.arange(-60, 60)
+DISTANCES = np.geomspace(1e-12, 1e12, 120)
+SWEEPS = 8
 LADDER = 2.0 ** -np.arange(12)
 
 
@@ -56,6 +58,25 @@ def round_frame(expand: Expand, start: Array, true: Expand | None = None, barrie
         beyond = frame.exponent.on_domain(np.array([WIDTHS, -WIDTHS])[..., None] * unit[axis]) > level
         widths[axis] = WIDTHS[beyond.argmax(axis=1)].sum() / 4 if beyond.any(axis=1).all() else 1
     return frame.turned(np.diag(widths))
+
+
+def measured_frame(value: Callable[[Array], Array], expand: Expand, start: Array) -> Frame:
+    """For a density with a cusp or a pole at its mode, where Newton's method fails. It needs no derivatives.
+
+    Each unknown in turn moves to just past its median given the others, and takes its width from their quartiles.
+    """
+    point, widths = start.copy(), np.ones(len(start))
+    steps = np.concatenate([-DISTANCES[::-1], DISTANCES])
+    for axis in np.tile(np.arange(len(start)), SWEEPS):
+        points = np.tile(point, (len(steps), 1))
+        points[:, axis] += widths[axis] * steps
+        logs = np.log(np.abs(steps)) - value(points)
+        if not np.isfinite(logs.max()) or logs.argmax() in (0, len(steps) - 1):
+            raise out_of_range()
+        masses = np.cumsum(np.exp(logs - logs.max()))
+        low, middle, high = np.searchsorted(masses, masses[-1] * np.array([0.25, 0.6, 0.75]))
+        point, widths[axis] = points[middle], widths[axis] * max(steps[high] - steps[low], abs(steps[middle]) / 2)
+    return Frame(point, np.diag(widths), expand(point).reframed(0 * point, np.diag(widths)))
 
 
 def rounding(exponent: NegLogDensity, frame: Frame) -> float:
@@ -134,7 +155,7 @@ def follow(
         length = _line_search(exponent.reframed(np.zeros(len(step)), (axes @ step)[:, None]), mu, decrement)
         moved = point + length * (axes @ step)
         if np.abs(moved).max() > FAR:
-            raise improper(moved)
+            raise out_of_range()
         after = expand(moved)
         if not length or (after.slack <= 0).any() or np.array_equal(moved, point):
             if (
@@ -182,6 +203,13 @@ def _whitening(exponent: NegLogDensity, stiffness: Array, point: Array, ridge: b
     axes = np.empty((size, size))
     axes[order - 1] = inverse
     return axes
+
+
+def out_of_range() -> PrecisionError:
+    return PrecisionError(
+        "The posterior spreads past the range that double precision can follow, if it is proper.\n"
+        "Change the units, use a narrower prior, or bound the domain."
+    )
 
 
 def improper(direction: Array) -> ImproperPosteriorError:

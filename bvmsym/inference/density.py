@@ -1,7 +1,7 @@
 """A log-concave density on a polyhedron, with all that can be computed from it: by quadrature up to three dimensions,
 and by sampling beyond."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +21,9 @@ from bvmsym.inference.quadrature.region import LOST, MOST_CONSTRAINTS, Region, e
 from bvmsym.inference.quadrature.rule import Integral, integrate
 from bvmsym.inference.quadrature.tabulated import Tabulated
 from bvmsym.laws.estimate import Estimate, Estimates, batch_error, batches, error_of, estimated
+from bvmsym.laws.heavy import Moved
 from bvmsym.laws.point import Point
-from bvmsym.laws.scalar import Affine, ScalarLaw
+from bvmsym.laws.scalar import ScalarLaw
 
 DRAWS = 20_000
 """Behind a summary that needs sampling."""
@@ -132,7 +133,8 @@ class Density:
         exponent = self.frame.turned(rotation * np.sign(along @ rotation[:, 0])).exponent
         panels = self._integral(exponent, _enclosing(exponent)).panels
         low, high = (np.array(support := self.support(row)) - shift) / length
-        return Affine(Tabulated(panels, (low, high), 2 * self.rounding), shift, length, support)
+        law = Tabulated(panels, (low, high), 2 * self.rounding, lambda t: self.level + _log_slice(exponent, t))
+        return Moved(law, shift, length, support)
 
     @cached_property
     def summary_run(self) -> Draws:
@@ -214,6 +216,16 @@ def sample_moments(draws: Array) -> tuple[Estimates, Estimates]:
     return estimated(mean, batch_error([part.mean(axis=0) for part in parts])), estimated(
         np.mean(products, axis=0), batch_error(products)
     )
+
+
+def _log_slice(exponent: NegLogDensity, t: float) -> float:
+    """The logarithm of the integral over all coordinates but the first, which is t."""
+    unit = np.eye(exponent.size)
+    if exponent.size == 1:
+        return -float(exponent.value(t * unit[0]))
+    rest = exponent.reframed(t * unit[0], unit[:, 1:])
+    moving = np.abs(rest.constraints).max(axis=1) > 1e-13 * np.abs(exponent.constraints[:, 0])
+    return Density.of(replace(rest, constraints=rest.constraints[moving], slack=rest.slack[moving])).log_mass
 
 
 def _enclosing(exponent: NegLogDensity) -> Region:

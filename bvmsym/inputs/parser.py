@@ -12,8 +12,8 @@ from bvmsym.errors import InputError, TooLargeError
 from bvmsym.inputs import caps
 
 FUNCTIONS: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
-    **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "atan", "erf")},
-    **{name: getattr(sympy, name) for name in ("sinh", "cosh", "tanh", "asinh", "atanh")},
+    **{name: getattr(sympy, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan")},
+    **{name: getattr(sympy, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erf", "erfc")},
     "ln": sympy.log,
     "abs": sympy.Abs,
 }

@@ -12,7 +12,14 @@ Orders = tuple[float, float]
 """Bounds on the order up to which one tail has moments."""
 
 
-class WithTails(Affine):
+class Moved(Affine):
+    """It keeps a log density whose density would underflow."""
+
+    def logpdf(self, t: Any) -> Any:
+        return self.law.logpdf(self._back(np.asarray(t, dtype=float))) - np.log(self.scale)
+
+
+class WithTails(Moved):
     """An infinite moment is `inf`. A mean that is infinite on both sides, as Cauchy's is, is NaN."""
 
     def __init__(self, law: ScalarLaw, left: Orders, right: Orders, caveat: str = "") -> None:
@@ -30,11 +37,16 @@ class WithTails(Affine):
         infinite = [int(most <= order) for _, most in self.tails]
         if any(least <= order < most for least, most in self.tails) and not (order == 2 and any(infinite)):
             raise PrecisionError(
-                f"The tails are heavy, and whether the {name} is finite was not decided. Use quantiles."
+                f"The tails may be heavy, and whether the {name} is finite could not be read from the formulas.\n"
+                "Use quantiles, or bound the domain."
             )
         if self.method == "sampling" and not any(infinite) and self.order <= 2 * order:
-            raise ConvergenceError(
-                f"The {name} is finite, but the tails are too heavy for draws to estimate it with a known error.\n"
-                "Use quantiles, such as a functional's median and interval, or a prior with lighter tails."
-            )
+            raise too_heavy(name)
         return infinite
+
+
+def too_heavy(name: str) -> ConvergenceError:
+    return ConvergenceError(
+        f"The {name} is finite, but the tails are too heavy for draws to estimate it with a known error.\n"
+        "Use quantiles, such as a functional's median and interval, or a prior with lighter tails."
+    )

@@ -96,7 +96,7 @@ class Rescaled:
 
 def between(exponent: NegLogDensity, density: Density, other: NegLogDensity, law: LimitLaw | Density) -> Distance:
     """Each negative log density with the object that integrates it or draws from it."""
-    if density.method == "quadrature" and law.method != "sampling":
+    if density.size <= density.effort.quadrature_up_to and "sampling" not in (density.method, law.method):
         found = by_quadrature(exponent, density.log_mass, other, law.log_mass, density.frame.origin)
         return Distance(found.value, found.error, "quadrature")
     draws = density.draws.reshape(-1, density.size)

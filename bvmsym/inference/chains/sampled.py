@@ -1,14 +1,16 @@
 """A law known from draws."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bvmsym.arrays import Array
-from bvmsym.inference.chains.diagnostics import effective_size
+from bvmsym.inference.chains.diagnostics import effective_size, pareto_shape
 from bvmsym.inputs.arguments import probability
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate, batches
+from bvmsym.laws.heavy import too_heavy
 from bvmsym.laws.scalar import ScalarLaw
 
 
@@ -17,7 +19,11 @@ class Sampled(ScalarLaw):
 
     def __init__(self, draws: Array, support: tuple[float, float] = (-np.inf, np.inf)) -> None:
         """Draws of shape (chains, draws)."""
-        self.draws, self.sorted, self.support = draws, np.sort(draws, axis=None), support
+        self.draws, self.support = draws, support
+
+    @cached_property
+    def sorted(self) -> Array:
+        return np.sort(self.draws, axis=None)
 
     @cached_property
     def ess(self) -> float:
@@ -57,6 +63,30 @@ class Sampled(ScalarLaw):
             if np.isfinite(self.support[side]) and ends[side] == draw:
                 ends[side] = self.support[side]
         return Estimate(ends[0], errors[0]), Estimate(ends[1], errors[1])
+
+
+class HeavySampled(Sampled):
+    """For a law that need not be log-concave. It draws only when it must, since its tails may settle a moment."""
+
+    def __init__(self, draw: Callable[[], Array], support: tuple[float, float]) -> None:
+        self._draw, self.support = draw, support
+
+    @cached_property
+    def draws(self) -> Array:  # type: ignore[override]
+        return self._draw()
+
+    def mean(self) -> Any:
+        self._check(1, "mean")
+        return super().mean()
+
+    def var(self) -> Any:
+        self._check(2, "variance")
+        return super().var()
+
+    def _check(self, order: int, name: str) -> None:
+        """Every moment may be finite, and yet lie mostly where so many draws do not reach."""
+        if pareto_shape(np.abs(self.sorted - np.median(self.sorted)) ** order) > 0.5:
+            raise too_heavy(name)
 
 
 def proportion_error(share: Any, size: float) -> Any:

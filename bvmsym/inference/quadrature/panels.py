@@ -76,8 +76,9 @@ def inverted(series: Array, mass: Array) -> Array:
             miss = evaluated(running, x) - mass
             low, high = np.where(miss < 0, x, low), np.where(miss > 0, x, high)
             newton = x - miss / evaluated(series, x)
-            last, x = x, np.where((newton >= low) & (newton <= high), newton, (low + high) / 2)
-            if ((np.abs(x - last) <= 1e-15) | (np.abs(miss) <= 1e-15 * series[..., 0])).all():
+            done = np.abs(miss) <= 1e-15 * series[..., 0]
+            last, x = x, np.where(done, x, np.where((newton >= low) & (newton <= high), newton, (low + high) / 2))
+            if (np.abs(x - last) <= 1e-15).all():
                 break
     return x
 

@@ -1,10 +1,12 @@
 """A law whose density is known by quadrature, as a polynomial on each of some panels."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy.special import xlogy
 
 from bvmsym.arrays import Array
 from bvmsym.errors import PrecisionError
@@ -15,13 +17,24 @@ from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.scalar import EDGE, Affine, ScalarLaw
 
 AT_NODES = legendre.legvander(NODES, ORDER - 1) * WEIGHTS[:, None]
+SLIGHT = 1e-5
 
 
 class Tabulated(ScalarLaw):
     method = "quadrature"
 
-    def __init__(self, panels: Panels, support: tuple[float, float], inherited: float = 0.0) -> None:
-        """The panels need not be normalised. `inherited` is any further error, as a share of their mass."""
+    def __init__(
+        self,
+        panels: Panels,
+        support: tuple[float, float],
+        inherited: float = 0.0,
+        log_density: Callable[[float], float] | None = None,
+    ) -> None:
+        """The panels need not be normalised. `inherited` is any further error, as a share of their mass.
+
+        `log_density` works out one point afresh, in the panels' units.
+        """
+        self._log_density = log_density
         self.panels, self.support, self.inherited = panels, support, inherited + LOST
         total = panels.mass.sum()
         self.series, self.errors, self.masses = panels.series / total, panels.error / total, panels.mass / total
@@ -68,9 +81,18 @@ class Tabulated(ScalarLaw):
         which, panel, distance, x = self._located(t)
         with np.errstate(all="ignore"):
             height = np.maximum(evaluated(self.series[which], x), 0) / panel.stretch(x, distance)
-            power = self.masses[which] * np.abs(panel.b) * np.exp(panel.b * panel.a - (panel.b + 1) * np.log(distance))
+            power = self.masses[which] * np.abs(panel.b) * np.exp(panel.b * panel.a - xlogy(panel.b + 1, distance))
         height = np.nan_to_num(np.where(panel.kind == POWER, power, height), posinf=np.inf)
         return np.where((t < self.ends[0]) | (t > self.ends[1]), 0, height)
+
+    def logpdf(self, t: Any) -> Any:
+        """The panels have an absolute accuracy, and so say nothing of the logarithm where the density is slight."""
+        t = np.asarray(t, dtype=float)
+        values = np.array(super().logpdf(t))
+        if self._log_density is not None:
+            slight = (values < np.log(SLIGHT / self.spread())) & (t > self.support[0]) & (t < self.support[1])
+            values[slight] = np.array([*map(self._log_density, t[slight])]) - np.log(self.panels.mass.sum())
+        return values[()]
 
     def _cdf(self, t: Array) -> Array:
         which, panel, _, x = self._located(t)

@@ -36,6 +36,8 @@ class Arms(Columns):
     reach: Array
     """Beyond this distance nothing more is expected to happen."""
     is_singular: Array
+    zero: Array
+    """The place among the forms of a curved sum that vanishes at the anchor, or -1."""
 
 
 class Arrangement:
@@ -109,8 +111,11 @@ class _Level:
         """How each form changes as the planes of each set are brought to zero, with shape (sets, planes, forms)."""
         return product(self.slopes, self.inverses).transpose(0, 2, 1)
 
-    def arms(self, parts: Array) -> Arms:
-        """For the slices through some points, whose parts have the shape (points, parts, forms)."""
+    def arms(self, parts: Array, merged: bool) -> Arms:
+        """For the slices through some points, whose parts have the shape (points, parts, forms).
+
+        `merged` lets one arm serve two anchors that lie within their widths of each other.
+        """
         whole, bounds = self.whole, self.whole.bounds[self.depth]
         checked = np.concatenate([[self.depth], bounds, whole.constraints])
         own = parts[:, :, self.sets].transpose(0, 2, 1, 3)
@@ -136,9 +141,10 @@ class _Level:
             length, other = ahead.min(axis=1), ahead.argmin(axis=1)
             width, is_singular = widths[line, anchor], singular[line, anchor]
             short = (length < 2 * np.minimum(width, widths[line, other])) & ~is_singular & ~singular[line, other]
-            length = np.where(short, length if side > 0 else 0, length / 2)
+            length = np.where(short & merged, length if side > 0 else 0, length / 2)
             length[np.isinf(length) & (side * self.rates[bounds] < 0).any()] = 0
-            arms = Arms(line, at, np.full(len(line), side), length, width, reaches[line, anchor], is_singular)
+            sides, zero = np.full(len(line), side), np.full(len(line), -1)
+            arms = Arms(line, at, sides, length, width, reaches[line, anchor], is_singular, zero)
             found.append(arms[length > 0])
         return Arms.joined(found)
 

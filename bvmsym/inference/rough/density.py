@@ -11,20 +11,21 @@ import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError, TooLargeError
-from bvmsym.inference.centre import Frame, round_frame
+from bvmsym.inference.centre import Frame, improper, round_frame
 from bvmsym.inference.chains.diagnostics import Diagnostics
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.chains.driver import independent_run, judged_length
-from bvmsym.inference.chains.sampled import Sampled
+from bvmsym.inference.chains.sampled import HeavySampled
 from bvmsym.inference.density import Density, Effort, sample_moments
 from bvmsym.inference.mode import Expansions, mode
 from bvmsym.inference.quadrature.tabulated import Tabulated
+from bvmsym.inference.rough.growth import tail_order
 from bvmsym.inference.rough.integrand import Integrand
 from bvmsym.inference.rough.landmarks import SMOOTH, Landmarks, landmarks
-from bvmsym.inference.rough.modes import far_starts, modes, vertices
+from bvmsym.inference.rough.modes import far_starts, highest_on_cusps, inner_poles, modes
 from bvmsym.inference.rough.poles import check_poles
-from bvmsym.inference.rough.ridges import Formulas
-from bvmsym.inference.rough.tails import HIGHEST, tails
+from bvmsym.inference.rough.ridges import UNDERFLOWS, Formulas
+from bvmsym.inference.rough.tails import HIGHEST, TIE, tails
 from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated
 from bvmsym.laws.heavy import Orders, WithTails
 from bvmsym.laws.point import Point
@@ -46,7 +47,7 @@ class ByMarginals(Density):
         return min(self.orders(side * row)[0] for row in np.eye(self.size) for side in (1, -1))
 
     def _marginal(self, row: Array) -> ScalarLaw:
-        return Sampled(self.draws @ row, self.support(row))
+        return HeavySampled(lambda: self.draws @ row, self.support(row))
 
     @cached_property
     def _marginals(self) -> dict[bytes, ScalarLaw]:
@@ -100,11 +101,12 @@ class RoughDensity(ByMarginals):
     ) -> None:
         """`shown` takes a direction to the user's unknowns."""
         self.formulas, self.is_concave, size = formulas, is_concave, formulas.size
-        self.tails = tails(formulas, start)
+        self.shown, self.tails = shown, tails(formulas, start)
+        self._tails: dict[bytes, tuple[float, float, float]] = {}
         self.tails.require_proper(shown, decided=not is_concave)
         found = [marks for s in formulas.sums for marks in landmarks(s, one_well=s in formulas.likelihood)]
         self.landmarks = Landmarks.joined([Landmarks.none(size), *found]).merged()
-        check_poles(formulas, self.landmarks, start, shown, at_corners=size > effort.quadrature_up_to)
+        check_poles(formulas, self.landmarks, formulas.generic(start), shown, at_corners=size > effort.quadrature_up_to)
         self.modes = modes(formulas, self.landmarks, expansions, start)
         super().__init__(expansions, self.modes[0].frame, effort)
         formulas.check_near(self.frame.origin, self.frame.axes)
@@ -115,7 +117,30 @@ class RoughDensity(ByMarginals):
         return "" if self.is_concave else UNPROVED
 
     def orders(self, row: Array) -> Orders:
-        return self.tails.order(row)
+        least, most = self.tails.order(row)
+        if self.tails.unread is None or self.is_concave or not row.any():
+            return (most if self.is_concave and least < 0 else least), most
+        if np.isfinite(self.support(row)[1]):
+            return np.inf, np.inf
+        if self.size > self.effort.quadrature_up_to:
+            return least, most
+        low, high, _ = self._tail(row)
+        return min(low - TIE, most), min(high - TIE, most)
+
+    def _tail(self, row: Array) -> tuple[float, float, float]:
+        """A tail that rays cannot show is read from the marginal density itself."""
+        if (key := row.tobytes()) not in self._tails:
+            self._tails[key] = 0.0, np.inf, np.inf
+            with suppress(TooLargeError):
+                nested, to_x = self.integrand.nested(row)
+                self._tails[key] = tail_order(nested.far_out(self._log_guess(to_x) - UNDERFLOWS))
+        if self._tails[key][1] <= 0:
+            raise improper(self.shown @ row)
+        return self._tails[key]
+
+    def _log_guess(self, to_x: Array) -> float:
+        """Of the whole mass, in the quadrature's coordinates."""
+        return self.frame.log_volume - np.linalg.slogdet(to_x)[1] - float(self.integrand.value(self.frame.origin))
 
     @cached_property
     def _integrals(self) -> dict[bytes, tuple[Tabulated, Estimate] | None]:
@@ -134,12 +159,13 @@ class RoughDensity(ByMarginals):
         frame, inherited = self.frame, 2 * self.rounding + self.integrand.rounding
         nested, to_x = self.integrand.nested(row)
         finite = sum(min(self.orders(row)[0], self.orders(-row)[0]) > order for order in (1, 2))
-        volume = np.linalg.slogdet(to_x)[1]
-        guess = frame.log_volume - volume - float(self.integrand.value(frame.origin))
+        for end in (self._tails.get(way.tobytes(), [np.inf])[-1] for way in (row, -row)):
+            nested.farthest[0] = min(nested.farthest[0], end)
+        volume, guess = np.linalg.slogdet(to_x)[1], self._log_guess(to_x)
         panels, level = nested.marginal(
             guess, finite, float(row @ frame.origin), float(np.linalg.norm(row @ frame.axes))
         )
-        law = Tabulated(panels, self.support(row), inherited)
+        law = Tabulated(panels, self.support(row), inherited, lambda t: self.integrand.nested(row)[0].log_density(t) - level)
         if not law.error < 0.01 + inherited:
             raise TooLargeError("The quadrature of this posterior did not settle.")
         return law, Estimate(np.log(panels.mass.sum()) + level + volume, law.error)
@@ -170,28 +196,25 @@ class RoughDensity(ByMarginals):
     def mode(self) -> tuple[Array, Array]:
         """The highest of the modes that the search met, that quadrature met, or that lie on cusps."""
         frames, found = [local.frame for local in self.modes], []
+        rough, inside = self.landmarks[self.landmarks.kinds != SMOOTH], np.zeros(len(self.frame.exponent.slack), bool)
+        if len(poles := inner_poles(self.formulas, rough, self.frame.origin)):
+            return poles[0], inside
         if self._whole and (best := self.integrand.best[1]) is not None and (self.formulas.slack(best) > 0).all():
             with suppress(ConvergenceError, ImproperPosteriorError, PrecisionError):
                 frames.append(round_frame(self.expansions.smooth, best, self.expansions.true, 0.01))
         for frame in frames:
-            with suppress(ConvergenceError, ImproperPosteriorError):
+            with suppress(ConvergenceError, ImproperPosteriorError, PrecisionError):
                 found.append(mode(self.expansions, frame, margin=1e-10, barrier=1.0 if self.is_concave else 0.01))
+        found += [(point, inside) for point in highest_on_cusps(self.formulas, rough, frames)]
         if not found:
             raise ConvergenceError("The search for the posterior's mode did not settle. Use its median or mean.")
-        found += [(point, np.zeros_like(found[0][1])) for point in self._cusps()]
         values = self.integrand.value(np.array([point for point, _ in found]))
         return found[int((values <= values.min() + 1e-12).argmax())]
-
-    def _cusps(self) -> Array:
-        """The highest point at which cusps or kinks meet."""
-        points = vertices(self.formulas, self.landmarks[self.landmarks.kinds != SMOOTH])
-        values = self.formulas.rough_value(points)
-        return points[np.isfinite(values) & (values == values.min(initial=np.inf))][:1]
 
     def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> Draws:
         """Where chains might stick or lag, draws come one by one from the quadrature's own tables."""
         chains_serve = self.is_concave or (
-            self.size == 3 and len(self.modes) == 1 and (self.tails.least > HIGHEST).all() and not self._starts()
+            self.size == 3 and len(self.modes) == 1 and self.tails.unread is None and self.order > HIGHEST and not self._starts()
         )
         if not chains_serve and self._whole:
             with suppress(TooLargeError):

@@ -1,6 +1,6 @@
 """How fast a sum of formulas grows along a ray, read from bounds on it out to the end of double precision."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ STEP = 1.5
 RUNGS = np.exp(np.arange(-230, 690, STEP))
 """Distances along the ray."""
 AT_ONCE = 400  # terms
+SETTLED = 2e-6
 
 
 class Growth(NamedTuple):
@@ -53,6 +54,28 @@ def along_rays(sums: Sequence[Ridges], start: Array, rays: Array, inwards: bool 
     return _growth(Enclosure(*total))
 
 
+def tail_order(readings: Iterable[tuple[float, float]]) -> tuple[float, float, float]:
+    """Bounds on a tail's order from points (log t, log density), and the last log t if they ended too soon."""
+    rungs, levels = [], []
+    for rung, level in readings:
+        if level == -np.inf:
+            return np.inf, np.inf, np.inf
+        rungs.append(rung)
+        levels.append(level)
+        orders = -1 - np.diff(levels) / np.diff(rungs)
+        if rung - rungs[0] > 60 and abs(orders[-1] - orders[-2]) < SETTLED:
+            break
+    if len(rungs) < 3:
+        return 0.0, np.inf, rungs[-1] if rungs else np.inf
+    order, drift, span = orders[-1], orders[-1] - orders[-2], rungs[-1] - rungs[0]
+    if abs(drift) < SETTLED and span > 10:
+        order = round(order) if abs(order - round(order)) < SETTLED else order
+        return order, order, rungs[-1]
+    # An order that still drifts, as beside a factor log t, may yet go that far again, and one that climbs has no end.
+    climbs = drift > 0.1 * abs(order) or span < 30
+    return order + min(3 * drift, 0), np.inf if climbs else order + max(3 * drift, 0), rungs[-1]
+
+
 def _add(total: Array, groups: Array, ridges: Ridges, starts: Array, rates: Array, rungs: Array) -> None:
     """Add bounds on each term to those of its group, where its variables are starts + rates * rung."""
     for first in range(0, len(ridges), AT_ONCE):
@@ -85,8 +108,9 @@ def _growth(bounds: Enclosure) -> Growth:
         degree = np.nan_to_num(np.log(np.abs(slope / earlier)) / length, nan=np.inf)
         # A slope that still drifts, as that of log log t does, may yet go that far again.
         least, most = least + np.minimum(2 * drift, 0), most + np.maximum(2 * drift, 0)
-    way = np.where(endless, np.sign(slope), 0)
     beyond = np.arange(len(low))[:, None] > last
+    # A fall that ends where the formula stops being defined is no tail.
+    way = np.where(endless & ~np.isnan(low[np.minimum(last + 1, len(low) - 1), every]), np.sign(slope), 0)
     way[(beyond & (high < -1e200)).any(axis=0)] = -1
     way[(beyond & ((low > 1e200) | np.isnan(low))).any(axis=0) & (way >= 0) | np.isnan(low[-100])] = 1
     way[(low[-100] > 1e200)] = 1

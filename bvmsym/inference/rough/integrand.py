@@ -1,5 +1,6 @@
 """A density of up to three unknowns, made ready for nested quadrature with any linear function of them outermost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from bvmsym.errors import PrecisionError, TooLargeError
 from bvmsym.inference.mode import Expansions
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inference.rough.anchors import Arrangement, tightest
+from bvmsym.inference.rough.curves import Curve, unfolded
 from bvmsym.inference.rough.landmarks import SMOOTH, Landmarks
 from bvmsym.inference.rough.modes import Mode
 from bvmsym.inference.rough.nested import Nested
@@ -58,17 +60,16 @@ class Integrand:
 
     def value(self, x: Array) -> Array:
         """E, with no regard to the constraints."""
-        forms = np.concatenate([np.ones((*x.shape[:-1], 1)), x], axis=-1) @ self._carried.T
-        return self._from_forms(forms, -np.inf)
+        forms = np.concatenate([np.ones((*x.shape[:-1], 1)), x], axis=-1) @ self._carried(self._parts[1]).T
+        return self._from_forms(self._parts[1], forms, -np.inf)
 
-    @cached_property
-    def _carried(self) -> Array:
-        local, sums = self._parts
+    def _carried(self, sums: Sequence[Ridges]) -> Array:
+        local = self._parts[0]
         forms = [s.forms[:, k] for s in sums for k in range(len(s.variables))]
         return np.vstack([*forms, *([_standardising(self.modes[0])] if local else [])])
 
-    def _from_forms(self, forms: Array, usual: float) -> Array:
-        local, sums = self._parts
+    def _from_forms(self, sums: Sequence[Ridges], forms: Array, usual: float) -> Array:
+        local = self._parts[0]
         ends = np.cumsum([len(s) for s in sums for _ in s.variables], dtype=int)
         columns = iter(np.split(forms, ends, axis=-1))
         rest = np.zeros(forms.shape[:-1]) if local is None else local.value(forms[..., -local.size :])
@@ -83,22 +84,26 @@ class Integrand:
         to_x[pivot] = np.append(1, -row[others]) / row[pivot]
         change = np.block([[np.eye(1, 1 + size)], [np.zeros((size, 1)), to_x]])
         landmarks, reach = self._chosen
+        terms = list(unfolded(self._parts[1]))
+        sums = [ridges for ridges, _ in terms]
         arrangement = Arrangement(
             product(self._facets, change),
             replace(landmarks, forms=product(landmarks.forms, change)),
             [_standardising(mode) @ change for mode in self._telling_modes],
             reach,
-            product(self._carried, change),
+            product(self._carried(sums), change),
         )
         least = float(self.value(frame.origin))
+        firsts = arrangement.planes + np.cumsum([0, *(len(s) * len(s.variables) for s in sums)])
+        curves = [Curve(s, name, named, k) for (s, named), k in zip(terms, firsts, strict=False) for name in named]
 
         def value(forms: Array) -> Array:
-            values = self._from_forms(forms[..., arrangement.planes :], least)
+            values = self._from_forms(sums, forms[..., arrangement.planes :], least)
             if (lowest := values.min()) < min(self.best[0], least):
                 self.best = lowest, to_x @ forms[np.unravel_index(values.argmin(), values.shape)][:size]
             return values
 
-        return Nested(arrangement, value, not all(s.is_one_way for s in self.formulas.sums), tolerance), to_x
+        return Nested(arrangement, curves, value, not all(s.is_one_way for s in self.formulas.sums), tolerance), to_x
 
     @property
     def _telling_modes(self) -> list[Mode]:

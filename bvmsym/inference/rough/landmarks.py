@@ -71,6 +71,8 @@ def landmarks(ridges: Ridges, one_well: bool = False) -> Iterator[Landmarks]:
         profile = _Profile(ridges, direction)
         # A part in several directions, such as log(x² + y²), is roughest where their forms vanish together.
         shared = max((kind for part, kind in rough.items() if not profile.holds(part)), default=SMOOTH)
+        # A product such as x²y² has a ridge that narrows without end, about the plane of either factor.
+        shared = max(shared, SMOOTH if ridges.is_radial else KINK)
         for part in profile.largest_parts(ridges.formula):
             yield profile.landmarks(part, rough, shared, one_well)
 
@@ -117,6 +119,10 @@ class _Profile:
                 terms, levels, _ = map(np.concatenate, zip(*found, strict=True))
                 terms, levels = _roots(self._function(inner, order), terms, levels)
                 found.append((terms, levels, np.full(len(terms), SMOOTH if order else rough.get(inner, SMOOTH))))
+        for tangent in part.atoms(sympy.tan):
+            terms, levels, _ = map(np.concatenate, zip(*found, strict=True))
+            terms, levels = _tangent_poles(self._function(tangent.args[0], 0), terms, levels)
+            found.append((terms, levels, np.full(len(terms), SINGULAR)))
         terms, levels, kinds = map(np.concatenate, zip(*found, strict=True))
         planes = forms[terms, self.direction].copy()
         planes[:, 0] = flushed(planes[:, 0] - levels, np.abs(levels))
@@ -171,6 +177,12 @@ def _roots(function: Callable[[Array, Array], Array], terms: Array, centres: Arr
         same = (np.sign(function(terms[owner[i]], inner[1:-1])) == signs[i]).cumprod(axis=0).sum(axis=0)
         low, high = inner[same, np.arange(len(i))], inner[same + 1, np.arange(len(i))]
     return terms[owner[i]], high
+
+
+def _tangent_poles(angle: Callable[[Array, Array], Array], terms: Array, centres: Array) -> tuple[Array, Array]:
+    """The first few, which stand for all."""
+    found = [_roots(lambda r, t, k=k: angle(r, t) - (k + 0.5) * np.pi, terms, centres) for k in range(-3, 3)]
+    return np.concatenate([terms for terms, _ in found]), np.concatenate([levels for _, levels in found])
 
 
 def _scales(

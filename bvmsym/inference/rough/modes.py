@@ -9,14 +9,15 @@ import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError
-from bvmsym.inference.centre import Expand, Frame, round_frame
+from bvmsym.inference.centre import Expand, Frame, measured_frame, round_frame, rounding
 from bvmsym.inference.mode import Expansions
-from bvmsym.inference.rough.landmarks import Landmarks
-from bvmsym.inference.rough.ridges import Formulas
+from bvmsym.inference.rough.landmarks import SINGULAR, Landmarks
+from bvmsym.inference.rough.ridges import Formulas, flushed
 
 SEARCHES = 16
 MOST_STARTS = 7
 VERTICES = 600
+MOST_CUSPS = 36
 WORK = 4e6  # terms at points, in one set of trials
 SEGMENT = np.concatenate([np.geomspace(1e-6, 0.03, 8), np.linspace(0.05, 0.95, 19), 1 - np.geomspace(0.03, 1e-6, 8)])
 
@@ -40,6 +41,7 @@ def modes(formulas: Formulas, landmarks: Landmarks, expansions: Expansions, star
     failure: Exception = PrecisionError(
         "No point of the domain was found at which the posterior's density is positive."
     )
+    may_measure = (landmarks.kinds == SINGULAR).any() or not all(s.is_one_way for s in formulas.sums)
     for _ in range(SEARCHES):
         trials = _inside(formulas, trials, found[0].frame.origin if found else start)
         values = formulas.rough_value(trials)
@@ -48,7 +50,7 @@ def modes(formulas: Formulas, landmarks: Landmarks, expansions: Expansions, star
             break
         first, trials = trials[0], trials[1:]
         try:
-            frame = _centred(expansions.smooth, expansions.true, first, len(formulas.constraints))
+            frame = _centred(formulas, expansions, first, may_measure)
         except (ConvergenceError, ImproperPosteriorError, PrecisionError) as error:
             failure = error
             trials = (
@@ -94,6 +96,49 @@ def vertices(formulas: Formulas, landmarks: Landmarks) -> Array:
     return points[(np.abs(points) < 1e100).all(axis=1)]
 
 
+def inner_poles(formulas: Formulas, rough: Landmarks, centre: Array) -> Array:
+    """Points inside the domain at which the density is infinite."""
+    normals, there = rough.forms[:, 1:], rough.forms @ np.append(1, centre)
+    feet = flushed(centre - (there / np.square(normals).sum(axis=1))[:, None] * normals, np.abs(centre))
+    points = np.vstack([vertices(formulas, rough), feet])
+    return points[(formulas.plain_value(points) == -np.inf) & (formulas.slack(points) > 0).all(axis=1)]
+
+
+def highest_on_cusps(formulas: Formulas, rough: Landmarks, frames: list[Frame]) -> Array:
+    """The highest point on the planes where the density is not smooth, which Newton's method cannot follow.
+
+    It is sought at their vertices, and up to three unknowns by a shrinking search on each flat that they make.
+    """
+    p, planes, rng = formulas.size, np.vstack([rough.forms, formulas.constraints]), np.random.default_rng(0)
+    found = [corners := vertices(formulas, rough)]
+    corners = corners[np.argsort(formulas.rough_value(corners))[:3]]
+    starts, axes = np.vstack([*(frame.origin for frame in frames[:3]), corners]), frames[0].axes
+    lengths = np.linalg.norm(planes[:, 1:] @ axes, axis=1)
+    planes = planes / lengths[:, None]
+    cusps = np.argsort(np.abs(planes[: len(rough)] @ np.append(1, starts[0])))[: MOST_CUSPS // p]
+    for count in range(1, p if p <= 3 else 0):
+        nearest = [*cusps, *range(len(rough), len(planes))][:MOST_CUSPS]
+        sets = np.array([s for s in combinations(nearest, count) if s[0] < len(rough)], dtype=int).reshape(-1, count)
+        flats = np.repeat(planes[sets], len(starts), axis=0)
+        if not len(flats):
+            continue
+        back = axes @ np.linalg.pinv(flats[:, :, 1:] @ axes, rcond=1e-10)
+        best, every = np.tile(starts, (len(sets), 1)), np.arange(len(flats))
+        for size in np.geomspace(30, 1e-9, 50):
+            trials = best + size * np.append(0, np.ones(24))[:, None, None] * (rng.normal(size=(25, 1, p)) @ axes.T)
+            misses = flats[:, :, 0] + np.einsum("fcp,tfp->tfc", flats[:, :, 1:], trials)
+            trials = flushed(trials - np.einsum("fpc,tfc->tfp", back, misses), np.abs(trials))
+            values = formulas.rough_value(trials)
+            best, values = trials[values.argmin(axis=0), every], values.min(axis=0)
+            if size < 0.1 and len(every) > 8:
+                kept = np.argsort(values)[: max(8, len(every) // 2)]
+                best, flats, back, every = best[kept], flats[kept], back[kept], every[: len(kept)]
+        found.append(best)
+    points = np.vstack(found)
+    values = formulas.rough_value(points)
+    return points[np.isfinite(values) & (values == values.min(initial=np.inf))][:1]
+
+
 def _independent(rows: Array, rng: np.random.Generator) -> Array:
     """A random choice of rows, as many as they are long, that leans to independent ones."""
     if rows.shape[1] <= 3:
@@ -105,11 +150,16 @@ def _independent(rows: Array, rng: np.random.Generator) -> Array:
 
 
 def _scattered(formulas: Formulas, landmarks: Landmarks, start: Array) -> Array:
-    """Points one width to each side of a landmark, where a wide prior may meet a level likelihood."""
-    marks = landmarks[np.flatnonzero(np.isfinite(landmarks.widths))[-_room(formulas) // 2 :]]
+    """Points one width to each side of a landmark, where a wide prior may meet a level likelihood.
+
+    A pole has no width, and the formula may be defined on its far side alone.
+    """
+    marks = landmarks[np.flatnonzero(np.isfinite(landmarks.widths) | (landmarks.kinds == SINGULAR))]
+    marks = marks[-_room(formulas) // 2 :]
     normals, there = marks.forms[:, 1:], marks.forms @ np.append(1, start)
+    widths = np.where(np.isfinite(marks.widths), marks.widths, np.where(there, np.abs(there) / 8, 1))
     normals = normals / np.square(normals).sum(axis=1, keepdims=True)
-    return np.vstack([start + (side * marks.widths - there)[:, None] * normals for side in (1, -1)])
+    return np.vstack([start + (side * widths - there)[:, None] * normals for side in (1, -1)])
 
 
 def _room(formulas: Formulas) -> int:
@@ -124,12 +174,24 @@ def _inside(formulas: Formulas, points: Array, centre: Array) -> Array:
     return np.where(np.isinf(share)[:, None], points, centre + np.minimum(share, 1)[:, None] * 0.99 * (points - centre))
 
 
-def _centred(smooth: Expand, true: Expand, start: Array, constraints: int) -> Frame:
+def _centred(formulas: Formulas, expansions: Expansions, start: Array, may_measure: bool) -> Frame:
     """The barrier of many constraints can outweigh a heavy tail, and is then weakened."""
+    smooth, true, constraints = expansions.smooth, expansions.true, len(formulas.constraints)
     for weight in (1.0, 0.9 * len(start) / max(constraints, 2 * len(start)))[: 2 * bool(constraints)]:
         with suppress(ConvergenceError, ImproperPosteriorError, PrecisionError):
-            return round_frame(smooth, start, true, weight)
-    return round_frame(smooth, start, true, 0.02 if constraints else 1.0)
+            return _placeable(smooth, round_frame(smooth, start, true, weight))
+    try:
+        return _placeable(smooth, round_frame(smooth, start, true, 0.02 if constraints else 1.0))
+    except (ConvergenceError, PrecisionError):
+        if not may_measure:
+            raise
+    return measured_frame(formulas.rough_value, true, start)
+
+
+def _placeable(smooth: Expand, frame: Frame) -> Frame:
+    """Newton's method can also settle on a cusp, where the curvature says nothing of the width."""
+    rounding(smooth(frame.origin), frame)
+    return frame
 
 
 def _dips(formulas: Formulas, frame: Frame) -> Iterator[Array]:

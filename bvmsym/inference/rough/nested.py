@@ -6,17 +6,19 @@ An arm to infinity, or into a pole, goes on until the density has settled to a p
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.polynomial import chebyshev, legendre
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ImproperPosteriorError, PrecisionError, TooLargeError
+from bvmsym.inference.centre import out_of_range
 from bvmsym.inference.quadrature.panels import LINEAR, LOGARITHMIC, POWER, Panels, Spans, inverted
 from bvmsym.inference.rough.anchors import Arms, Arrangement
+from bvmsym.inference.rough.curves import Curve, cut
 
 TOLERANCE = {1: 1e-11, 2: 1e-8, 3: 1e-5}
 ORDERS = {1: (18,), 2: (18, 18), 3: (18, 14, 14)}
@@ -27,6 +29,7 @@ ROUNDS = 70
 EDGES = np.cumsum([0, 1.5, 2, 3.5, 6, *10 * 1.5 ** np.arange(10)])
 """Of the first panels, in the logarithm of the distance over the anchor's width."""
 FARTHEST = (300, 330, 345)  # the logarithm of a distance, for each coordinate
+RUNGS = np.array([-2, -1, 0, 1, 2, 3, 4, 6, 8, 16, 32, 64, 128])
 NOTHING = -1e300
 CLIFF = 1e7
 """A fall so deep is a cliff, such as exp(-eᶻ) has. Where all ridges have anchors, no peak is sought behind it."""
@@ -58,6 +61,7 @@ class Nested:
     def __init__(
         self,
         arrangement: Arrangement,
+        curves: Sequence[Curve],
         value: Callable[[Array], Array],
         has_joint_terms: bool,
         tolerance: float | None = None,
@@ -67,6 +71,14 @@ class Nested:
         self.arrangement, self.value, self.size = arrangement, value, arrangement.size
         self.log_tolerance, self.work = np.log(tolerance or TOLERANCE[self.size]), WORK
         self.moment: tuple[int, float, float] = (0, 0.0, 1.0)
+        self.farthest = list(FARTHEST)
+        self.is_lost = False
+        """Whether some line may have had its mass out of range."""
+        self.curves: list[list[Curve]] = [[] for _ in range(self.size)]
+        """Each at the last coordinate that moves it."""
+        for curve in curves:
+            slopes = arrangement.forms[np.add(curve.first, curve.held), 1:]
+            self.curves[np.flatnonzero(slopes.any(axis=0)).max(initial=0)].append(curve)
 
     def marginal(self, log_guess: float, order: int, centre: float, unit: float) -> tuple[Panels, float]:
         """The first coordinate's panels, in units of the exponential of the number that goes with them.
@@ -82,6 +94,34 @@ class Nested:
         series, error = found.series * scale[:, None], found.error * scale
         panels = Panels(found.kind, found.a, found.b, origin, arms.side, series, error)
         return panels[np.lexsort((panels.side * panels.distance(np.zeros(1)), origin))], level
+
+    def far_out(self, floor: float) -> Iterator[tuple[float, float]]:
+        """Ever farther to the right, the logarithms of the distance and of the first coordinate's density.
+
+        It ends where double precision fails, or with a density of -inf once that is below the floor.
+        """
+        arms = self._arms(self.arrangement.origin)
+        arm = arms[np.isinf(arms.length) & (arms.side > 0)]
+        if not len(arm):
+            yield 0.0, -np.inf
+            return
+        scale = max(arm.reach[0], np.nan_to_num(arm.width[0], posinf=1))
+        for rung in (rungs := np.log(scale) + RUNGS)[rungs < FARTHEST[0]]:
+            self.is_lost, least = False, floor - 5 * max(rung - rungs[0], 0) - rung
+            try:
+                level, error = np.ravel(self._sampled(arm, np.exp([[rung]]), np.array([[least - 20]])))
+            except (PrecisionError, TooLargeError):
+                return
+            if self.is_lost if level < least else error > level - 6:
+                return
+            yield rung, level if level >= least else -np.inf
+
+    def log_density(self, t: float) -> float:
+        """Of the first coordinate, unnormalised, and with its relative accuracy however small it is."""
+        arms = self._arms(self.arrangement.origin)
+        distances = arms.side * (t - arms.parts[:, 0, 0])
+        best = int(np.where(distances >= 0, distances, np.inf).argmin())
+        return float(self._sampled(arms[[best]], distances[None, [best]], np.full((1, 1), -np.inf))[0][0, 0])
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Independent draws, each coordinate from its law given those before."""
@@ -107,9 +147,27 @@ class Nested:
 
     def _stepped(self, arms: Arms, distances: Array) -> Array:
         """The parts of points along arms. The arms lie along the last axis of the distances."""
-        steps = (arms.side * distances)[..., None, None] * self.arrangement.levels[arms.parts.shape[1] - 1].rates
+        steps = self._steps(arms, distances)[..., None, :]
         parts = np.concatenate([np.broadcast_to(arms.parts, (len(distances), *arms.parts.shape)), steps], axis=2)
         return parts.reshape(-1, *parts.shape[2:])
+
+    def _steps(self, arms: Arms, distances: Array) -> Array:
+        depth = arms.parts.shape[1] - 1
+        rates = self.arrangement.levels[depth].rates
+        steps = (arms.side * distances)[..., None] * rates
+        for curve in self.curves[depth]:
+            steps[..., curve.column] = curve.along(arms, rates).value(distances)
+        return steps
+
+    def _arms(self, parts: Array) -> Arms:
+        depth = parts.shape[1] - 1
+        level = self.arrangement.levels[depth]
+        arms = level.arms(parts, merged=not self.has_joint_terms)
+        if self.curves[depth]:
+            arms, is_lost = cut(arms, self.curves[depth], level.rates)
+            self.is_lost |= is_lost
+            self.work -= len(arms) * 1000
+        return arms
 
     def _lines_at_once(self, depth: int) -> int:
         anchors = len(self.arrangement.levels[depth].sets)
@@ -118,8 +176,9 @@ class Nested:
     def _line_panels(self, parts: Array, floors: Array) -> tuple[Arms, Measured]:
         """For the lines through some points. An error below a line's floor, a logarithm, does not matter."""
         depth, count = parts.shape[1] - 1, len(parts)
-        arms = self.arrangement.levels[depth].arms(parts)
-        pending, rule, kept = _first_spans(arms, FARTHEST[depth]), _rule(ORDERS[self.size][depth]), []
+        # Where a line grazes a curve the integral along it jumps, and that may happen just inside a span's end.
+        arms, rule = self._arms(parts), _rule(ORDERS[self.size][depth], closed=any(self.curves[depth + 1 :]))
+        pending, kept = _first_spans(arms, self.farthest[depth]), []
         order = 0 if depth else self.moment[0]
         settled, totals = np.full((2, 2, count), NOTHING)
         guess = floors - self.log_tolerance
@@ -148,12 +207,15 @@ class Nested:
             hidden = (peak > level + 5) & (
                 peak > np.minimum(allowed, total + (allowed - total) / 10 * np.where(allowed > total, 1, 10))
             )
-            hidden &= allowed - level < (1e25 if self.has_joint_terms else CLIFF)
+            hidden &= self.has_joint_terms | (allowed - level < CLIFF)
             good = ~hidden & ((level + _log(error) <= allowed) | (error <= inherited))
             good |= (rounds == ROUNDS) | (pending.b - pending.a < 1e-13 * np.abs(pending.b))
+            self.is_lost |= bool((good & hidden).any())
             found = Measured(**vars(pending), level=level, series=series, error=error + inherited)
             ends = good & (pending.opens != 0)
-            further, remainders = self._continued(found[ends], logs[:, ends], allowed[ends], depth, rounds == ROUNDS)
+            further, remainders = self._continued(
+                found[ends], logs[:, ends], rule.nodes, allowed[ends], depth, rounds == ROUNDS
+            )
             kept += [found[good], remainders]
             settled = np.logaddexp(settled, [_log_sums(row[good], line[good], count) for row in masses])
             pending = Pending.joined([further, *_halves(pending[~good], logs[:, ~good])])
@@ -179,7 +241,7 @@ class Nested:
         for first in range(0, len(arms), step):
             some = slice(first, first + step)
             if innermost:
-                steps = (arms.side[some] * distances[:, some])[..., None] * self.arrangement.levels[-1].rates
+                steps = self._steps(arms[some], distances[:, some])
                 logs[:, some] = -self.value(np.add(steps, arms.parts[some].sum(axis=1), out=steps))
                 continue
             points = self._stepped(arms[some], distances[:, some])
@@ -191,10 +253,10 @@ class Nested:
 
     @np.errstate(over="ignore", divide="ignore")
     def _continued(
-        self, ends: Measured, logs: Array, allowed: Array, depth: int, last: bool
+        self, ends: Measured, logs: Array, nodes: Array, allowed: Array, depth: int, last: bool
     ) -> tuple[Pending, Measured]:
         """At each open end, either the next span, or all the rest as a power of the distance."""
-        nodes, half = _rule(len(logs)).nodes, (ends.b - ends.a) / 2
+        half, farthest = (ends.b - ends.a) / 2, self.farthest[depth]
         logs = np.where(ends.opens > 0, logs, logs[::-1]) - np.log(half)
         near, mid = -len(nodes) // 4, len(nodes) // 2
         rate, before = ((logs[i] - logs[j]) / (half * (nodes[j] - nodes[i])) for i, j in ((near, -1), (mid, near)))
@@ -204,23 +266,30 @@ class Nested:
         spare = np.maximum(rate - order, 1e-9)
         doubt = np.minimum(4 * np.abs(rate - before) + 1e-14 * (1 + np.abs(level)) / half, spare) / spare
         falls = rate > np.where(ends.opens > 0, 0, 0.01 + 10 * np.abs(rate - before))
-        exhausted = last | (ends.opens * edge >= FARTHEST[depth] - 1)
-        margin = np.where(falls | (exhausted & (ends.opens > 0)), 20, np.where(ends.opens > 0, np.inf, 1000))
+        exhausted = last | (ends.opens * edge >= farthest - 1)
+        # The density may yet rise towards infinity, and with a formula in several directions towards a pole too.
+        may_rise = (ends.opens > 0) | self.has_joint_terms
+        margin = np.where(falls | (exhausted & may_rise), 20, np.where(may_rise, np.inf, 1000))
+        self.is_lost |= bool((exhausted & ~falls).any())
         negligible = (level < NOTHING / 2) | (level < allowed - margin)
         settled = (rate - order > 1e-9) & (level + np.log(doubt * np.maximum(rate, 1e-9) / spare**2) <= allowed)
         if depth and self.has_joint_terms:
             settled &= level - np.log(spare) <= allowed
+        if not depth:  # the density beside a pole is wanted too, and not only its mass
+            settled &= (ends.opens > 0) | (doubt < 10 * np.exp(self.log_tolerance))
         if (lost := exhausted & ~negligible & ~settled & ((doubt > 0.01) | (rate - order < 1e-7))).any():
-            if (np.abs(rate - before)[lost] < 1e-6).all() and (rate[lost] < 1e-6).all():
+            is_power = (np.abs(rate - before)[lost] < 1e-6).all() and not (depth and self.has_joint_terms)
+            if is_power and (rate[lost] < 1e-6).all():
                 raise ImproperPosteriorError(
                     "The posterior is improper: its density falls too slowly far out, or rises too fast at a pole.\n"
                     "Use a proper prior, or bound the domain."
                 )
-            raise PrecisionError("The posterior spreads past the range of double precision. Use a narrower prior.")
-        done, rate = (
-            negligible | settled | exhausted,
-            np.clip(np.where(negligible, np.maximum(rate, order + 1), rate), 1e-9, 1e6),
-        )
+            raise out_of_range()
+        done = negligible | settled | exhausted
+        # A density that is level at a pole must not come out as zero or infinite there.
+        rate = np.where((ends.opens < 0) & (np.abs(rate - 1) < 1e-4) & (np.abs(rate - 1) < 10 * doubt + 1e-9), 1, rate)
+        is_void = negligible & ((ends.opens > 0) | ~falls)
+        rate = np.clip(np.where(is_void, np.maximum(rate, order + 1), rate), 1e-9, 1e6)
         series = np.eye(1, len(nodes)) / (2 * rate[:, None])
         rest = Measured(
             np.full(len(ends), POWER),
@@ -232,7 +301,7 @@ class Nested:
             series,
             doubt * spare / rate**2,
         )
-        beyond = np.clip(edge + ends.opens * np.maximum(3 * half, 3), -FARTHEST[depth], FARTHEST[depth])
+        beyond = np.clip(edge + ends.opens * np.maximum(3 * half, 3), -farthest, farthest)
         further = Pending(ends.kind, np.minimum(edge, beyond), np.maximum(edge, beyond), ends.arm, ends.opens)
         return further[~done], rest[done]
 
@@ -297,6 +366,11 @@ class Rule:
 
 
 @cache
-def _rule(order: int) -> Rule:
+def _rule(order: int, closed: bool) -> Rule:
+    """Gauss's, or one whose nodes all but reach the ends."""
+    if closed:
+        nodes = (1 - 1e-9) * chebyshev.chebpts2(order)
+        to_series = np.linalg.inv(legendre.legvander(nodes, order - 1)).T
+        return Rule(nodes, 2 * to_series[:, 0], to_series)
     nodes, weights = legendre.leggauss(order)
     return Rule(nodes, weights, legendre.legvander(nodes, order - 1) * weights[:, None] * (np.arange(order) + 0.5))

@@ -7,11 +7,14 @@ from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
 from bvmsym.errors import ImproperPosteriorError, PrecisionError
+from bvmsym.formulas.convexity import singularities
 from bvmsym.inference.rough.growth import along_rays
 from bvmsym.inference.rough.landmarks import SINGULAR, Landmarks, parallel
-from bvmsym.inference.rough.ridges import Formulas, exactly, product
+from bvmsym.inference.rough.ridges import Formulas, exactly, flushed, product
 from bvmsym.inference.rough.tails import TIE
 from bvmsym.inputs.phrases import float_direction, vector_text
+
+MOST_APEXES = 50
 
 
 def check_poles(formulas: Formulas, landmarks: Landmarks, centre: Array, shown: Array, at_corners: bool) -> None:
@@ -19,6 +22,7 @@ def check_poles(formulas: Formulas, landmarks: Landmarks, centre: Array, shown: 
 
     Poles that meet can add up. Quadrature sees that for itself, and without it they must be shown not to.
     """
+    _check_apexes(formulas, centre, shown)
     planes, weights = [], []
     for plane in landmarks.forms[landmarks.kinds == SINGULAR]:
         normal = plane[1:] / (plane[1:] @ plane[1:])
@@ -30,12 +34,7 @@ def check_poles(formulas: Formulas, landmarks: Landmarks, centre: Array, shown: 
             if power >= -TIE or not (lost := _codimension(formulas.constraints, side * plane)):
                 continue
             if lost == 1 and least <= TIE - 1 and power < -0.999:
-                way = float_direction(-shown @ direction)
-                raise ImproperPosteriorError(
-                    f"The posterior is improper: along {vector_text(way)} its density rises to a pole, as fast as "
-                    "1/distance or faster.\nUse a prior that is weaker at that bound, or move the bound away from it.",
-                    way,
-                )
+                raise _too_strong(-shown @ direction, 1)
             planes.append(plane)
             weights.append(-power)
     if at_corners and sum(weights) >= 1 - TIE:
@@ -45,6 +44,26 @@ def check_poles(formulas: Formulas, landmarks: Landmarks, centre: Array, shown: 
                 "The posterior's density is infinite on planes that meet, and whether it is proper there was not "
                 "decided.\nUse a prior with fewer or weaker poles."
             )
+
+
+def _check_apexes(formulas: Formulas, centre: Array, shown: Array) -> None:
+    """Where r forms of one term vanish together, as in log(x² + y²), the density needs k > -r."""
+    for ridges in formulas.sums:
+        for forms in ridges.forms[: MOST_APEXES * (not ridges.is_one_way and any(singularities(ridges.formula)))]:
+            way, _, rank, _ = np.linalg.lstsq(forms[:, 1:], forms @ np.append(1, centre))
+            apex = flushed(centre - way, np.abs(way).max())
+            if (formulas.slack(apex) >= 0).all() and along_rays(formulas.sums, apex, way[None], True).most <= TIE - rank:
+                raise _too_strong(-shown @ way, rank)
+
+
+def _too_strong(direction: Array, power: int) -> ImproperPosteriorError:
+    way = float_direction(direction)
+    return ImproperPosteriorError(
+        f"The posterior is improper: along {vector_text(way)} its density rises to a pole, as fast as "
+        f"1/distance{f'^{power}' * int(power > 1)} or faster.\n"
+        "Use a prior that is weaker there, or keep the domain away from it.",
+        way,
+    )
 
 
 def _on(forms: Array, plane: Array) -> Array:

@@ -75,6 +75,23 @@ class Ridges:
         """Whether each term is a function of one direction alone."""
         return not any(self.directions)
 
+    def directions_in(self, part: sympy.Expr) -> set[int]:
+        return {way for way, variable in zip(self.directions, self.variables, strict=True) if part.has(variable)}
+
+    @property
+    def is_radial(self) -> bool:
+        """Whether each term is a function of distances from some points, so that straight rays show all its tails."""
+
+        def holds(part: sympy.Expr) -> bool:
+            squares = [term.as_coeff_Mul() for term in part.args if term.has(*self.variables)]
+            if part.is_Add and all(z.is_Pow and z.exp == 2 and z.base.is_Symbol for _, z in squares):
+                if not squares:
+                    return True
+                return len({k > 0 for k, _ in squares}) == 1 and self.directions_in(part) == set(self.directions)
+            return part not in self.variables and all(map(holds, part.args))
+
+        return self.is_one_way or holds(self.formula)
+
     def varying(self) -> Ridges:
         return self[np.flatnonzero(self.forms[:, :, 1:].any(axis=(1, 2)))]
 
@@ -132,10 +149,14 @@ class Formulas:
     def sums(self) -> tuple[Ridges, ...]:
         return self.likelihood + self.prior
 
+    @np.errstate(all="ignore")
+    def plain_value(self, x: Array) -> Array:
+        return sum((s.weight * s.at(s.arguments(x)).sum(axis=-1) for s in self.sums), np.zeros(x.shape[:-1]))
+
     def rough_value(self, x: Array) -> Array:
         """For searches. It is infinite outside the domain, and wherever floats fail."""
         with np.errstate(all="ignore"):
-            total = sum((s.weight * s.at(s.arguments(x)).sum(axis=-1) for s in self.sums), np.zeros(x.shape[:-1]))
+            total = self.plain_value(x)
             return np.where(np.isfinite(total) & (self.slack(x) >= 0).all(axis=-1), total, np.inf)
 
     def check_near(self, origin: Array, axes: Array) -> None:
@@ -148,6 +169,13 @@ class Formulas:
 
     def slack(self, x: Array) -> Array:
         return product(np.concatenate([np.ones((*x.shape[:-1], 1)), x], axis=-1), self.constraints.T)
+
+    def generic(self, x: Array) -> Array:
+        """A point of the domain near an inner one, on none of the planes that the formulas single out."""
+        if all(s.is_one_way for s in self.sums):
+            return x
+        step = np.random.default_rng(0).uniform(0.1, 0.3, len(x)) * np.where(x, x, 1)
+        return x + step / max(1, (-2 * (self.constraints[:, 1:] @ step) / self.slack(x)).max(initial=0))
 
     def substituted(self, origin: Array, axes: Array) -> Formulas:
         """As a function of w, where x = origin + axes @ w. What no longer varies is left out."""
@@ -168,24 +196,28 @@ class Formulas:
 
 
 def prior_ridges(g: Sequence[Terms], p: int, weight: float) -> tuple[Ridges, ...]:
-    """A quadratic form with cross terms becomes a sum of squares, which each have one direction."""
+    """A convex quadratic form with cross terms becomes a sum of squares, which each have one direction.
+
+    Any other stays as it is, since a difference of squares would cancel far out.
+    """
     x, g = np.eye(p, p + 1, 1), [terms for terms in g if len(terms.index)]
     quadratic = [terms for terms in g if terms.is_quadratic]
-    if all(not any(_in_linear_forms(terms.formula, terms.variables)[3]) for terms in quadratic):
-        quadratic = []
-    sums = [Ridges.of(terms, x, weight) for terms in g if terms not in quadratic]
-    if quadratic:
+    squares = []
+    if any(any(_in_linear_forms(terms.formula, terms.variables)[3]) for terms in quadratic):
         P, q = (numeric_derivative(quadratic, order, np.zeros(p)) for order in (2, 1))
-        sums += _squares(P, q, weight)
-    return tuple(s for s in sums if len(s))
+        squares = _squares(P, q, weight)
+    sums = [Ridges.of(terms, x, weight) for terms in g if not (squares and terms in quadratic)]
+    return tuple(s for s in sums + squares if len(s))
 
 
 def _squares(P: Array, q: Array, weight: float) -> list[Ridges]:
-    """½xᵀPx + qᵀx, up to a constant."""
+    """½xᵀPx + qᵀx, up to a constant, or nothing where it is not convex."""
     size = np.sqrt(np.abs(P).diagonal())
     size[size == 0] = 1
     values, vectors = np.linalg.eigh(P / np.outer(size, size))
     kept = np.abs(values) > 1e-13 * np.abs(values).max()
+    if (values[kept] < 0).any():
+        return []
     values, vectors, slope = values[kept], flushed(vectors[:, kept], np.ones(1)), q / size
     left = flushed(slope - vectors @ (slope @ vectors), np.abs(slope).max(), 1e-11) * size
     z, k = OwnSymbol("z", real=True), OwnSymbol("k", real=True)

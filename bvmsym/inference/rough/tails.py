@@ -4,6 +4,9 @@ The directions of the formulas cut the domain's recession cone into cells. Far o
 density falls as r⁻ᵏ, where k sums the exponents of the formulas that vary there. The cell's *order* is k - d. The
 density is proper when every order is positive, and E|wᵀx|ᵐ is finite when each cell that moves wᵀx has an order
 above m (Weinberg 1960).
+
+That holds for formulas of one direction, or of a distance. Any other can hide a tail along a curve, as xy does where
+x → 0 and y → ∞. Rays then bound the orders from above only.
 """
 
 from __future__ import annotations
@@ -15,6 +18,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+import sympy
 
 from bvmsym.algebra.cones.cone import Cone, follows_from
 from bvmsym.algebra.fields.floats import Floats
@@ -42,6 +46,8 @@ class Tails:
     rays: Array
     least: Array
     most: Array
+    unread: Array | None = None
+    """Axes for the directions in which a tail may lie along a curve."""
 
     @classmethod
     def light(cls, size: int) -> Tails:
@@ -50,7 +56,9 @@ class Tails:
     def order(self, w: Array) -> tuple[float, float]:
         """Bounds on the order up to which the positive part of wᵀx has moments."""
         rising = product(self.rays, w, TIE) > 0
-        return self.least[rising].min(initial=np.inf) - TIE, self.most[rising].min(initial=np.inf) - TIE
+        is_unread = self.unread is not None and product(w, self.unread, TIE).any()
+        least = self.least[rising].min(initial=0 if is_unread else np.inf)
+        return least - TIE, self.most[rising].min(initial=np.inf) - TIE
 
     def require_proper(self, shown: Array, decided: bool = True) -> None:
         """`shown` takes a direction to the user's unknowns."""
@@ -68,6 +76,7 @@ def tails(formulas: Formulas, centre: Array) -> Tails:
     forms = [formulas.constraints, *(s.forms.reshape(-1, 1 + formulas.size) for s in formulas.sums)]
     units = 2.0 ** np.round(np.log2(balanced(np.vstack(forms)[:, 1:])[2]))
     formulas, centre = formulas.substituted(0 * centre, np.diag(units)), centre / units
+    centre = formulas.generic(centre)
     rows = max(map(len, formulas.likelihood), default=0)
     for count in sorted({0, min(8 * formulas.size, rows), min(64 * formulas.size, rows), rows}):
         some = tuple(ridges[np.arange(count)] for ridges in formulas.likelihood if count)
@@ -75,7 +84,8 @@ def tails(formulas: Formulas, centre: Array) -> Tails:
         if not cells.cone.dimension:
             return Tails.light(formulas.size)
     found = cells.orders()
-    return replace(found, rays=found.rays * units)
+    unread = None if cells.rays_suffice else units[:, None] * cells.cone.span.floats
+    return replace(found, rays=found.rays * units, unread=unread)
 
 
 def _cone(rows: Array) -> Cone:
@@ -98,6 +108,16 @@ class _Cells:
         self.enough = formulas.size + HIGHEST + self.gains + 1
         self.is_steep = (self.growth.least > self.enough) & ((self.fall < 0) | (self.growth.degree > self.fall + 0.01))
         self.cone = _cone(np.vstack([self.domain, -self.directions[self.is_steep]]))
+
+    @property
+    def rays_suffice(self) -> bool:
+        """They also do beside products of two unknowns, where the whole grows at least as fast as those."""
+        others = [s for s in self.joint if not s.is_radial]
+        if not others or not all(s.formula.is_polynomial() and sympy.total_degree(s.formula) == 2 for s in others):
+            return not others
+        axes = np.vstack([np.eye(self.formulas.size), -np.eye(self.formulas.size)])
+        rays = np.vstack([axes[(axes @ self.domain.T >= 0).all(axis=1)], _generic(self.cone, 20)])
+        return bool((along_rays(self.formulas.sums, self.centre, rays).degree > 1.99).all())
 
     @cached_property
     def span(self) -> Array:

@@ -61,7 +61,7 @@ def read_link(link: Any, means: sympy.Interval) -> tuple[sympy.Expr, tuple[Bound
     except (NotImplementedError, ValueError, TypeError, IndexError):
         raise InputError(
             f"The link {formula} was not found to be smooth and strictly monotone over the means {means}.\n"
-            "Give its inverse as a formula in eta, or the link itself as a formula in mu."
+            + ("Give its inverse as a formula in eta." if formula.has(mu) else "Give the link as a formula in mu.")
         ) from None
     return smooth(mean, f"The inverse of the link {formula}"), bounds
 
@@ -142,12 +142,21 @@ def _inverse(link: sympy.Expr, domain: sympy.Interval) -> sympy.Expr:
 
 def _from_inverse(mean: sympy.Expr, means: sympy.Interval) -> tuple[sympy.Expr, tuple[Bound, ...]]:
     if not (way := slope_sign(mean, eta, sympy.Interval(-sympy.oo, sympy.oo))):
-        raise ValueError
+        return _from_link(_covering_branch(mean, means), means)
     low, high = (sympy.limit(mean, eta, side * way * sympy.oo) for side in (-1, 1))
     crossed = [end for end in (means.start, means.end) if low < end < high]
     levels = dict.fromkeys((means.start, means.end), sympy.oo)
     roots = {end: [root for root in sympy.solve(mean - end, eta) if root.is_real][0] for end in crossed}
     return mean, _bounds(means, levels | roots, way)
+
+
+def _covering_branch(mean: sympy.Expr, means: sympy.Interval) -> sympy.Expr:
+    """The link for a mean such as 1/η or η², on the rightmost stretch of predictors that gives every mean."""
+    general = inside(means)
+    if sympy.periodicity(mean, eta) or not mean.is_algebraic_expr(eta):
+        raise ValueError
+    branches = [link for link in sympy.solve(mean - mu, eta, check=False) if link.subs(mu, general).is_real]
+    return max(branches, key=lambda link: link.subs(mu, general.subs(dict.fromkeys(general.free_symbols, 1))))
 
 
 def _bounds(means: sympy.Interval, levels: dict[sympy.Expr, sympy.Expr], way: int) -> tuple[Bound, ...]:
