@@ -21,7 +21,10 @@ Function = Callable[..., Any]
 
 @lru_cache(maxsize=4096)
 def vectorised(
-    formula: sympy.Expr, arguments: tuple[sympy.Symbol, ...], backend: Backend = "numpy", data: tuple[Any, ...] = ()
+    formula: sympy.Expr,
+    arguments: tuple[sympy.Symbol, ...],
+    backend: Backend = "numpy",
+    data: tuple[sympy.Symbol, ...] = (),
 ) -> Function:
     """The formula as a function of broadcasting arrays. A factor in the symbols `data` that is zero gives zero."""
     renamed = sympy.symbols(f"a:{len(arguments)}", real=True)
@@ -43,7 +46,9 @@ def vectorised(
     return function
 
 
-def jitted(formula: sympy.Expr, arguments: Sequence[Any], instead: dict[Any, Any], data: tuple[Any, ...]) -> Function:
+def jitted(
+    formula: sympy.Expr, arguments: Sequence[Any], instead: dict[Any, Any], data: tuple[sympy.Symbol, ...]
+) -> Function:
     """The formula as a scalar numba function of `arguments`, in which `instead` expresses its symbols."""
     import numba
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -27,7 +27,7 @@ class Enclosure(NamedTuple):
     high: Array
 
 
-def enclosure(formula: sympy.Expr, values: Mapping[sympy.Symbol, Any], data: tuple[sympy.Symbol, ...]) -> Enclosure:
+def enclosure(formula: sympy.Expr, values: Mapping[sympy.Symbol, Array], data: tuple[sympy.Symbol, ...]) -> Enclosure:
     """By interval arithmetic, on the formula as it is compiled. The values broadcast."""
     known = {symbol: Enclosure(*[np.asarray(value, dtype=float)] * 2) for symbol, value in values.items()}
 
@@ -43,13 +43,13 @@ def enclosure(formula: sympy.Expr, values: Mapping[sympy.Symbol, Any], data: tup
     return Enclosure(*(np.broadcast_to(end, shape) for end in whole))
 
 
-def _widened(low: Any, high: Any) -> Enclosure:
+def _widened(low: Array, high: Array) -> Enclosure:
     """An infinite result says only that the value is past the largest float."""
     low, high = np.minimum(low, LARGEST), np.maximum(high, -LARGEST)
     return Enclosure(low - ROUNDING * np.abs(low), high + ROUNDING * np.abs(high) + SMALLEST * (high == 0))
 
 
-def _applied(part: sympy.Expr, inner: list[Enclosure]) -> tuple[Any, Any]:
+def _applied(part: sympy.Expr, inner: list[Enclosure]) -> tuple[Array, Array]:
     lows, highs = zip(*inner, strict=True)
     if part.is_Add:
         return reduce(lambda a, b: _widened(a.low + b.low, a.high + b.high), inner)
@@ -68,6 +68,10 @@ def _applied(part: sympy.Expr, inner: list[Enclosure]) -> tuple[Any, Any]:
     if isinstance(part, sympy.sin | sympy.cos):
         value = np.nan_to_num(vectorised(part.func(_z), (_z,))(low))
         return np.maximum(value - (high - low), -1), np.minimum(value + (high - low), 1)
+    if isinstance(part, sympy.tan):
+        low, high = _widened(low, high)
+        across = (high - low > 1) | (np.tan(low) > np.tan(high))
+        return np.where(across, -np.inf, np.tan(low)), np.where(across, np.inf, np.tan(high))
     argument = _size(inner[0]) if isinstance(part, EVEN) else inner[0]
     return _monotone(part.func(_z), argument, DEFINED_FROM.get(part.func))
 
@@ -82,7 +86,7 @@ def _size(z: Enclosure) -> Enclosure:
     return Enclosure(np.maximum(np.maximum(z.low, -z.high), 0), np.maximum(-z.low, z.high))
 
 
-def _power(z: Enclosure, exponent: sympy.Expr) -> tuple[Any, Any]:
+def _power(z: Enclosure, exponent: sympy.Expr) -> tuple[Array, Array]:
     if not exponent.is_Integer:
         return _monotone(_z**exponent, z, 0.0)
     if exponent.is_even:
@@ -92,7 +96,7 @@ def _power(z: Enclosure, exponent: sympy.Expr) -> tuple[Any, Any]:
     return np.where(across, -np.inf, low), np.where(across, np.inf, high)
 
 
-def _monotone(function: sympy.Expr, z: Enclosure, least: float | None = None) -> tuple[Any, Any]:
+def _monotone(function: sympy.Expr, z: Enclosure, least: float | None = None) -> tuple[Array, Array]:
     """`least` is where the function's domain starts."""
     low = z.low if least is None else np.where(z.high >= least, np.maximum(z.low, least), z.low)
     ends = [vectorised(function, (_z,))(end) for end in (low, z.high)]

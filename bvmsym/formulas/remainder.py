@@ -1,14 +1,14 @@
 """f(p + h) - f(p) - ∇f(p)·h for a sum of terms, without the cancellation that ruins it when h is tiny."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import Any
 
 import numpy as np
 import sympy
 
-from bvmsym.arrays import Array
+from bvmsym.arrays import Array, Indices
 from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.special import LogCosh
 from bvmsym.formulas.terms import Terms, derivative
@@ -26,12 +26,18 @@ class Remainder:
 
     def __init__(self, terms: Terms, point: Array, weight: float) -> None:
         self.terms, self.weight = terms.stabilised(), weight
-        self.points = terms.columns(point)
+        self.point, self.points = point, terms.columns(point)
         self.base = self._at(self.terms.formula, self.points)
         # A formula with a kink has no Taylor series to lean on. All of its change counts as remainder.
         self.is_smooth = not terms.formula.has(sympy.Abs)
         slopes = (derivative(self.terms.formula, v) * int(self.is_smooth) for v in terms.variables)
         self.slopes = [self._at(slope, self.points) for slope in slopes]
+
+    def holding(self, entries: Array) -> "Remainder":
+        """The terms that hold any of the marked entries."""
+        kept, terms = entries[self.terms.index].any(axis=1), self.terms
+        constants = {symbol: values[kept] for symbol, values in terms.constants.items()}
+        return Remainder(replace(terms, index=terms.index[kept], constants=constants), self.point, self.weight)
 
     @cached_property
     def floor(self) -> Array:
@@ -73,7 +79,7 @@ class Remainder:
             total += np.bincount(self.terms.index[:, k], change[k], len(h))
         return self.weight * total
 
-    def curvatures(self, h: Array) -> Iterator[tuple[tuple[Any, ...], Array]]:
+    def curvatures(self, h: Array) -> Iterator[tuple[tuple[Indices, ...], Array]]:
         """The Hessian's entries, with their places."""
         moved = [p + step for p, step in zip(self.points, self.terms.columns(h), strict=True)]
         for places, formula in self.terms.derivatives(2):

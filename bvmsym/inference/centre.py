@@ -1,7 +1,7 @@
 """A frame in which a density on a polyhedron is round, and the path from there to its mode.
 
 Both lie on the path of the barrier problem E(w) - μ Σ log slack. At μ = 1 its minimiser and inverse Hessian are the
-mean and variance of a Gaussian far from the walls, and of an exponential against one. As μ → 0 it is the mode.
+mean and variance of a Gaussian far from the constraints, and of an exponential against one. As μ → 0 it is the mode.
 """
 
 from collections.abc import Callable
@@ -17,11 +17,11 @@ from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inputs.phrases import float_direction, vector_text
 
 Expand = Callable[[Array], NegLogDensity]
-"""The energy, as a function of the step from a given point."""
+"""The negative log density, as a function of the step from a given point."""
 
 STEPS = 600
 FAR = 1e120
-ROUNDING = 1e-7  # a change in energy so small that Newton's step is surer than a comparison of values
+ROUNDING = 1e-7  # a change in E so small that Newton's step is surer than a comparison of values
 WIDTHS = 2.0 ** np.arange(-60, 60)
 DISTANCES = np.geomspace(1e-12, 1e12, 120)
 SWEEPS = 8
@@ -30,7 +30,7 @@ LADDER = 2.0 ** -np.arange(12)
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The point origin + axes @ v has the energy `energy.value(v)`, and v is of order 1."""
+    """The point origin + axes @ v has the negative log density `exponent.value(v)`, and v is of order 1."""
 
     origin: Array
     axes: Array
@@ -45,7 +45,7 @@ class Frame:
 
 
 def round_frame(expand: Expand, start: Array, true: Expand | None = None, barrier: float = 1.0) -> Frame:
-    """`true` is the energy to be framed, where `expand` is a smooth stand-in for it."""
+    """`true` is the negative log density to be framed, where `expand` is a smooth stand-in for it."""
     origin, axes = follow(expand, start, barrier, 0.1)
     frame = Frame(origin, axes, (true or expand)(origin).reframed(np.zeros(len(origin)), axes))
     if not any(part.remainders for part in frame.exponent.parts):
@@ -80,7 +80,7 @@ def measured_frame(value: Callable[[Array], Array], expand: Expand, start: Array
 
 
 def rounding(exponent: NegLogDensity, frame: Frame) -> float:
-    """How far double precision can misplace a density, in its own widths. The energy is about the frame's origin."""
+    """How far double precision can misplace a density, in its own widths. E is expanded about the frame's origin."""
     # Each part's slope is huge where they balance one another.
     noise = sum(np.abs(part.slope) @ np.abs(part.maps) for part in exponent.parts) @ np.abs(frame.axes)
     blur = np.abs(np.linalg.inv(frame.axes)) @ np.abs(frame.origin)
@@ -94,7 +94,7 @@ def rounding(exponent: NegLogDensity, frame: Frame) -> float:
 
 
 def inner_point(constraints: Array, slack: Array, unit: float = 1.0) -> Array:
-    """A point that stands clear of each wall, by about `unit` where there is room."""
+    """A point that stands clear of each constraint, by about `unit` where there is room."""
     size = constraints.shape[1]
     lengths = np.linalg.norm(constraints, axis=1)
     rows, room = constraints[lengths > 0] / lengths[lengths > 0, None], slack[lengths > 0] / lengths[lengths > 0]
@@ -124,7 +124,7 @@ def follow(
     exponent = expand(point)
     mu = first or target
     if first is None and len(exponent.slack):
-        # Start where the walls alone would balance the slope, so that a tiny σ does not jam the point against them.
+        # Start where the constraints alone would balance the slope, so that a tiny σ does not jam the point on them.
         axes = _whitening(exponent, 1 / exponent.slack**2, point, ridge=True)
         pull = np.linalg.norm(exponent.gradient(axes))
         barrier = _whitening(

@@ -11,7 +11,7 @@ from bvmsym.inference.chains.diagnostics import Diagnostics
 from bvmsym.inference.density import Density
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inputs.table import Table
-from bvmsym.laws.estimate import estimated
+from bvmsym.laws.estimate import Estimates, estimated
 from bvmsym.laws.heavy import Moved
 from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import ScalarLaw
@@ -48,14 +48,14 @@ class DensityLaw(VectorLaw):
     def _map(self) -> Array:
         return np.eye(self.size) if self._axes is None else self._axes
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimates:
         steps = estimated(0 * self._origin, 0) if self.density is None else self.density.mean(self._map)
         return estimated(self._origin + steps, steps.error)
 
-    def cov(self) -> Any:
+    def cov(self) -> Estimates:
         return estimated(np.zeros((self.size, self.size)), 0) if self.density is None else self.density.cov(self._map)
 
-    def var(self) -> Any:
+    def var(self) -> Estimates:
         return super().var() if self.density is None else self.density.var(self._map)
 
     def _logpdf(self, points: Array) -> tuple[Array, float]:

@@ -20,7 +20,7 @@ FLAT = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Expansions:
-    """An energy about any point. `smoothed` rounds its kinks off, over a given share of their own width."""
+    """A negative log density about any point. `smoothed` rounds its kinks off, over a share of their own width."""
 
     true: Expand
     smoothed: Callable[[Array, float], NegLogDensity] | None = None
@@ -38,7 +38,9 @@ class Expansions:
             def within(point: Array, *share: float) -> NegLogDensity:
                 whole = origin.copy()
                 whole[columns] = point
-                return expand(whole, *share).reframed(0 * origin, axes)
+                exponent = expand(whole, *share)
+                parts = tuple(part.holding(columns) for part in exponent.parts)
+                return replace(exponent, parts=parts).reframed(0 * origin, axes)
 
             return within
 
@@ -48,9 +50,9 @@ class Expansions:
 
 
 def mode(expansions: Expansions, frame: Frame, margin: float = 0.0, barrier: float = 1.0) -> tuple[Array, Array]:
-    """The mode near a frame, and the walls that it lies on. Where several points tie, the central one.
+    """The mode near a frame, and the constraints that it lies on. Where several points tie, the central one.
 
-    A margin keeps it so many widths inside the walls, where the density may be infinite.
+    A margin keeps it so many widths inside the constraints, where the density may be infinite.
     """
     lengths, v = np.linalg.norm(frame.exponent.constraints, axis=1), np.zeros(len(frame.origin))
 
@@ -106,7 +108,7 @@ def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Ar
 
 
 def _newton_step(H: Array, slope: Array, constraints: Array, slack: Array) -> Array:
-    """To the least point of a quadratic on some walls. It does not move along a flat direction, or a falling one."""
+    """To the least point of a quadratic on some constraints. It does not move along a flat or falling direction."""
     onto = -np.linalg.lstsq(constraints, slack, rcond=1e-10)[0]
     along = linalg.null_space(constraints, rcond=1e-10) if len(constraints) else np.eye(len(slope))
     values, vectors = np.linalg.eigh(along.T @ H @ along)

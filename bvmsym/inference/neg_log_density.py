@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from bvmsym.arrays import Array
 from bvmsym.formulas.remainder import Remainder
@@ -45,6 +45,12 @@ class Summand:
             for k, slope in enumerate(remainder.slopes):
                 tilt += remainder.weight * np.bincount(remainder.terms.index[:, k], slope, len(tilt))
         return replace(self, tilt=tilt)
+
+    def holding(self, columns: Array) -> Summand:
+        """Without the terms that some coordinates do not move, which need not even be defined here."""
+        moving = np.count_nonzero(self.maps[:, columns], axis=1) > 0
+        remainders = tuple(remainder.holding(moving) for remainder in self.remainders)
+        return replace(self, tilt=np.where(moving, self.tilt, 0), remainders=remainders)
 
     def curved(self, w: Array) -> Array:
         h = w @ self.maps.T + self.shift
@@ -86,7 +92,7 @@ class Summand:
 
 @dataclass(frozen=True, eq=False)
 class NegLogDensity:
-    """E(w) = linearᵀw + the parts, on {slack + walls @ w ≥ 0}."""
+    """E(w) = linearᵀw + the parts, on {slack + constraints @ w ≥ 0}."""
 
     linear: Array
     parts: tuple[Summand, ...]
@@ -104,7 +110,7 @@ class NegLogDensity:
         return sum((part.tilt @ part.maps for part in self.parts), self.linear)
 
     def value(self, w: Array) -> Array:
-        """E at points along the last axis, with no regard to the walls."""
+        """E at points along the last axis, with no regard to the constraints."""
         with np.errstate(all="ignore"):
             total = sum((part.curved(w) for part in self.parts), w @ self.tilt + self.constant)
         return np.where(np.isfinite(total), total, np.inf)
@@ -116,7 +122,7 @@ class NegLogDensity:
         return np.where(self.inside(w), self.value(w), np.inf)
 
     def snapped(self, w: Array, touching: Array) -> Array:
-        """The point, put exactly on those of the marked walls that bound one coordinate."""
+        """The point, put exactly on those of the marked constraints that bound one coordinate."""
         w = w.copy()
         for row in np.flatnonzero(np.logical_and(touching, np.count_nonzero(self.constraints, axis=1) == 1)):
             column = np.flatnonzero(self.constraints[row])[0]
@@ -124,7 +130,7 @@ class NegLogDensity:
         return w
 
     def reframed(self, origin: Array, axes: Array | None = None) -> NegLogDensity:
-        """The same energy as a function of v, where w = origin + axes @ v."""
+        """The same negative log density as a function of v, where w = origin + axes @ v."""
 
         def turned(rows: Array) -> Array:
             return rows if axes is None else rows @ axes
@@ -160,8 +166,8 @@ def square_root(form: Array) -> Array:
     return (vectors[:, kept] * np.sqrt(np.abs(values[kept]))).T * size
 
 
-def within(points: Array, constraints: Any, slack: Array) -> Array:
-    """Whether slack + walls @ point ≥ 0, up to the rounding of that sum. The walls may be sparse."""
+def within(points: Array, constraints: Array | sparse.csr_array, slack: Array) -> Array:
+    """Whether slack + constraints @ point ≥ 0, up to the rounding of that sum. The constraints may be sparse."""
     flat = points.reshape(-1, points.shape[-1]).T
     room = constraints @ flat + 1e-14 * (abs(constraints) @ np.abs(flat)) + slack[:, None]
     return (room >= 0).all(axis=0).reshape(points.shape[:-1])

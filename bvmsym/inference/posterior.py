@@ -176,7 +176,7 @@ def posterior_formulas(
     return Formulas((rows,) if rows else (), prior_ridges(functions.g_terms, functions.p, gamma**-2), constraints)
 
 
-def domain_rows(functions: ModelFunctions) -> tuple[Any, Array]:
+def domain_rows(functions: ModelFunctions) -> tuple[sparse.csr_array, Array]:
     """C and d, sparse, with the family's bounds that the signs of the coordinate bounds do not imply."""
     tables = functions.tables
     C, d, A = sparse.csr_array(tables["C"].floats), tables["d"].floats, sparse.csr_array(functions.A)
@@ -189,7 +189,7 @@ def domain_rows(functions: ModelFunctions) -> tuple[Any, Array]:
     return C[kept], d[kept]
 
 
-def coordinate_bounds(C: Any, d: Array) -> tuple[Array, Array]:
+def coordinate_bounds(C: sparse.csr_array, d: Array) -> tuple[Array, Array]:
     """The box that the one-entry rows of Cx ≥ d give."""
     bounds = np.flatnonzero(np.diff(C.indptr) == 1)
     columns, entries = C[bounds].indices, C[bounds].data

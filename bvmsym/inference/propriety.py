@@ -1,7 +1,5 @@
 """Refuse a posterior that is improper: one with a ray of the domain along which neither f nor g grows."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
@@ -19,7 +17,7 @@ from bvmsym.model.noise.noise import rises_without_bound
 DENSE_UP_TO = 3000  # unknowns that signs alone leave in doubt
 
 
-def check_proper(functions: ModelFunctions, y: Array, constraints: Any) -> bool:
+def check_proper(functions: ModelFunctions, y: Array, constraints: sparse.csr_array) -> bool:
     """For a log-concave posterior of any size. Returns whether it was shown to be proper."""
     held = functions.prior.growth(functions.read, functions.p)
     if held is None:
@@ -50,7 +48,7 @@ def check_proper(functions: ModelFunctions, y: Array, constraints: Any) -> bool:
     return is_sure
 
 
-def is_semidefinite(P: Any) -> bool:
+def is_semidefinite(P: sparse.csr_array) -> bool:
     """For a large sparse matrix, to within rounding: by its diagonal's dominance, or else by elimination."""
     size = np.sqrt(np.abs(P.diagonal()))
     scaling = sparse.diags_array(1 / np.where(size > 0, size, 1))
@@ -60,7 +58,7 @@ def is_semidefinite(P: Any) -> bool:
     return bool((splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0).U.diagonal() > 0).all())
 
 
-def _not_forced(rows: Any, cuts: Any) -> Any:
+def _not_forced(rows: sparse.csr_array, cuts: sparse.csr_array) -> Array:
     """The coordinates that may be non-zero, once one-entry cuts and cuts of one sign over bounded coordinates act."""
     bounds = rows[np.diff(rows.indptr) == 1]
     side = np.zeros(rows.shape[1])
@@ -71,7 +69,7 @@ def _not_forced(rows: Any, cuts: Any) -> Any:
     return signs[forcing].count_nonzero(axis=0) == 0
 
 
-def _grows(functions: ModelFunctions, y: Array) -> tuple[Any, Any]:
+def _grows(functions: ModelFunctions, y: Array) -> tuple[Array, Array]:
     """For each row, whether f̃ is unbounded as the predictor falls, and as it rises."""
     noise = functions.noise
     down, up = np.ones((2, len(y)), dtype=bool)

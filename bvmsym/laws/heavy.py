@@ -1,9 +1,9 @@
 """A law whose tails have been read from its formulas, so that a moment is given only where it exists."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, PrecisionError
 from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.scalar import Affine, ScalarLaw
@@ -15,7 +15,7 @@ Orders = tuple[float, float]
 class Moved(Affine):
     """It keeps a log density whose density would underflow."""
 
-    def logpdf(self, t: Any) -> Any:
+    def logpdf(self, t: ArrayLike) -> Array:
         return self.law.logpdf(self._back(np.asarray(t, dtype=float))) - np.log(self.scale)
 
 
@@ -26,11 +26,11 @@ class WithTails(Moved):
         super().__init__(law, 0.0, 1.0)
         self.tails, self.order, self.caveat = (left, right), min(left[0], right[0]), caveat
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimate:
         left, right = self._infinite(1, "mean")
         return Estimate(np.nan if left and right else np.inf * (right - left)) if left or right else self.law.mean()
 
-    def var(self) -> Any:
+    def var(self) -> Estimate:
         return Estimate(np.inf) if any(self._infinite(2, "variance")) else self.law.var()
 
     def _infinite(self, order: int, name: str) -> list[int]:

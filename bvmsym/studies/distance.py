@@ -30,7 +30,7 @@ def by_quadrature(
 
 
 def by_sampling(first: NegLogDensity, first_draws: Array, second: NegLogDensity, second_draws: Array) -> Estimate:
-    # A draw lies inside its own walls, whatever rounding says.
+    # A draw lies inside its own constraints, whatever rounding says.
     at_first = second.on_domain(first_draws) - first.value(first_draws)
     return sampled_distance(at_first, second.value(second_draws) - first.on_domain(second_draws))
 

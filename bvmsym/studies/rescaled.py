@@ -69,7 +69,7 @@ class Coordinates:
         return tuple(row.floats * self.factors for row in rows)  # type: ignore[return-value]
 
     def prior(self, gamma: float, scales: Array) -> NegLogDensity:
-        """[g(x) - g(x*)]/γ², with no walls."""
+        """[g(x) - g(x*)]/γ², with no constraints."""
         steps, p = self.W * scales, len(scales)
         if self.derivation.model.prior_is_quadratic:
             part = Summand.square(self._prior_root @ steps / gamma)

@@ -5,23 +5,13 @@ import json
 import mpmath as mp
 import numpy as np
 import pytest
-from posteriors import DOMAINS, NOISES, PRIORS, Case
+from posteriors import DOMAINS, NOISES, PRIORS, Case, covers, prior_alone
 from scipy import stats
 
 import bvmsym as bvm
 from bvmsym import Model, Reals, posterior
 from bvmsym.inference.chains import slicing
 from bvmsym.inference.rough import nested
-
-
-def covers(found, true):
-    return np.all(
-        np.where(np.isfinite(true), np.abs(np.nan_to_num(found) - np.nan_to_num(true)) <= found.error, found == true)
-    )
-
-
-def prior_alone(g, p=1, domain=None, gamma=1):
-    return posterior(Model([[0] * p], "gaussian", g, domain=domain), [0], 1, gamma)
 
 
 @pytest.mark.parametrize("p", [1, 2])

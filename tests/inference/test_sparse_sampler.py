@@ -22,10 +22,10 @@ PRIORS = {
 }
 
 
-def moments(energy, top):
+def moments(exponent, top):
     nodes, weights = np.polynomial.legendre.leggauss(500)
     x, y = np.meshgrid(*[(nodes + 1) * top / 2] * 2)
-    values = energy(x, y)
+    values = exponent(x, y)
     mass = np.outer(weights, weights) * np.exp(values.min() - values)
     return [(mass * f).sum() / mass.sum() for f in (x, y, x * y, y**2)]
 
@@ -41,7 +41,7 @@ def assert_agrees(draws, expected):
 @pytest.mark.parametrize("prior", PRIORS)
 @pytest.mark.parametrize(("counts", "exposure"), [([3, 0, 1], 1), ([0, 0, 0], 2), ([260, 70, 240], 100)])
 def test_both_samplers_agree_with_quadrature(method, prior, counts, exposure):
-    def energy(x, y):
+    def exponent(x, y):
         means = [exposure * (a * x + b * y + 0.1) for a, b in A]
         return sum(m - n * np.log(m) for m, n in zip(means, counts, strict=True)) + PRIORS[prior][1](x, y) / 0.7**2
 
@@ -49,7 +49,7 @@ def test_both_samplers_agree_with_quadrature(method, prior, counts, exposure):
     post = bvm.posterior(model, counts=counts, exposure=exposure, gamma=0.7)
     draws = post.sample(40_000, 2, method=method, sweeps=160_000)
     assert draws.converged
-    assert_agrees(draws.x, moments(energy, 20 if exposure < 100 else 4))
+    assert_agrees(draws.x, moments(exponent, 20 if exposure < 100 else 4))
 
 
 def test_the_sparse_approximation_is_the_truncated_second_order_expansion():
@@ -58,13 +58,13 @@ def test_the_sparse_approximation_is_the_truncated_second_order_expansion():
     mode = np.array([13 / 2.3, 0])
     slope, H = A.T @ (1 - counts / (A @ mode)), (A.T * counts / (A @ mode) ** 2) @ A
 
-    def energy(x, y):
+    def exponent(x, y):
         d = np.stack([x - mode[0], y], axis=-1)
         return d @ slope + np.einsum("...i,ij,...j", d, H, d) / 2
 
     assert np.allclose(post.find_map().x, mode, atol=1e-4)
     kernel = SingleSite(post._sparse.target.second_order(mode), 0 * mode, False, 1, np.random.default_rng(0))
-    assert_agrees(driver.run(kernel, 80_000, 2, 2).x[0] + mode, moments(energy, 25))
+    assert_agrees(driver.run(kernel, 80_000, 2, 2).x[0] + mode, moments(exponent, 25))
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,16 @@ NP = SimpleNamespace(
 )  # fmt: skip
 
 
+def covers(found, true):
+    return np.all(
+        np.where(np.isfinite(true), np.abs(np.nan_to_num(found) - np.nan_to_num(true)) <= found.error, found == true)
+    )
+
+
+def prior_alone(g, p=1, domain=None, gamma=1):
+    return bvm.posterior(bvm.Model([[0] * p], "gaussian", g, domain=domain), [0], 1, gamma)
+
+
 def capped(m, z, most=1e20):
     """exp, which is held back where it could only crush the density further."""
     return m.exp(min(max(z, -1e20), most) if m is mp else z)
@@ -162,7 +172,7 @@ class Case:
         if self.prior in TERMS and TERMS[self.prior][3] and self.domain in ("reals", "polyhedron"):
             self.C, self.d = np.vstack([self.C, unit]), np.append(self.d, np.zeros(p))
         bounds = [(side * self.A, np.full(n, side * end)) for side, end in ((1, low), (-1, high)) if end is not None]
-        self.walls = np.vstack([np.column_stack([-levels, rows]) for rows, levels in [(self.C, self.d), *bounds]])
+        self.constraints = np.vstack([np.column_stack([-levels, rows]) for rows, levels in [(self.C, self.d), *bounds]])
 
     def posterior(self):
         p, units = self.p, self.units
@@ -206,32 +216,32 @@ class Case:
 
     @cached_property
     def planes(self):
-        """Where to break the lines: the walls, where each row fits its datum, and where the prior changes."""
+        """Where to break the lines: the constraints, where each row fits its datum, and where the prior changes."""
         grid, fits = np.linspace(-8, 8, 1601).round(2), []
         with np.errstate(all="ignore"):
             for row, y in zip(self.A, self.y, strict=True):
                 best = grid[np.nanargmin(np.where(np.isinf(loss := self.loss(NP, y, grid)), np.nan, loss))]
                 fits.append(np.append(-best * (abs(best) < 8), row))
         levels = TERMS[self.prior][2] if self.prior in TERMS else [1]
-        return np.vstack([self.walls, fits, *(np.append(-z, row) for z in levels for row in np.eye(self.p))])
+        return np.vstack([self.constraints, fits, *(np.append(-z, row) for z in levels for row in np.eye(self.p))])
 
     def nodes(self, step, cut=None):
         """Points and the logarithms of their masses. `cut` is a further break in the first unknown."""
-        planes, walls = self.planes, self.walls
+        planes, constraints = self.planes, self.constraints
         marks = [-a / b for a, b, *rest in planes if b and not any(rest)] + [0.0 if cut is None else cut]
         for pair in combinations(planes, 2) if self.p == 2 else ():
             if abs(np.linalg.det(np.array(pair)[:, 1:])) > 1e-9:
                 corner = np.linalg.solve(np.array(pair)[:, 1:], -np.array(pair)[:, 0])
-                marks += [corner[0].round(14)] * bool((walls @ np.append(1, corner) > -1e-9).all())
+                marks += [corner[0].round(14)] * bool((constraints @ np.append(1, corner) > -1e-9).all())
         marks = np.array([-np.inf, *sorted(set(marks)), np.inf])
         first, weights = (part.ravel() for part in rule(marks[:-1], marks[1:], step))
-        alone = walls[~walls[:, 2:].any(axis=1)]
+        alone = constraints[~constraints[:, 2:].any(axis=1)]
         inside = (alone[:, :1] + alone[:, 1:2] * first > 0).all(axis=0)
         points, weights = [first[inside]], weights[inside]
         if self.p == 2:
             across = planes[planes[:, 2] != 0]
             roots = -(across[:, 0] + np.outer(points[0], across[:, 1])) / across[:, 2]
-            side = np.sign(across[:, 2]) * (np.arange(len(across)) < (walls[:, 2] != 0).sum())
+            side = np.sign(across[:, 2]) * (np.arange(len(across)) < (constraints[:, 2] != 0).sum())
             low, high = np.where(side > 0, roots, -np.inf).max(axis=1), np.where(side < 0, roots, np.inf).min(axis=1)
             ends = np.sort(np.clip(np.pad(roots, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf)).T, low, high), 0)
             parts = [(np.flatnonzero(b > a), a, b) for a, b in pairwise(ends)]
@@ -291,7 +301,11 @@ class Case:
             mode = found["mode"] / self.units
             nearby = mode[:, None] + 1e-9 * np.random.default_rng(0).normal(size=(self.p, 30))
             nearby = np.column_stack(
-                [mode, mode + 1e-30, nearby[:, (self.walls[:, :1] + self.walls[:, 1:] @ nearby > 0).all(axis=0)]]
+                [
+                    mode,
+                    mode + 1e-30,
+                    nearby[:, (self.constraints[:, :1] + self.constraints[:, 1:] @ nearby > 0).all(axis=0)],
+                ]
             )
             if self.log_density(*nearby).max() < self.log_density(*coarse[0]).max() - 1e-5:
                 faults.append(

@@ -14,7 +14,7 @@ from bvmsym.inference.chains.diagnostics import Diagnostics
 class Draws:
     """`x` holds the draws, with the shape (chains, draws, p). `converged` says whether the run met the criteria.
 
-    A lone chain cannot be checked, so a request for one joins several end to end. `to_arviz` cuts that into equal parts.
+    A lone chain cannot be checked, so a request for one joins several end to end, and `to_arviz` parts them again.
     A short request is cut from a longer run, whose `ess` and `r_hat` it keeps.
     """
 

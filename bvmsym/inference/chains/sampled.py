@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -31,10 +30,10 @@ class Sampled(ScalarLaw):
         below = self.draws[..., None] <= np.quantile(self.sorted, [0.05, 0.5, 0.95])
         return float(effective_size(np.concatenate([self.draws[..., None], below], axis=2)).min())
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimate:
         return _average(self.draws)
 
-    def var(self) -> Any:
+    def var(self) -> Estimate:
         return _average((self.draws - self.draws.mean()) ** 2)
 
     def _pdf(self, t: Array) -> Array:
@@ -47,13 +46,13 @@ class Sampled(ScalarLaw):
     def _cdf(self, t: Array) -> Array:
         return np.asarray(np.searchsorted(self.sorted, t, side="right") / len(self.sorted))
 
-    def _cdf_error(self, t: Array) -> Any:
+    def _cdf_error(self, t: Array) -> Array:
         return proportion_error(self._cdf(t), self.ess)
 
     def _ppf(self, q: Array) -> Array:
         return np.asarray(np.interp(q * len(self.sorted) - 0.5, np.arange(len(self.sorted)), self.sorted))
 
-    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def shortest_interval(self, level: float = 0.95) -> tuple[Estimate, Estimate]:
         level = probability("level", level)
         ends = _shortest(self.sorted, level)
         each = np.array([_shortest(np.sort(batch), level) for batch in batches(self.draws.ravel())])
@@ -75,11 +74,11 @@ class HeavySampled(Sampled):
     def draws(self) -> Array:  # type: ignore[override]
         return self._draw()
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimate:
         self._check(1, "mean")
         return super().mean()
 
-    def var(self) -> Any:
+    def var(self) -> Estimate:
         self._check(2, "variance")
         return super().var()
 
@@ -89,7 +88,7 @@ class HeavySampled(Sampled):
             raise too_heavy(name)
 
 
-def proportion_error(share: Any, size: float) -> Any:
+def proportion_error(share: Array | float, size: float) -> Array:
     """The farther end of Wilson's interval, which is not zero at 0 or 1."""
     z = STANDARD_ERRORS**2 / size
     return (np.abs(0.5 - share) * z + np.sqrt(z * share * (1 - share) + z**2 / 4)) / (1 + z)

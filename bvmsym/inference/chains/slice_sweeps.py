@@ -1,4 +1,4 @@
-"""The compiled inner loop of the general sampler: slice sampling along fixed directions, inside the walls."""
+"""The compiled inner loop of the general sampler: slice sampling along fixed directions, inside the constraints."""
 
 from collections.abc import Callable
 from functools import lru_cache

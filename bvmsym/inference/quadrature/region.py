@@ -11,7 +11,7 @@ from bvmsym.arrays import Array
 from bvmsym.errors import ImproperPosteriorError
 
 DEPTH = 32.0
-"""How far above its least value the energy stands where the region ends."""
+"""How far above its least value the negative log density stands where the region ends."""
 LOST = 1e-11
 """A bound on the share of the mass outside, for a log-concave density in three dimensions."""
 MOST_CONSTRAINTS = 24
@@ -22,7 +22,7 @@ MARKS = np.concatenate([[0, 4], 9 * 2.0 ** np.arange(120)])
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """{slack + walls @ v ≥ 0}, within the box from `low` to `high`."""
+    """{slack + constraints @ v ≥ 0}, within the box from `low` to `high`."""
 
     constraints: Array
     slack: Array
@@ -47,7 +47,7 @@ class Region:
 
     @property
     def cutting(self) -> Array:
-        """The walls that pass through the box."""
+        """The constraints that pass through the box."""
         return self.slack + np.minimum(self.constraints * self.low, self.constraints * self.high).sum(axis=1) < 0
 
     @cached_property
@@ -81,7 +81,7 @@ class Region:
 
 
 def enclosing(exponent: Callable[[Array], Array], constraints: Array, slack: Array) -> Region:
-    """The region for an energy that is round about the origin: a box around the rays' ends, cut by the walls."""
+    """For a density that is round about the origin: a box around the rays' ends, cut by the constraints."""
     rays = _rays(constraints.shape[1])
     lengths = np.linalg.norm(constraints, axis=1)
     constraints, slack = (

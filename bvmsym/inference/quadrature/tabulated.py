@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
 from bvmsym.arrays import Array
@@ -43,11 +43,11 @@ class Tabulated(ScalarLaw):
         self.starts = np.maximum.accumulate(panels.point(-panels.side))
         self.ends = float(self.starts[0]), float(panels.point(panels.side)[-1])
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimate:
         offset, error = self._moment(1, self._middle)
         return Estimate(self._middle + offset, error + self.error * abs(offset) + 10 * self.inherited * self.spread())
 
-    def var(self) -> Any:
+    def var(self) -> Estimate:
         variance, error = self._moment(2, float(self.mean()))
         return Estimate(variance, error + (self.error + 100 * self.inherited) * variance)
 
@@ -71,7 +71,7 @@ class Tabulated(ScalarLaw):
             raise PrecisionError("This moment is finite, but lies past the range of double precision.")
         return found
 
-    def _located(self, t: Array) -> tuple[Any, Panels, Array, Array]:
+    def _located(self, t: Array) -> tuple[Array, Panels, Array, Array]:
         which = np.clip(np.searchsorted(self.starts, t, side="right") - 1, 0, len(self.starts) - 1)
         panel = self.panels[which]
         distance = panel.side * (t - panel.origin)
@@ -85,7 +85,7 @@ class Tabulated(ScalarLaw):
         height = np.nan_to_num(np.where(panel.kind == POWER, power, height), posinf=np.inf)
         return np.where((t < self.ends[0]) | (t > self.ends[1]), 0, height)
 
-    def logpdf(self, t: Any) -> Any:
+    def logpdf(self, t: ArrayLike) -> Array:
         """The panels have an absolute accuracy, and so say nothing of the logarithm where the density is slight."""
         t = np.asarray(t, dtype=float)
         values = np.array(super().logpdf(t))
@@ -100,7 +100,7 @@ class Tabulated(ScalarLaw):
         inside = np.clip(np.where(panel.side > 0, self.before[which] + within, self.before[which + 1] - within), 0, 1)
         return np.where(t <= self.ends[0], 0, np.where(t >= self.ends[1], 1, inside))
 
-    def _cdf_error(self, t: Array) -> Any:
+    def _cdf_error(self, t: Array) -> Array:
         return np.full(t.shape, self.error)
 
     def _ppf(self, q: Array) -> Array:

@@ -23,6 +23,7 @@ from bvmsym.symbols import OwnSymbol
 
 GRID = np.exp(340 * np.sinh(np.linspace(-5.5, 5.5, 21)) / np.sinh(5.5))[:, None]
 FINE = np.geomspace(0.02, 20, 60)[:, None]  # in widths
+MOST_ZEROS = 8
 CANCELS = 1e-5
 OFF_CENTRE = 0.0269
 """Two arms share out the zeros between their anchors at a place that no symmetry can put a zero on."""
@@ -171,6 +172,18 @@ def cut(arms: Arms, curves: Sequence[Curve], rates: Array) -> tuple[Arms, bool]:
     return replace(both, width=np.min([both.width, *widths], axis=0)), is_lost
 
 
+@np.errstate(all="ignore")
+def zeros_on_line(sums: Sequence[Ridges], origin: Array, line: Array, steps: Array) -> Iterator[Array]:
+    """The points origin ± t line at which a sum vanishes, for t among some rising steps."""
+    sides = np.array([1.0, -1.0])
+    for term, named in unfolded(sums):
+        starts, rates = term.forms[0] @ np.append(1, origin), term.forms[0, :, 1:] @ line
+        for name in named:
+            along = _Along(Curve(term, name, named, 0), np.outer(starts, sides**2), np.outer(rates, sides), sides == 0)
+            found = sides * _crossings(_Along.plain, along, np.outer(steps, sides**2))
+            yield origin + found[np.isfinite(found)][:MOST_ZEROS, None] * line
+
+
 def _crossings(function: Callable[[_Along, Array], Array], along: _Along, grid: Array) -> Array:
     """Where the function changes sign in each cell of a grid, or NaN."""
     values = function(along, grid)
@@ -178,7 +191,9 @@ def _crossings(function: Callable[[_Along, Array], Array], along: _Along, grid: 
     cell, arm = np.nonzero((above[:-1] != above[1:]) & known[:-1] & known[1:])
     found, some, start = np.full(grid[1:].shape, np.nan), along[arm], above[cell, arm]
     if len(arm):
-        found[cell, arm] = _bisected(lambda d: (function(some, d) > 0) != start, grid[cell, arm], grid[cell + 1, arm], 60)
+        found[cell, arm] = _bisected(
+            lambda d: (function(some, d) > 0) != start, grid[cell, arm], grid[cell + 1, arm], 60
+        )
     return found
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -15,82 +14,26 @@ from bvmsym.inference.centre import Frame, improper, round_frame
 from bvmsym.inference.chains.diagnostics import Diagnostics
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.chains.driver import independent_run, judged_length
-from bvmsym.inference.chains.sampled import HeavySampled
-from bvmsym.inference.density import Density, Effort, sample_moments
+from bvmsym.inference.density import Density, Effort
 from bvmsym.inference.mode import Expansions, mode
 from bvmsym.inference.quadrature.tabulated import Tabulated
+from bvmsym.inference.rough.cusps import highest_on_cusps, inner_poles
 from bvmsym.inference.rough.growth import tail_order
 from bvmsym.inference.rough.integrand import Integrand
 from bvmsym.inference.rough.landmarks import SMOOTH, Landmarks, landmarks
-from bvmsym.inference.rough.modes import far_starts, highest_on_cusps, inner_poles, modes
+from bvmsym.inference.rough.marginals import ByMarginals
+from bvmsym.inference.rough.modes import far_starts, modes
 from bvmsym.inference.rough.poles import check_poles
 from bvmsym.inference.rough.ridges import UNDERFLOWS, Formulas
 from bvmsym.inference.rough.tails import HIGHEST, TIE, tails
-from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated
-from bvmsym.laws.heavy import Orders, WithTails
-from bvmsym.laws.point import Point
+from bvmsym.laws.estimate import Estimate
+from bvmsym.laws.heavy import Orders
 from bvmsym.laws.scalar import ScalarLaw
 
 UNPROVED = "The posterior was not proved to have one mode. Chains were started far apart, and they agree."
+UNREAD = " Nor was it proved to be proper, since its tails may lie along curves."
 BLOCKS_UP_TO = 60  # unknowns
 DRAW_TOLERANCE = 1e-5
-
-
-class ByMarginals(Density):
-    """Each moment comes from the law of one linear function, which knows whether that moment exists."""
-
-    def orders(self, row: Array) -> Orders:
-        raise NotImplementedError
-
-    @property
-    def order(self) -> float:  # type: ignore[override]
-        return min(self.orders(side * row)[0] for row in np.eye(self.size) for side in (1, -1))
-
-    def _marginal(self, row: Array) -> ScalarLaw:
-        return HeavySampled(lambda: self.draws @ row, self.support(row))
-
-    @cached_property
-    def _marginals(self) -> dict[bytes, ScalarLaw]:
-        return {}
-
-    def marginal(self, row: Array) -> ScalarLaw:
-        if (key := row.tobytes()) not in self._marginals and row.any():
-            law = self._marginal(row)
-            caveat = self.caveat if law.method == "sampling" else ""
-            self._marginals[key] = WithTails(law, self.orders(-row), self.orders(row), caveat)
-        return self._marginals.get(key) or Point(0.0)
-
-    def mean(self, M: Array) -> Estimates:
-        return _stacked([self.marginal(row).mean() for row in M])
-
-    def var(self, M: Array) -> Estimates:
-        return _stacked([self.marginal(row).var() for row in M])
-
-    def cov(self, M: Array) -> Estimates:
-        """Where a variance is infinite, the covariances beside it are NaN, or 0 for independent unknowns with means."""
-        variances = self.var(M)
-        value, error = np.diag(variances), np.diag(error_of(variances))
-        sampled = sample_moments(self.draws @ M.T)[1] if self.method == "sampling" else None
-        for i, j in combinations(range(len(M)), 2):
-            if self._independent(M[i], M[j]):
-                found = Estimate(0.0 if np.isfinite(self.mean(M[[i, j]])).all() else np.nan)
-            elif not np.isfinite(variances[[i, j]]).all():
-                found = Estimate(np.nan)
-            elif sampled is not None:
-                found = sampled[i, j]
-            else:
-                ratio = 2.0 ** np.round(np.log2(variances[i] / variances[j]) / 2)
-                both = self.marginal(M[i] + ratio * M[j]).var()
-                found = Estimate(
-                    (both - variances[i] - ratio**2 * variances[j]) / (2 * ratio),
-                    (both.error + error[i, i] + ratio**2 * error[j, j]) / (2 * ratio),
-                )
-            value[i, j] = value[j, i] = found
-            error[i, j] = error[j, i] = found.error
-        return estimated(value, error)
-
-    def _independent(self, first: Array, second: Array) -> bool:
-        return not (first.any() and second.any())
 
 
 class RoughDensity(ByMarginals):
@@ -114,15 +57,14 @@ class RoughDensity(ByMarginals):
 
     @property
     def caveat(self) -> str:  # type: ignore[override]
-        return "" if self.is_concave else UNPROVED
+        return "" if self.is_concave else UNPROVED + (UNREAD if self.order < 0 else "")
 
     def orders(self, row: Array) -> Orders:
-        least, most = self.tails.order(row)
-        if self.tails.unread is None or self.is_concave or not row.any():
-            return (most if self.is_concave and least < 0 else least), most
-        if np.isfinite(self.support(row)[1]):
+        is_unread = self.tails.unread is not None
+        if self.is_concave or not row.any() or (is_unread and np.isfinite(self.support(row)[1])):
             return np.inf, np.inf
-        if self.size > self.effort.quadrature_up_to:
+        least, most = self.tails.order(row)
+        if not is_unread or self.size > self.effort.quadrature_up_to:
             return least, most
         low, high, _ = self._tail(row)
         return min(low - TIE, most), min(high - TIE, most)
@@ -165,7 +107,7 @@ class RoughDensity(ByMarginals):
         panels, level = nested.marginal(
             guess, finite, float(row @ frame.origin), float(np.linalg.norm(row @ frame.axes))
         )
-        law = Tabulated(panels, self.support(row), inherited, lambda t: self.integrand.nested(row)[0].log_density(t) - level)
+        law = Tabulated(panels, self.support(row), inherited, lambda t: nested.log_density(t) - level)
         if not law.error < 0.01 + inherited:
             raise TooLargeError("The quadrature of this posterior did not settle.")
         return law, Estimate(np.log(panels.mass.sum()) + level + volume, law.error)
@@ -213,9 +155,8 @@ class RoughDensity(ByMarginals):
 
     def _run(self, draws: int, chains: int, rng: np.random.Generator, independent: bool) -> Draws:
         """Where chains might stick or lag, draws come one by one from the quadrature's own tables."""
-        chains_serve = self.is_concave or (
-            self.size == 3 and len(self.modes) == 1 and self.tails.unread is None and self.order > HIGHEST and not self._starts()
-        )
+        is_light = self.order > HIGHEST and self.tails.unread is None  # reading every tail also refuses an improper one
+        chains_serve = self.is_concave or (self.size == 3 and len(self.modes) == 1 and is_light and not self._starts())
         if not chains_serve and self._whole:
             with suppress(TooLargeError):
                 nested, to_x = self.integrand.nested(np.eye(self.size)[0], DRAW_TOLERANCE)
@@ -310,7 +251,3 @@ def rough_density(
 ) -> Density:
     kind = Product if formulas.size <= BLOCKS_UP_TO and len(formulas.blocks) > 1 else RoughDensity
     return kind(formulas, expansions, start, effort, shown, is_concave)
-
-
-def _stacked(values: list[float]) -> Estimates:
-    return estimated(values, list(map(error_of, values)))

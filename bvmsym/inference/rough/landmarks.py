@@ -113,6 +113,7 @@ class _Profile:
             found.append((terms, -shifts[terms, k] / rates[terms, k], np.full(len(terms), kind)))
         sums = [inner for inner in sympy.postorder_traversal(part) if inner.is_Add and inner.has(*variables)]
         searches = [(inner, 0) for inner in sums if inner in rough or not one_well]
+        searches += [(z, 0) for z in rough if self.holds(z) and z.has(*variables) and not z.is_Symbol]
         searches += [(inner, 1) for inner in (*([] if one_well else sums), part)]
         for inner, order in dict.fromkeys(searches):
             if not inner.has(sympy.sin, sympy.cos, sympy.tan):  # their endless wells show on any grid
@@ -181,7 +182,11 @@ def _roots(function: Callable[[Array, Array], Array], terms: Array, centres: Arr
 
 def _tangent_poles(angle: Callable[[Array, Array], Array], terms: Array, centres: Array) -> tuple[Array, Array]:
     """The first few, which stand for all."""
-    found = [_roots(lambda r, t, k=k: angle(r, t) - (k + 0.5) * np.pi, terms, centres) for k in range(-3, 3)]
+
+    def at(pole: float) -> tuple[Array, Array]:
+        return _roots(lambda which, t: angle(which, t) - pole, terms, centres)
+
+    found = [at((k + 0.5) * np.pi) for k in range(-3, 3)]
     return np.concatenate([terms for terms, _ in found]), np.concatenate([levels for _, levels in found])
 
 

@@ -7,18 +7,26 @@ An arm to infinity, or into a pole, goes on until the density has settled to a p
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
-from numpy.polynomial import chebyshev, legendre
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ImproperPosteriorError, PrecisionError, TooLargeError
 from bvmsym.inference.centre import out_of_range
-from bvmsym.inference.quadrature.panels import LINEAR, LOGARITHMIC, POWER, Panels, Spans, inverted
+from bvmsym.inference.quadrature.panels import POWER, Panels, inverted
 from bvmsym.inference.rough.anchors import Arms, Arrangement
 from bvmsym.inference.rough.curves import Curve, cut
+from bvmsym.inference.rough.spans import (
+    NOTHING,
+    Measured,
+    Pending,
+    first_spans,
+    floored_log,
+    halves,
+    highest_between,
+    log_sums,
+    rule_of,
+)
 
 TOLERANCE = {1: 1e-11, 2: 1e-8, 3: 1e-5}
 ORDERS = {1: (18,), 2: (18, 18), 3: (18, 14, 14)}
@@ -26,33 +34,10 @@ WORK = 6e8
 """Values of forms, past which one integral gives up: some ten seconds."""
 AT_ONCE = 400_000
 ROUNDS = 70
-EDGES = np.cumsum([0, 1.5, 2, 3.5, 6, *10 * 1.5 ** np.arange(10)])
-"""Of the first panels, in the logarithm of the distance over the anchor's width."""
 FARTHEST = (300, 330, 345)  # the logarithm of a distance, for each coordinate
 RUNGS = np.array([-2, -1, 0, 1, 2, 3, 4, 6, 8, 16, 32, 64, 128])
-NOTHING = -1e300
 CLIFF = 1e7
 """A fall so deep is a cliff, such as exp(-eᶻ) has. Where all ridges have anchors, no peak is sought behind it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pending(Spans):
-    arm: Array
-    opens: Array
-    """1 where the arm goes on to infinity from this span, and -1 where it goes on to a pole."""
-
-
-@dataclass(frozen=True, eq=False)
-class Measured(Pending):
-    """The series and the error are in units of exp(level)."""
-
-    level: Array
-    series: Array
-    error: Array
-
-    @property
-    def log_mass(self) -> Array:
-        return self.level + _log(2 * self.series[:, 0])
 
 
 class Nested:
@@ -71,7 +56,7 @@ class Nested:
         self.arrangement, self.value, self.size = arrangement, value, arrangement.size
         self.log_tolerance, self.work = np.log(tolerance or TOLERANCE[self.size]), WORK
         self.moment: tuple[int, float, float] = (0, 0.0, 1.0)
-        self.farthest = list(FARTHEST)
+        self.farthest: list[float] = list(FARTHEST)
         self.is_lost = False
         """Whether some line may have had its mass out of range."""
         self.curves: list[list[Curve]] = [[] for _ in range(self.size)]
@@ -118,10 +103,10 @@ class Nested:
 
     def log_density(self, t: float) -> float:
         """Of the first coordinate, unnormalised, and with its relative accuracy however small it is."""
-        arms = self._arms(self.arrangement.origin)
+        arms, self.work = self._arms(self.arrangement.origin), WORK
         distances = arms.side * (t - arms.parts[:, 0, 0])
-        best = int(np.where(distances >= 0, distances, np.inf).argmin())
-        return float(self._sampled(arms[[best]], distances[None, [best]], np.full((1, 1), -np.inf))[0][0, 0])
+        best = np.where(distances >= 0, distances, np.inf).argmin(axis=0, keepdims=True)
+        return float(self._sampled(arms[best], distances[None, best], np.full((1, 1), -np.inf))[0][0, 0])
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Independent draws, each coordinate from its law given those before."""
@@ -136,7 +121,7 @@ class Nested:
         arms, found = self._line_panels(parts, np.full(len(parts), -np.inf))
         found = found[np.argsort(arms.line[found.arm], kind="stable")]
         line = arms.line[found.arm]
-        share = np.exp(found.log_mass - _log_sums(found.log_mass, line, len(parts))[line])
+        share = np.exp(found.log_mass - log_sums(found.log_mass, line, len(parts))[line])
         ends, first = np.cumsum(share), np.searchsorted(line, np.arange(len(parts) + 1))
         targets = (ends - share)[first[:-1], None] + chances
         which = np.clip(np.searchsorted(ends, targets), first[:-1, None], first[1:, None] - 1).ravel()
@@ -177,8 +162,8 @@ class Nested:
         """For the lines through some points. An error below a line's floor, a logarithm, does not matter."""
         depth, count = parts.shape[1] - 1, len(parts)
         # Where a line grazes a curve the integral along it jumps, and that may happen just inside a span's end.
-        arms, rule = self._arms(parts), _rule(ORDERS[self.size][depth], closed=any(self.curves[depth + 1 :]))
-        pending, kept = _first_spans(arms, self.farthest[depth]), []
+        arms, rule = self._arms(parts), rule_of(ORDERS[self.size][depth], closed=any(self.curves[depth + 1 :]))
+        pending, kept = first_spans(arms, self.farthest[depth]), []
         order = 0 if depth else self.moment[0]
         settled, totals = np.full((2, 2, count), NOTHING)
         guess = floors - self.log_tolerance
@@ -193,22 +178,22 @@ class Nested:
             heights = np.exp(logs - level)
             series, inherited = heights.T @ rule.to_series, rule.weights @ np.exp(inherited + stretch - level)
             error = 2 * np.abs(series[:, -2:]).sum(axis=1)
-            masses = level + _log(
+            masses = level + floored_log(
                 np.array([2 * series[:, 0], rule.weights @ np.exp(logs - level + weights - weights.max(axis=0))])
             )
             masses[1] += weights.max(axis=0)
-            totals = np.logaddexp(settled, [_log_sums(row, line, count) for row in masses])
+            totals = np.logaddexp(settled, [log_sums(row, line, count) for row in masses])
             guess = guess if depth else totals[0]
             total, floor = totals[0, line], guess[line] + self.log_tolerance
             allowed = np.minimum(total, totals[1, line] - weights.max(axis=0)) + self.log_tolerance
             allowed = np.maximum(allowed, floor) if depth else allowed
             # Even a line that does not count must show its level roughly, for the sake of the lines beside it.
-            peak = _peak(logs)
+            peak = highest_between(logs)
             hidden = (peak > level + 5) & (
                 peak > np.minimum(allowed, total + (allowed - total) / 10 * np.where(allowed > total, 1, 10))
             )
             hidden &= self.has_joint_terms | (allowed - level < CLIFF)
-            good = ~hidden & ((level + _log(error) <= allowed) | (error <= inherited))
+            good = ~hidden & ((level + floored_log(error) <= allowed) | (error <= inherited))
             good |= (rounds == ROUNDS) | (pending.b - pending.a < 1e-13 * np.abs(pending.b))
             self.is_lost |= bool((good & hidden).any())
             found = Measured(**vars(pending), level=level, series=series, error=error + inherited)
@@ -217,8 +202,8 @@ class Nested:
                 found[ends], logs[:, ends], rule.nodes, allowed[ends], depth, rounds == ROUNDS
             )
             kept += [found[good], remainders]
-            settled = np.logaddexp(settled, [_log_sums(row[good], line[good], count) for row in masses])
-            pending = Pending.joined([further, *_halves(pending[~good], logs[:, ~good])])
+            settled = np.logaddexp(settled, [log_sums(row[good], line[good], count) for row in masses])
+            pending = Pending.joined([further, *halves(pending[~good], logs[:, ~good])])
             if not len(pending):
                 break
         return arms, Measured.joined(kept)
@@ -246,8 +231,8 @@ class Nested:
                 continue
             points = self._stepped(arms[some], distances[:, some])
             inner, found = self._line_panels(points, floors[:, some].ravel())
-            for out, values in ((logs, found.log_mass), (errors, found.level + _log(found.error))):
-                sums = _log_sums(values, inner.line[found.arm], len(points))
+            for out, values in ((logs, found.log_mass), (errors, found.level + floored_log(found.error))):
+                sums = log_sums(values, inner.line[found.arm], len(points))
                 out[:, some] = np.where(sums > NOTHING / 2, sums, -np.inf).reshape(len(distances), -1)
         return logs, errors
 
@@ -304,73 +289,3 @@ class Nested:
         beyond = np.clip(edge + ends.opens * np.maximum(3 * half, 3), -farthest, farthest)
         further = Pending(ends.kind, np.minimum(edge, beyond), np.maximum(edge, beyond), ends.arm, ends.opens)
         return further[~done], rest[done]
-
-
-def _first_spans(arms: Arms, farthest: float) -> Pending:
-    """Out to the anchor's width a span is linear, unless the anchor is singular. Past that, spans are logarithmic."""
-    is_open = np.isinf(arms.length)
-    width = np.where(np.isfinite(arms.width), arms.width, np.where(is_open, 1.0, arms.length))
-    width = np.where(arms.length < 2.5 * width, arms.length, width)
-    start = np.log(width)
-    stop = np.where(is_open, np.minimum(np.log(np.maximum(arms.reach, width)) + 1.4, farthest), np.log(arms.length))
-    stop = np.where(is_open, np.maximum(stop, start + 1), stop)
-    edges = start[:, None] + EDGES
-    edges[:, 1:] = np.where(edges[:, 1:] > stop[:, None] - 0.7, stop[:, None], edges[:, 1:])
-    arm, k = np.nonzero(np.diff(edges, axis=1) > 0)
-    opens = 1 * (is_open[arm] & (edges[arm, k + 1] == stop[arm]))
-    outer = Pending(np.full(len(arm), LOGARITHMIC), edges[arm, k], edges[arm, k + 1], arm, opens)
-    singular = arms.is_singular
-    a, b = np.where(singular, start - 4, 0), np.where(singular, start, width)
-    inner = Pending(np.where(singular, LOGARITHMIC, LINEAR), a, b, np.arange(len(arms)), -1 * singular)
-    return Pending.joined([inner, outer])
-
-
-def _halves(spans: Pending, logs: Array) -> tuple[Pending, Pending]:
-    """A span whose density crowds against one end is cut nearer to that end."""
-    share = np.select(
-        [logs[0] - logs[2:].max(axis=0, initial=-np.inf) > 2, logs[-1] - logs[:-2].max(axis=0, initial=-np.inf) > 2],
-        [0.125, 0.875],
-        0.5,
-    )
-    cut = spans.a + share * (spans.b - spans.a)
-    return replace(spans, b=cut, opens=np.minimum(spans.opens, 0)), replace(
-        spans, a=cut, opens=np.maximum(spans.opens, 0)
-    )
-
-
-def _peak(logs: Array) -> Array:
-    """How high the logarithm may rise between the nodes: at each local top, by what it falls beside it."""
-    padded = np.concatenate([logs[2:3], logs, logs[-3:-2]])
-    left, right = (np.where(side > NOTHING / 2, logs - side, 0) for side in (padded[:-2], padded[2:]))
-    rise = 2 * np.maximum(left, right)
-    rise[[0, -1]] /= 2
-    return np.where((left >= 0) & (right >= 0), logs + rise, NOTHING).max(axis=0)
-
-
-def _log(values: Array) -> Array:
-    with np.errstate(divide="ignore"):
-        return np.maximum(np.log(values), NOTHING)
-
-
-def _log_sums(logs: Array, groups: Array, count: int) -> Array:
-    top = np.full(count, NOTHING)
-    np.maximum.at(top, groups, logs)
-    return np.maximum(top + _log(np.bincount(groups, np.exp(logs - top[groups]), count)), NOTHING)
-
-
-@dataclass(frozen=True)
-class Rule:
-    nodes: Array
-    weights: Array
-    to_series: Array
-
-
-@cache
-def _rule(order: int, closed: bool) -> Rule:
-    """Gauss's, or one whose nodes all but reach the ends."""
-    if closed:
-        nodes = (1 - 1e-9) * chebyshev.chebpts2(order)
-        to_series = np.linalg.inv(legendre.legvander(nodes, order - 1)).T
-        return Rule(nodes, 2 * to_series[:, 0], to_series)
-    nodes, weights = legendre.leggauss(order)
-    return Rule(nodes, weights, legendre.legvander(nodes, order - 1) * weights[:, None] * (np.arange(order) + 0.5))

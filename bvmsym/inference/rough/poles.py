@@ -52,7 +52,9 @@ def _check_apexes(formulas: Formulas, centre: Array, shown: Array) -> None:
         for forms in ridges.forms[: MOST_APEXES * (not ridges.is_one_way and any(singularities(ridges.formula)))]:
             way, _, rank, _ = np.linalg.lstsq(forms[:, 1:], forms @ np.append(1, centre))
             apex = flushed(centre - way, np.abs(way).max())
-            if (formulas.slack(apex) >= 0).all() and along_rays(formulas.sums, apex, way[None], True).most <= TIE - rank:
+            if (formulas.slack(apex) >= 0).all() and along_rays(
+                formulas.sums, apex, way[None], True
+            ).most <= TIE - rank:
                 raise _too_strong(-shown @ way, rank)
 
 
