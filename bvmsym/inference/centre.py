@@ -6,6 +6,7 @@ mean and variance of a Gaussian far from the constraints, and of an exponential 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.linalg import lapack
@@ -67,11 +68,11 @@ def measured_frame(value: Callable[[Array], Array], expand: Expand, start: Array
     """
     point, widths = start.copy(), np.ones(len(start))
     steps = np.concatenate([-DISTANCES[::-1], DISTANCES])
-    for axis in np.tile(np.arange(len(start)), SWEEPS):
+    for sweep, axis in product(range(SWEEPS), range(len(start))):
         points = np.tile(point, (len(steps), 1))
         points[:, axis] += widths[axis] * steps
         logs = np.log(np.abs(steps)) - value(points)
-        if not np.isfinite(logs.max()) or logs.argmax() in (0, len(steps) - 1):
+        if not np.isfinite(logs.max()) or (sweep == SWEEPS - 1 and logs.argmax() in (0, len(steps) - 1)):
             raise out_of_range()
         masses = np.cumsum(np.exp(logs - logs.max()))
         low, middle, high = np.searchsorted(masses, masses[-1] * np.array([0.25, 0.6, 0.75]))

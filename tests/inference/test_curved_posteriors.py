@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from posteriors import covers, prior_alone
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import bvmsym as bvm
 from bvmsym import Box, Model, Orthant, Reals, posterior
-from bvmsym.inference.chains.diagnostics import pareto_shape
+from bvmsym.inference.chains.sampled import Sampled
 
 SCALE = Box([0, None], None)
 
@@ -67,6 +67,23 @@ def test_a_thin_ring(depth, sharpness):
     assert covers(post.std(), ((4 + square) / (2 + mass) / 2) ** 0.5) and post.std().error.max() < 1e-5
 
 
+def test_a_thin_well_that_turns_back():
+    """Half a turn about the origin leaves it as it is."""
+    law = prior_alone("(x1^2 + x2^2)/2 - log(1 + 10^4*exp(-10^8*(x2 - x1^3 + x1)^2))", 2, Reals()).functional([0, 1])
+    assert covers(law.mean(), 0) and law.mean().error < 1e-6
+
+
+def test_a_thin_well_along_a_hyperbola():
+    """With u = log(x1 x2), the normal factor integrates to Bessel functions."""
+
+    def excess(u, k):
+        return np.exp(u * (1 + k / 2)) * special.kv(k / 2, np.exp(u)) * np.expm1(10 * np.exp(-1e6 * u**2))
+
+    mass, first = (integrate.quad(excess, -0.007, 0.007, (k,), points=[0], epsrel=1e-12)[0] for k in (0, 1))
+    law = prior_alone("(x1^2 + x2^2)/2 - 10*exp(-10^6*log(x1*x2)^2)", 2).functional([1, 0])
+    assert covers(law.mean(), (first + (np.pi / 2) ** 0.5) / (mass + np.pi / 2))
+
+
 @pytest.mark.parametrize(
     ("g", "p", "mean", "sd"),
     [
@@ -77,12 +94,13 @@ def test_a_thin_ring(depth, sharpness):
         ("x1 - log(x1 - 1000) + x2 - log(x2 - 1000)", 2, 1002, 2**0.5),
         ("-log(1 - x1^2 - x1*x2 - x2^2)", 2, 0, 2**0.5 / 3),
         ("x1^2 - log(erfc(x1))", 1, -((2 * np.pi) ** -0.5), (0.5 - 0.5 / np.pi) ** 0.5),
+        ("sqrt(x1^2 + x2^2)/10^20", 2, 0, 3**0.5 * 1e20),
         ("4*acosh(x1)", 1, 1.25, (13 / 7 - 1.25**2) ** 0.5),
     ],
 )
 def test_cusps_poles_and_edges(g, p, mean, sd):
     post = prior_alone(g, p, Reals())
-    assert covers(post.mean(), mean) and covers(post.std(), sd) and post.std().error.max() < 1e-6
+    assert covers(post.mean(), mean) and covers(post.std(), sd) and post.std().error.max() < 1e-6 * sd
 
 
 def test_two_far_normal_components():
@@ -126,7 +144,7 @@ def test_draws_give_no_moment_of_a_tail_that_was_not_read():
     post = prior_alone("x1^2/18 + 3*x1/2 + (x2^2 + x3^2 + x4^2)*exp(-x1)/2", 4, Reals())
     assert "proved to be proper" in post.caveat
     with pytest.raises(bvm.PrecisionError, match="could not be read"):
-        post.std()
+        post.functional([0, 1, 0, 0]).std()
 
 
 def test_draws_give_no_variance_that_lies_beyond_their_reach():
@@ -135,9 +153,10 @@ def test_draws_give_no_variance_that_lies_beyond_their_reach():
         posterior(Model(A, bvm.SubbotinNoise("1/4"), domain=Reals()), [0] * 4, 0.7).std()
 
 
-@pytest.mark.parametrize("shape", [-0.5, 0, 0.3, 1])
-def test_the_pareto_shape(shape):
-    assert pareto_shape(stats.genpareto(shape).rvs(200_000, random_state=1)) == pytest.approx(shape, abs=0.12)
+def test_errors_from_skewed_draws_cover():
+    """Without the allowance for skewness, over 1% of these intervals miss."""
+    draws = np.random.default_rng(0).exponential(size=(1500, 2, 200))
+    assert sum(not covers(Sampled(some).var(), 1) for some in draws) <= 7
 
 
 def test_a_marginal_density_through_a_singular_corner():

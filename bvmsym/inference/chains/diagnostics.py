@@ -46,18 +46,6 @@ def effective_size(draws: Array) -> Array:
     return _ess(_halves(draws))
 
 
-def pareto_shape(values: Array) -> float:
-    """Of the largest among some values, by Zhang and Stephens's estimate (2009). Past ½ they show no variance."""
-    top = np.sort(values)[-int(min(len(values) / 5, 3 * len(values) ** 0.5)) - 1 :]
-    excess = top[top > top[0]] - top[0]
-    if len(excess) < 5:
-        return np.inf
-    rates = 1 / excess[-1] + (1 - np.sqrt(50 / np.arange(0.5, 50))) / (3 * excess[len(excess) // 4])
-    shapes = np.log1p(-np.outer(rates, excess)).mean(axis=1)
-    weights = special.softmax(len(excess) * (np.log(-rates / shapes) - shapes))
-    return float(np.log1p(-(weights @ rates) * excess).mean())
-
-
 def _halves(draws: Array) -> Array:
     """Shape (quantities, 2 chains, draws/2)."""
     half = draws.shape[1] // 2

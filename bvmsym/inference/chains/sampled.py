@@ -6,15 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.arrays import Array
-from bvmsym.inference.chains.diagnostics import effective_size, pareto_shape
+from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inputs.arguments import probability
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate, batches
 from bvmsym.laws.heavy import too_heavy
 from bvmsym.laws.scalar import ScalarLaw
 
+UNEVEN = 15
+"""The kurtosis, or its like for a mean, past which an imprecise average may also have missed most of a tail."""
+
 
 class Sampled(ScalarLaw):
     method = "sampling"
+    caution = 1.0
+    """How many times the draws' own skewness is allowed for."""
 
     def __init__(self, draws: Array, support: tuple[float, float] = (-np.inf, np.inf)) -> None:
         """Draws of shape (chains, draws)."""
@@ -31,10 +36,10 @@ class Sampled(ScalarLaw):
         return float(effective_size(np.concatenate([self.draws[..., None], below], axis=2)).min())
 
     def mean(self) -> Estimate:
-        return _average(self.draws)
+        return _average(self.draws, self.caution)
 
     def var(self) -> Estimate:
-        return _average((self.draws - self.draws.mean()) ** 2)
+        return _average((self.draws - self.draws.mean()) ** 2, self.caution)
 
     def _pdf(self, t: Array) -> Array:
         """A histogram's, smoothed."""
@@ -67,6 +72,8 @@ class Sampled(ScalarLaw):
 class HeavySampled(Sampled):
     """For a law that need not be log-concave. It draws only when it must, since its tails may settle a moment."""
 
+    caution = 3.0
+
     def __init__(self, draw: Callable[[], Array], support: tuple[float, float]) -> None:
         self._draw, self.support = draw, support
 
@@ -84,7 +91,9 @@ class HeavySampled(Sampled):
 
     def _check(self, order: int, name: str) -> None:
         """Every moment may be finite, and yet lie mostly where so many draws do not reach."""
-        if pareto_shape(np.abs(self.sorted - np.median(self.sorted)) ** order) > 0.5:
+        terms = np.abs(self.draws - self.draws.mean()) ** order
+        size = _average(terms, self.caution)
+        if np.mean(terms**2) > UNEVEN * size**2 and size.error > size / 5:
             raise too_heavy(name)
 
 
@@ -94,8 +103,12 @@ def proportion_error(share: Array | float, size: float) -> Array:
     return (np.abs(0.5 - share) * z + np.sqrt(z * share * (1 - share) + z**2 / 4)) / (1 + z)
 
 
-def _average(values: Array) -> Estimate:
-    return Estimate(values.mean(), STANDARD_ERRORS * values.std() / np.sqrt(effective_size(values[..., None])[0]))
+def _average(values: Array, caution: float) -> Estimate:
+    """Skewed terms have a mean and a spread that fall short together, which Edgeworth's first term allows for."""
+    root, spread = np.sqrt(effective_size(values[..., None])[0]), values.std()
+    skewness = abs(np.mean(((values - values.mean()) / (spread or 1)) ** 3))
+    widening = caution * skewness * (2 * STANDARD_ERRORS**2 + 1) / (6 * root)
+    return Estimate(values.mean(), (STANDARD_ERRORS + widening) * spread / root)
 
 
 def _shortest(ordered: Array, level: float) -> Array:

@@ -36,6 +36,8 @@ class Arms(Columns):
     reach: Array
     """Beyond this distance nothing more is expected to happen."""
     is_singular: Array
+    gap: Array
+    """A label that it shares with the arm that comes to meet it."""
     zero: Array
     """The place among the forms of a curved sum that vanishes at the anchor, or -1."""
 
@@ -144,7 +146,8 @@ class _Level:
             length = np.where(short & merged, length if side > 0 else 0, length / 2)
             length[np.isinf(length) & (side * self.rates[bounds] < 0).any()] = 0
             sides, zero = np.full(len(line), side), np.full(len(line), -1)
-            arms = Arms(line, at, sides, length, width, reaches[line, anchor], is_singular, zero)
+            gap = line * (len(order) + 1) + (anchor if side > 0 else np.where(np.isinf(length), len(order), other))
+            arms = Arms(line, at, sides, length, width, reaches[line, anchor], is_singular, gap, zero)
             found.append(arms[length > 0])
         return Arms.joined(found)
 

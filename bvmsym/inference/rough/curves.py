@@ -24,6 +24,7 @@ from bvmsym.symbols import OwnSymbol
 GRID = np.exp(340 * np.sinh(np.linspace(-5.5, 5.5, 21)) / np.sinh(5.5))[:, None]
 FINE = np.geomspace(0.02, 20, 60)[:, None]  # in widths
 MOST_ZEROS = 8
+PERIODIC = (sympy.sin, sympy.cos, sympy.tan)
 CANCELS = 1e-5
 OFF_CENTRE = 0.0269
 """Two arms share out the zeros between their anchors at a place that no symmetry can put a zero on."""
@@ -46,13 +47,16 @@ def unfolded(sums: Sequence[Ridges]) -> Iterator[tuple[Ridges, dict[sympy.Symbol
         yield from ((whole[np.array([r])], {name: part for part, name in names.items()}) for r in range(len(whole)))
 
 
-def _cancelling(ridges: Ridges, outer: sympy.Expr) -> Iterator[sympy.Expr]:
+def _cancelling(ridges: Ridges, outer: sympy.Expr, is_inner: bool = False) -> Iterator[sympy.Expr]:
+    """Sums, and inside other functions those that vanish away from the origin, such as log xy."""
+    is_inner |= not (outer.is_Add or outer.is_Mul)
     for part in outer.args:
         if len(ridges.directions_in(part)) > 1:
             # Nothing happens at the zero of an exponent.
-            if part.is_Add and not (isinstance(outer, sympy.exp | LogAddExp) or part.is_nonnegative):
+            may_vanish = part.is_Add or (is_inner and isinstance(part, (sympy.log, *PERIODIC)))
+            if may_vanish and not (isinstance(outer, sympy.exp | LogAddExp) or part.is_nonnegative):
                 yield part
-            yield from _cancelling(ridges, part)
+            yield from _cancelling(ridges, part, is_inner)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,29 +147,30 @@ class _Along:
 @np.errstate(all="ignore")
 def cut(arms: Arms, curves: Sequence[Curve], rates: Array) -> tuple[Arms, bool]:
     """The arms, with an anchor wherever a sum vanishes or turns. Also says whether a zero may be out of range."""
-    every, gaps, is_lost = np.arange(len(arms)), 2 * arms.length, False
-    grid, none = GRID + 0 * arms.side, np.full(len(arms), -1)
+    grid, is_lost = GRID + 0 * arms.side, False
     if not all(curve.turns_once for curve in curves):
         grid = np.sort(np.vstack([grid, FINE * np.nan_to_num(arms.width, posinf=1)]), axis=0)
-    grid = np.minimum(grid, gaps)
-    marks = [(every, np.zeros(len(arms)), none), (every, gaps, none)]
-    for curve in curves:
+    grid = np.minimum(grid, shares := arms.length * (1 + OFF_CENTRE * arms.side))
+    marks = [(np.arange(len(arms)), np.zeros(len(arms)), arms.zero)]
+    for curve in curves[::-1]:  # from the inside out, each on a grid that holds what was found before
         along = curve.along(arms, rates)
-        turns = _crossings(_Along.slope, along, grid)
-        zeros = _crossings(_Along.plain, along, np.sort(np.vstack([grid, turns[np.isfinite(turns).any(axis=1)]]), 0))
         is_lost |= bool((np.abs(along.plain(grid[0])) > 1e140).any())
-        for found, column in ((turns, -1), (zeros, curve.column)):
-            cell, arm = np.nonzero(found < gaps)
+        for function, column in ((_Along.slope, -1), (_Along.plain, curve.column)):
+            found = _crossings(function, along, grid)
+            cell, arm = np.nonzero(found < shares)
             marks.append((arm, found[cell, arm], np.full(len(arm), column)))
+            grid = np.sort(np.vstack([grid, found]), axis=0)[: len(grid) + np.bincount(arm).max(initial=0)]
     arm, distance, zero = map(np.concatenate, zip(*marks, strict=True))
     order = np.lexsort((distance, arm))
-    arm, distance, zero = arm[order], distance[order], zero[order]
-    ahead = np.diff(distance, append=0) / 2
-    own = distance < arms.length[arm] * (1 + OFF_CENTRE * arms.side[arm])
-    old, distance, zero, ahead, behind = arms[arm[own]], distance[own], zero[own], ahead[own], np.roll(ahead, 1)[own]
+    old, distance, zero = arms[arm[order]], distance[order], zero[order]
+    is_last, gap = np.diff(arm[order], append=-1) != 0, np.unique(old.gap, return_inverse=True)[1]
+    between = 2 * old.length - np.bincount(gap, distance * is_last)[gap]
+    ahead = np.where(is_last, between, np.diff(distance, append=0)) / 2
+    behind = np.roll(np.where(is_last, 0, ahead), 1)
     old.parts[:, -1] += (old.side * distance)[:, None] * rates
     singular = np.where(distance > 0, np.isin(zero, [c.column for c in curves if c.is_singular]), old.is_singular)
-    forth = Arms(old.line, old.parts, old.side, ahead, old.width + distance, old.reach + distance, singular, zero)
+    width, reach = old.width + distance, old.reach + distance
+    forth = replace(old, length=ahead, width=width, reach=reach, is_singular=singular, zero=zero)
     both = Arms.joined([forth, replace(forth, side=-old.side, length=behind)])
     both = both[both.length > 0]
     widths = [np.where(both.is_singular, np.inf, c.along(both, rates).widths(both.length)) for c in curves]

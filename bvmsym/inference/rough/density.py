@@ -75,7 +75,8 @@ class RoughDensity(ByMarginals):
             self._tails[key] = 0.0, np.inf, np.inf
             with suppress(TooLargeError):
                 nested, to_x = self.integrand.nested(row)
-                self._tails[key] = tail_order(nested.far_out(self._log_guess(to_x) - UNDERFLOWS))
+                least, most, end = tail_order(nested.far_out(self._log_guess(to_x) - UNDERFLOWS))
+                self._tails[key] = least, most, end if nested.work > 0 else np.inf
         if self._tails[key][1] <= 0:
             raise improper(self.shown @ row)
         return self._tails[key]

@@ -62,11 +62,9 @@ def tail_order(readings: Iterable[tuple[float, float]]) -> tuple[float, float, f
             return np.inf, np.inf, np.inf
         rungs.append(rung)
         levels.append(level)
-        orders = -1 - np.diff(levels) / np.diff(rungs)
-        if rung - rungs[0] > 60 and abs(orders[-1] - orders[-2]) < SETTLED:
-            break
     if len(rungs) < 3:
         return 0.0, np.inf, rungs[-1] if rungs else np.inf
+    orders = -1 - np.diff(levels) / np.diff(rungs)
     order, drift, span = orders[-1], orders[-1] - orders[-2], rungs[-1] - rungs[0]
     if abs(drift) < SETTLED and span > 10:
         order = round(order) if abs(order - round(order)) < SETTLED else order

@@ -38,6 +38,10 @@ def modes(formulas: Formulas, landmarks: Landmarks, expansions: Expansions, star
     """The heaviest first. A search begins at each trial point that a ridge parts from the modes so far."""
     found: list[Mode] = []
     trials = np.vstack([start, vertices(formulas, landmarks), _scattered(formulas, landmarks, start)])
+    if np.isinf(formulas.rough_value(trials)).all():  # the formulas may be defined in one corner alone
+        rng = np.random.default_rng(0)
+        trials = rng.choice(trials, min(2000, _room(formulas)))
+        trials += rng.normal(size=trials.shape) * 10 ** rng.uniform(-6, 1, (len(trials), 1)) * (1 + np.abs(trials))
     failure: Exception = PrecisionError(
         "No point of the domain was found at which the posterior's density is positive."
     )

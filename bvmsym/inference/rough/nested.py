@@ -85,13 +85,14 @@ class Nested:
 
         It ends where double precision fails, or with a density of -inf once that is below the floor.
         """
-        arms = self._arms(self.arrangement.origin)
+        arms, self.work = self._arms(self.arrangement.origin), WORK / 3
         arm = arms[np.isinf(arms.length) & (arms.side > 0)]
         if not len(arm):
             yield 0.0, -np.inf
             return
-        scale = max(arm.reach[0], np.nan_to_num(arm.width[0], posinf=1))
-        for rung in (rungs := np.log(scale) + RUNGS)[rungs < FARTHEST[0]]:
+        width = np.nan_to_num(arm.width[0], posinf=1)
+        near, far = np.log([[width], [max(arm.reach[0], width)]]) + RUNGS
+        for rung in (rungs := np.append(near[near < far[0] - 1], far))[rungs < FARTHEST[0]]:
             self.is_lost, least = False, floor - 5 * max(rung - rungs[0], 0) - rung
             try:
                 level, error = np.ravel(self._sampled(arm, np.exp([[rung]]), np.array([[least - 20]])))
