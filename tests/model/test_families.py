@@ -127,7 +127,7 @@ def test_simulated_variance(noise, variance):
         (lambda: bvm.derive(bvm.Model([[1]], "gamma"), [0]), bvm.OutsideDomainError, "above 0"),
         (lambda: bvm.derive(bvm.Model([[1]], "binomial"), [2]), bvm.OutsideDomainError, "at most 1"),
         (lambda: bvm.ExponentialFamily("log(mu)", "mu^2"), bvm.InputError, "must be mu"),
-        (lambda: bvm.PoissonNoise("eta^2"), bvm.InputError, "monotone"),
+        (lambda: bvm.GaussianNoise(link="eta^2"), bvm.InputError, "monotone"),
         (lambda: bvm.PoissonNoise("probit"), bvm.InputError, "formula in mu"),
         (lambda: bvm.GaussianNoise([1, 0]), bvm.InputError, "positive"),
         (lambda: bvm.Model([[1], [1]], bvm.GaussianNoise(covariance=[[1, 2], [2, 1]])), bvm.InputError, "definite"),
