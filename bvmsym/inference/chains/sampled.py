@@ -1,7 +1,7 @@
 """A law known from draws."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -9,15 +9,25 @@ from bvmsym.arrays import Array
 from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inputs.arguments import probability
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate, batches
+from bvmsym.laws.heavy import too_heavy
 from bvmsym.laws.scalar import ScalarLaw
+
+UNEVEN = 15
+"""The kurtosis, or its like for a mean, past which an imprecise average may also have missed most of a tail."""
 
 
 class Sampled(ScalarLaw):
     method = "sampling"
+    caution = 1.0
+    """How many times the draws' own skewness is allowed for."""
 
     def __init__(self, draws: Array, support: tuple[float, float] = (-np.inf, np.inf)) -> None:
         """Draws of shape (chains, draws)."""
-        self.draws, self.sorted, self.support = draws, np.sort(draws, axis=None), support
+        self.draws, self.support = draws, support
+
+    @cached_property
+    def sorted(self) -> Array:
+        return np.sort(self.draws, axis=None)
 
     @cached_property
     def ess(self) -> float:
@@ -25,11 +35,11 @@ class Sampled(ScalarLaw):
         below = self.draws[..., None] <= np.quantile(self.sorted, [0.05, 0.5, 0.95])
         return float(effective_size(np.concatenate([self.draws[..., None], below], axis=2)).min())
 
-    def mean(self) -> Any:
-        return _average(self.draws)
+    def mean(self) -> Estimate:
+        return _average(self.draws, self.caution)
 
-    def var(self) -> Any:
-        return _average((self.draws - self.draws.mean()) ** 2)
+    def var(self) -> Estimate:
+        return _average((self.draws - self.draws.mean()) ** 2, self.caution)
 
     def _pdf(self, t: Array) -> Array:
         """A histogram's, smoothed."""
@@ -41,13 +51,13 @@ class Sampled(ScalarLaw):
     def _cdf(self, t: Array) -> Array:
         return np.asarray(np.searchsorted(self.sorted, t, side="right") / len(self.sorted))
 
-    def _cdf_error(self, t: Array) -> Any:
+    def _cdf_error(self, t: Array) -> Array:
         return proportion_error(self._cdf(t), self.ess)
 
     def _ppf(self, q: Array) -> Array:
         return np.asarray(np.interp(q * len(self.sorted) - 0.5, np.arange(len(self.sorted)), self.sorted))
 
-    def shortest_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+    def shortest_interval(self, level: float = 0.95) -> tuple[Estimate, Estimate]:
         level = probability("level", level)
         ends = _shortest(self.sorted, level)
         each = np.array([_shortest(np.sort(batch), level) for batch in batches(self.draws.ravel())])
@@ -59,14 +69,46 @@ class Sampled(ScalarLaw):
         return Estimate(ends[0], errors[0]), Estimate(ends[1], errors[1])
 
 
-def proportion_error(share: Any, size: float) -> Any:
+class HeavySampled(Sampled):
+    """For a law that need not be log-concave. It draws only when it must, since its tails may settle a moment."""
+
+    caution = 3.0
+
+    def __init__(self, draw: Callable[[], Array], support: tuple[float, float]) -> None:
+        self._draw, self.support = draw, support
+
+    @cached_property
+    def draws(self) -> Array:  # type: ignore[override]
+        return self._draw()
+
+    def mean(self) -> Estimate:
+        self._check(1, "mean")
+        return super().mean()
+
+    def var(self) -> Estimate:
+        self._check(2, "variance")
+        return super().var()
+
+    def _check(self, order: int, name: str) -> None:
+        """Every moment may be finite, and yet lie mostly where so many draws do not reach."""
+        terms = np.abs(self.draws - self.draws.mean()) ** order
+        size = _average(terms, self.caution)
+        if np.mean(terms**2) > UNEVEN * size**2 and size.error > size / 5:
+            raise too_heavy(name)
+
+
+def proportion_error(share: Array | float, size: float) -> Array:
     """The farther end of Wilson's interval, which is not zero at 0 or 1."""
     z = STANDARD_ERRORS**2 / size
     return (np.abs(0.5 - share) * z + np.sqrt(z * share * (1 - share) + z**2 / 4)) / (1 + z)
 
 
-def _average(values: Array) -> Estimate:
-    return Estimate(values.mean(), STANDARD_ERRORS * values.std() / np.sqrt(effective_size(values[..., None])[0]))
+def _average(values: Array, caution: float) -> Estimate:
+    """Skewed terms have a mean and a spread that fall short together, which Edgeworth's first term allows for."""
+    root, spread = np.sqrt(effective_size(values[..., None])[0]), values.std()
+    skewness = abs(np.mean(((values - values.mean()) / (spread or 1)) ** 3))
+    widening = caution * skewness * (2 * STANDARD_ERRORS**2 + 1) / (6 * root)
+    return Estimate(values.mean(), (STANDARD_ERRORS + widening) * spread / root)
 
 
 def _shortest(ordered: Array, level: float) -> Array:

@@ -71,6 +71,8 @@ def landmarks(ridges: Ridges, one_well: bool = False) -> Iterator[Landmarks]:
         profile = _Profile(ridges, direction)
         # A part in several directions, such as log(x² + y²), is roughest where their forms vanish together.
         shared = max((kind for part, kind in rough.items() if not profile.holds(part)), default=SMOOTH)
+        # A product such as x²y² has a ridge that narrows without end, about the plane of either factor.
+        shared = max(shared, SMOOTH if ridges.is_radial else KINK)
         for part in profile.largest_parts(ridges.formula):
             yield profile.landmarks(part, rough, shared, one_well)
 
@@ -111,12 +113,17 @@ class _Profile:
             found.append((terms, -shifts[terms, k] / rates[terms, k], np.full(len(terms), kind)))
         sums = [inner for inner in sympy.postorder_traversal(part) if inner.is_Add and inner.has(*variables)]
         searches = [(inner, 0) for inner in sums if inner in rough or not one_well]
+        searches += [(z, 0) for z in rough if self.holds(z) and z.has(*variables) and not z.is_Symbol]
         searches += [(inner, 1) for inner in (*([] if one_well else sums), part)]
         for inner, order in dict.fromkeys(searches):
             if not inner.has(sympy.sin, sympy.cos, sympy.tan):  # their endless wells show on any grid
                 terms, levels, _ = map(np.concatenate, zip(*found, strict=True))
                 terms, levels = _roots(self._function(inner, order), terms, levels)
                 found.append((terms, levels, np.full(len(terms), SMOOTH if order else rough.get(inner, SMOOTH))))
+        for tangent in part.atoms(sympy.tan):
+            terms, levels, _ = map(np.concatenate, zip(*found, strict=True))
+            terms, levels = _tangent_poles(self._function(tangent.args[0], 0), terms, levels)
+            found.append((terms, levels, np.full(len(terms), SINGULAR)))
         terms, levels, kinds = map(np.concatenate, zip(*found, strict=True))
         planes = forms[terms, self.direction].copy()
         planes[:, 0] = flushed(planes[:, 0] - levels, np.abs(levels))
@@ -171,6 +178,16 @@ def _roots(function: Callable[[Array, Array], Array], terms: Array, centres: Arr
         same = (np.sign(function(terms[owner[i]], inner[1:-1])) == signs[i]).cumprod(axis=0).sum(axis=0)
         low, high = inner[same, np.arange(len(i))], inner[same + 1, np.arange(len(i))]
     return terms[owner[i]], high
+
+
+def _tangent_poles(angle: Callable[[Array, Array], Array], terms: Array, centres: Array) -> tuple[Array, Array]:
+    """The first few, which stand for all."""
+
+    def at(pole: float) -> tuple[Array, Array]:
+        return _roots(lambda which, t: angle(which, t) - pole, terms, centres)
+
+    found = [at((k + 0.5) * np.pi) for k in range(-3, 3)]
+    return np.concatenate([terms for terms, _ in found]), np.concatenate([levels for _, levels in found])
 
 
 def _scales(

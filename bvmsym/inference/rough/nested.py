@@ -6,17 +6,27 @@ An arm to infinity, or into a pole, goes on until the density has settled to a p
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from numpy.polynomial import legendre
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ImproperPosteriorError, PrecisionError, TooLargeError
-from bvmsym.inference.quadrature.panels import LINEAR, LOGARITHMIC, POWER, Panels, Spans, inverted
+from bvmsym.inference.centre import out_of_range
+from bvmsym.inference.quadrature.panels import POWER, Panels, inverted
 from bvmsym.inference.rough.anchors import Arms, Arrangement
+from bvmsym.inference.rough.curves import Curve, cut
+from bvmsym.inference.rough.spans import (
+    NOTHING,
+    Measured,
+    Pending,
+    first_spans,
+    floored_log,
+    halves,
+    highest_between,
+    log_sums,
+    rule_of,
+)
 
 TOLERANCE = {1: 1e-11, 2: 1e-8, 3: 1e-5}
 ORDERS = {1: (18,), 2: (18, 18), 3: (18, 14, 14)}
@@ -24,32 +34,10 @@ WORK = 6e8
 """Values of forms, past which one integral gives up: some ten seconds."""
 AT_ONCE = 400_000
 ROUNDS = 70
-EDGES = np.cumsum([0, 1.5, 2, 3.5, 6, *10 * 1.5 ** np.arange(10)])
-"""Of the first panels, in the logarithm of the distance over the anchor's width."""
 FARTHEST = (300, 330, 345)  # the logarithm of a distance, for each coordinate
-NOTHING = -1e300
+RUNGS = np.array([-2, -1, 0, 1, 2, 3, 4, 6, 8, 16, 32, 64, 128])
 CLIFF = 1e7
 """A fall so deep is a cliff, such as exp(-eᶻ) has. Where all ridges have anchors, no peak is sought behind it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pending(Spans):
-    arm: Array
-    opens: Array
-    """1 where the arm goes on to infinity from this span, and -1 where it goes on to a pole."""
-
-
-@dataclass(frozen=True, eq=False)
-class Measured(Pending):
-    """The series and the error are in units of exp(level)."""
-
-    level: Array
-    series: Array
-    error: Array
-
-    @property
-    def log_mass(self) -> Array:
-        return self.level + _log(2 * self.series[:, 0])
 
 
 class Nested:
@@ -58,6 +46,7 @@ class Nested:
     def __init__(
         self,
         arrangement: Arrangement,
+        curves: Sequence[Curve],
         value: Callable[[Array], Array],
         has_joint_terms: bool,
         tolerance: float | None = None,
@@ -67,6 +56,14 @@ class Nested:
         self.arrangement, self.value, self.size = arrangement, value, arrangement.size
         self.log_tolerance, self.work = np.log(tolerance or TOLERANCE[self.size]), WORK
         self.moment: tuple[int, float, float] = (0, 0.0, 1.0)
+        self.farthest: list[float] = list(FARTHEST)
+        self.is_lost = False
+        """Whether some line may have had its mass out of range."""
+        self.curves: list[list[Curve]] = [[] for _ in range(self.size)]
+        """Each at the last coordinate that moves it."""
+        for curve in curves:
+            slopes = arrangement.forms[np.add(curve.first, curve.held), 1:]
+            self.curves[np.flatnonzero(slopes.any(axis=0)).max(initial=0)].append(curve)
 
     def marginal(self, log_guess: float, order: int, centre: float, unit: float) -> tuple[Panels, float]:
         """The first coordinate's panels, in units of the exponential of the number that goes with them.
@@ -83,6 +80,35 @@ class Nested:
         panels = Panels(found.kind, found.a, found.b, origin, arms.side, series, error)
         return panels[np.lexsort((panels.side * panels.distance(np.zeros(1)), origin))], level
 
+    def far_out(self, floor: float) -> Iterator[tuple[float, float]]:
+        """Ever farther to the right, the logarithms of the distance and of the first coordinate's density.
+
+        It ends where double precision fails, or with a density of -inf once that is below the floor.
+        """
+        arms, self.work = self._arms(self.arrangement.origin), WORK / 3
+        arm = arms[np.isinf(arms.length) & (arms.side > 0)]
+        if not len(arm):
+            yield 0.0, -np.inf
+            return
+        width = np.nan_to_num(arm.width[0], posinf=1)
+        near, far = np.log([[width], [max(arm.reach[0], width)]]) + RUNGS
+        for rung in (rungs := np.append(near[near < far[0] - 1], far))[rungs < FARTHEST[0]]:
+            self.is_lost, least = False, floor - 5 * max(rung - rungs[0], 0) - rung
+            try:
+                level, error = np.ravel(self._sampled(arm, np.exp([[rung]]), np.array([[least - 20]])))
+            except (PrecisionError, TooLargeError):
+                return
+            if self.is_lost if level < least else error > level - 6:
+                return
+            yield rung, level if level >= least else -np.inf
+
+    def log_density(self, t: float) -> float:
+        """Of the first coordinate, unnormalised, and with its relative accuracy however small it is."""
+        arms, self.work = self._arms(self.arrangement.origin), WORK
+        distances = arms.side * (t - arms.parts[:, 0, 0])
+        best = np.where(distances >= 0, distances, np.inf).argmin(axis=0, keepdims=True)
+        return float(self._sampled(arms[best], distances[None, best], np.full((1, 1), -np.inf))[0][0, 0])
+
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Independent draws, each coordinate from its law given those before."""
         points = self._drawn(self.arrangement.origin, rng.random((1, count)))
@@ -96,7 +122,7 @@ class Nested:
         arms, found = self._line_panels(parts, np.full(len(parts), -np.inf))
         found = found[np.argsort(arms.line[found.arm], kind="stable")]
         line = arms.line[found.arm]
-        share = np.exp(found.log_mass - _log_sums(found.log_mass, line, len(parts))[line])
+        share = np.exp(found.log_mass - log_sums(found.log_mass, line, len(parts))[line])
         ends, first = np.cumsum(share), np.searchsorted(line, np.arange(len(parts) + 1))
         targets = (ends - share)[first[:-1], None] + chances
         which = np.clip(np.searchsorted(ends, targets), first[:-1, None], first[1:, None] - 1).ravel()
@@ -107,9 +133,27 @@ class Nested:
 
     def _stepped(self, arms: Arms, distances: Array) -> Array:
         """The parts of points along arms. The arms lie along the last axis of the distances."""
-        steps = (arms.side * distances)[..., None, None] * self.arrangement.levels[arms.parts.shape[1] - 1].rates
+        steps = self._steps(arms, distances)[..., None, :]
         parts = np.concatenate([np.broadcast_to(arms.parts, (len(distances), *arms.parts.shape)), steps], axis=2)
         return parts.reshape(-1, *parts.shape[2:])
+
+    def _steps(self, arms: Arms, distances: Array) -> Array:
+        depth = arms.parts.shape[1] - 1
+        rates = self.arrangement.levels[depth].rates
+        steps = (arms.side * distances)[..., None] * rates
+        for curve in self.curves[depth]:
+            steps[..., curve.column] = curve.along(arms, rates).value(distances)
+        return steps
+
+    def _arms(self, parts: Array) -> Arms:
+        depth = parts.shape[1] - 1
+        level = self.arrangement.levels[depth]
+        arms = level.arms(parts, merged=not self.has_joint_terms)
+        if self.curves[depth]:
+            arms, is_lost = cut(arms, self.curves[depth], level.rates)
+            self.is_lost |= is_lost
+            self.work -= len(arms) * 1000
+        return arms
 
     def _lines_at_once(self, depth: int) -> int:
         anchors = len(self.arrangement.levels[depth].sets)
@@ -118,8 +162,9 @@ class Nested:
     def _line_panels(self, parts: Array, floors: Array) -> tuple[Arms, Measured]:
         """For the lines through some points. An error below a line's floor, a logarithm, does not matter."""
         depth, count = parts.shape[1] - 1, len(parts)
-        arms = self.arrangement.levels[depth].arms(parts)
-        pending, rule, kept = _first_spans(arms, FARTHEST[depth]), _rule(ORDERS[self.size][depth]), []
+        # Where a line grazes a curve the integral along it jumps, and that may happen just inside a span's end.
+        arms, rule = self._arms(parts), rule_of(ORDERS[self.size][depth], closed=any(self.curves[depth + 1 :]))
+        pending, kept = first_spans(arms, self.farthest[depth]), []
         order = 0 if depth else self.moment[0]
         settled, totals = np.full((2, 2, count), NOTHING)
         guess = floors - self.log_tolerance
@@ -134,29 +179,32 @@ class Nested:
             heights = np.exp(logs - level)
             series, inherited = heights.T @ rule.to_series, rule.weights @ np.exp(inherited + stretch - level)
             error = 2 * np.abs(series[:, -2:]).sum(axis=1)
-            masses = level + _log(
+            masses = level + floored_log(
                 np.array([2 * series[:, 0], rule.weights @ np.exp(logs - level + weights - weights.max(axis=0))])
             )
             masses[1] += weights.max(axis=0)
-            totals = np.logaddexp(settled, [_log_sums(row, line, count) for row in masses])
+            totals = np.logaddexp(settled, [log_sums(row, line, count) for row in masses])
             guess = guess if depth else totals[0]
             total, floor = totals[0, line], guess[line] + self.log_tolerance
             allowed = np.minimum(total, totals[1, line] - weights.max(axis=0)) + self.log_tolerance
             allowed = np.maximum(allowed, floor) if depth else allowed
             # Even a line that does not count must show its level roughly, for the sake of the lines beside it.
-            peak = _peak(logs)
+            peak = highest_between(logs)
             hidden = (peak > level + 5) & (
                 peak > np.minimum(allowed, total + (allowed - total) / 10 * np.where(allowed > total, 1, 10))
             )
-            hidden &= allowed - level < (1e25 if self.has_joint_terms else CLIFF)
-            good = ~hidden & ((level + _log(error) <= allowed) | (error <= inherited))
+            hidden &= self.has_joint_terms | (allowed - level < CLIFF)
+            good = ~hidden & ((level + floored_log(error) <= allowed) | (error <= inherited))
             good |= (rounds == ROUNDS) | (pending.b - pending.a < 1e-13 * np.abs(pending.b))
+            self.is_lost |= bool((good & hidden).any())
             found = Measured(**vars(pending), level=level, series=series, error=error + inherited)
             ends = good & (pending.opens != 0)
-            further, remainders = self._continued(found[ends], logs[:, ends], allowed[ends], depth, rounds == ROUNDS)
+            further, remainders = self._continued(
+                found[ends], logs[:, ends], rule.nodes, allowed[ends], depth, rounds == ROUNDS
+            )
             kept += [found[good], remainders]
-            settled = np.logaddexp(settled, [_log_sums(row[good], line[good], count) for row in masses])
-            pending = Pending.joined([further, *_halves(pending[~good], logs[:, ~good])])
+            settled = np.logaddexp(settled, [log_sums(row[good], line[good], count) for row in masses])
+            pending = Pending.joined([further, *halves(pending[~good], logs[:, ~good])])
             if not len(pending):
                 break
         return arms, Measured.joined(kept)
@@ -179,22 +227,22 @@ class Nested:
         for first in range(0, len(arms), step):
             some = slice(first, first + step)
             if innermost:
-                steps = (arms.side[some] * distances[:, some])[..., None] * self.arrangement.levels[-1].rates
+                steps = self._steps(arms[some], distances[:, some])
                 logs[:, some] = -self.value(np.add(steps, arms.parts[some].sum(axis=1), out=steps))
                 continue
             points = self._stepped(arms[some], distances[:, some])
             inner, found = self._line_panels(points, floors[:, some].ravel())
-            for out, values in ((logs, found.log_mass), (errors, found.level + _log(found.error))):
-                sums = _log_sums(values, inner.line[found.arm], len(points))
+            for out, values in ((logs, found.log_mass), (errors, found.level + floored_log(found.error))):
+                sums = log_sums(values, inner.line[found.arm], len(points))
                 out[:, some] = np.where(sums > NOTHING / 2, sums, -np.inf).reshape(len(distances), -1)
         return logs, errors
 
     @np.errstate(over="ignore", divide="ignore")
     def _continued(
-        self, ends: Measured, logs: Array, allowed: Array, depth: int, last: bool
+        self, ends: Measured, logs: Array, nodes: Array, allowed: Array, depth: int, last: bool
     ) -> tuple[Pending, Measured]:
         """At each open end, either the next span, or all the rest as a power of the distance."""
-        nodes, half = _rule(len(logs)).nodes, (ends.b - ends.a) / 2
+        half, farthest = (ends.b - ends.a) / 2, self.farthest[depth]
         logs = np.where(ends.opens > 0, logs, logs[::-1]) - np.log(half)
         near, mid = -len(nodes) // 4, len(nodes) // 2
         rate, before = ((logs[i] - logs[j]) / (half * (nodes[j] - nodes[i])) for i, j in ((near, -1), (mid, near)))
@@ -204,23 +252,30 @@ class Nested:
         spare = np.maximum(rate - order, 1e-9)
         doubt = np.minimum(4 * np.abs(rate - before) + 1e-14 * (1 + np.abs(level)) / half, spare) / spare
         falls = rate > np.where(ends.opens > 0, 0, 0.01 + 10 * np.abs(rate - before))
-        exhausted = last | (ends.opens * edge >= FARTHEST[depth] - 1)
-        margin = np.where(falls | (exhausted & (ends.opens > 0)), 20, np.where(ends.opens > 0, np.inf, 1000))
+        exhausted = last | (ends.opens * edge >= farthest - 1)
+        # The density may yet rise towards infinity, and with a formula in several directions towards a pole too.
+        may_rise = (ends.opens > 0) | self.has_joint_terms
+        margin = np.where(falls | (exhausted & may_rise), 20, np.where(may_rise, np.inf, 1000))
+        self.is_lost |= bool((exhausted & ~falls).any())
         negligible = (level < NOTHING / 2) | (level < allowed - margin)
         settled = (rate - order > 1e-9) & (level + np.log(doubt * np.maximum(rate, 1e-9) / spare**2) <= allowed)
         if depth and self.has_joint_terms:
             settled &= level - np.log(spare) <= allowed
+        if not depth:  # the density beside a pole is wanted too, and not only its mass
+            settled &= (ends.opens > 0) | (doubt < 10 * np.exp(self.log_tolerance))
         if (lost := exhausted & ~negligible & ~settled & ((doubt > 0.01) | (rate - order < 1e-7))).any():
-            if (np.abs(rate - before)[lost] < 1e-6).all() and (rate[lost] < 1e-6).all():
+            is_power = (np.abs(rate - before)[lost] < 1e-6).all() and not (depth and self.has_joint_terms)
+            if is_power and (rate[lost] < 1e-6).all():
                 raise ImproperPosteriorError(
                     "The posterior is improper: its density falls too slowly far out, or rises too fast at a pole.\n"
                     "Use a proper prior, or bound the domain."
                 )
-            raise PrecisionError("The posterior spreads past the range of double precision. Use a narrower prior.")
-        done, rate = (
-            negligible | settled | exhausted,
-            np.clip(np.where(negligible, np.maximum(rate, order + 1), rate), 1e-9, 1e6),
-        )
+            raise out_of_range()
+        done = negligible | settled | exhausted
+        # A density that is level at a pole must not come out as zero or infinite there.
+        rate = np.where((ends.opens < 0) & (np.abs(rate - 1) < 1e-4) & (np.abs(rate - 1) < 10 * doubt + 1e-9), 1, rate)
+        is_void = negligible & ((ends.opens > 0) | ~falls)
+        rate = np.clip(np.where(is_void, np.maximum(rate, order + 1), rate), 1e-9, 1e6)
         series = np.eye(1, len(nodes)) / (2 * rate[:, None])
         rest = Measured(
             np.full(len(ends), POWER),
@@ -232,71 +287,6 @@ class Nested:
             series,
             doubt * spare / rate**2,
         )
-        beyond = np.clip(edge + ends.opens * np.maximum(3 * half, 3), -FARTHEST[depth], FARTHEST[depth])
+        beyond = np.clip(edge + ends.opens * np.maximum(3 * half, 3), -farthest, farthest)
         further = Pending(ends.kind, np.minimum(edge, beyond), np.maximum(edge, beyond), ends.arm, ends.opens)
         return further[~done], rest[done]
-
-
-def _first_spans(arms: Arms, farthest: float) -> Pending:
-    """Out to the anchor's width a span is linear, unless the anchor is singular. Past that, spans are logarithmic."""
-    is_open = np.isinf(arms.length)
-    width = np.where(np.isfinite(arms.width), arms.width, np.where(is_open, 1.0, arms.length))
-    width = np.where(arms.length < 2.5 * width, arms.length, width)
-    start = np.log(width)
-    stop = np.where(is_open, np.minimum(np.log(np.maximum(arms.reach, width)) + 1.4, farthest), np.log(arms.length))
-    stop = np.where(is_open, np.maximum(stop, start + 1), stop)
-    edges = start[:, None] + EDGES
-    edges[:, 1:] = np.where(edges[:, 1:] > stop[:, None] - 0.7, stop[:, None], edges[:, 1:])
-    arm, k = np.nonzero(np.diff(edges, axis=1) > 0)
-    opens = 1 * (is_open[arm] & (edges[arm, k + 1] == stop[arm]))
-    outer = Pending(np.full(len(arm), LOGARITHMIC), edges[arm, k], edges[arm, k + 1], arm, opens)
-    singular = arms.is_singular
-    a, b = np.where(singular, start - 4, 0), np.where(singular, start, width)
-    inner = Pending(np.where(singular, LOGARITHMIC, LINEAR), a, b, np.arange(len(arms)), -1 * singular)
-    return Pending.joined([inner, outer])
-
-
-def _halves(spans: Pending, logs: Array) -> tuple[Pending, Pending]:
-    """A span whose density crowds against one end is cut nearer to that end."""
-    share = np.select(
-        [logs[0] - logs[2:].max(axis=0, initial=-np.inf) > 2, logs[-1] - logs[:-2].max(axis=0, initial=-np.inf) > 2],
-        [0.125, 0.875],
-        0.5,
-    )
-    cut = spans.a + share * (spans.b - spans.a)
-    return replace(spans, b=cut, opens=np.minimum(spans.opens, 0)), replace(
-        spans, a=cut, opens=np.maximum(spans.opens, 0)
-    )
-
-
-def _peak(logs: Array) -> Array:
-    """How high the logarithm may rise between the nodes: at each local top, by what it falls beside it."""
-    padded = np.concatenate([logs[2:3], logs, logs[-3:-2]])
-    left, right = (np.where(side > NOTHING / 2, logs - side, 0) for side in (padded[:-2], padded[2:]))
-    rise = 2 * np.maximum(left, right)
-    rise[[0, -1]] /= 2
-    return np.where((left >= 0) & (right >= 0), logs + rise, NOTHING).max(axis=0)
-
-
-def _log(values: Array) -> Array:
-    with np.errstate(divide="ignore"):
-        return np.maximum(np.log(values), NOTHING)
-
-
-def _log_sums(logs: Array, groups: Array, count: int) -> Array:
-    top = np.full(count, NOTHING)
-    np.maximum.at(top, groups, logs)
-    return np.maximum(top + _log(np.bincount(groups, np.exp(logs - top[groups]), count)), NOTHING)
-
-
-@dataclass(frozen=True)
-class Rule:
-    nodes: Array
-    weights: Array
-    to_series: Array
-
-
-@cache
-def _rule(order: int) -> Rule:
-    nodes, weights = legendre.leggauss(order)
-    return Rule(nodes, weights, legendre.legvander(nodes, order - 1) * weights[:, None] * (np.arange(order) + 0.5))
