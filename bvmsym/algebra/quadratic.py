@@ -3,7 +3,6 @@
 import numpy as np
 
 from bvmsym.algebra.fields.elimination import undecided
-from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, beside
 
@@ -42,7 +41,7 @@ def negative_direction(B: Matrix) -> Matrix | None:
 def gram(columns: Matrix, weighted: Matrix) -> Matrix:
     """A quadratic form on the columns. In floats, one heavy row can hide what the others say."""
     field = columns.field
-    if not isinstance(field, Floats):
+    if not field.rounds:
         return columns.T @ weighted
     with field.unrecorded():
         form = columns.T @ weighted

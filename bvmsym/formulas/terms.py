@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.algebra.fields.approximate import Approximate
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.matrix import Matrix
@@ -126,7 +125,7 @@ def evaluate(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field:
 
     if not field.exact and formula.free_symbols and not formula.is_rational_function(*values):
         symbols, columns = tuple(values), list(values.values())
-        if not isinstance(field, Approximate):
+        if field.rounds:
             return _finite(vectorised(formula, symbols)(*columns))
         with precision(field.working):
             return field.array(vectorised(formula, symbols, "mpmath")(*(numbers(c, "mpmath") for c in columns)))

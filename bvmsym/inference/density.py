@@ -21,9 +21,8 @@ from bvmsym.inference.quadrature.region import LOST, MOST_CONSTRAINTS, Region, e
 from bvmsym.inference.quadrature.rule import Integral, integrate
 from bvmsym.inference.quadrature.tabulated import Tabulated
 from bvmsym.laws.estimate import Estimate, Estimates, batch_error, batches, error_of, estimated
-from bvmsym.laws.heavy import Moved
 from bvmsym.laws.point import Point
-from bvmsym.laws.scalar import ScalarLaw
+from bvmsym.laws.scalar import Affine, ScalarLaw
 
 DRAWS = 20_000
 """Behind a summary that needs sampling."""
@@ -134,7 +133,7 @@ class Density:
         panels = self._integral(exponent, _enclosing(exponent)).panels
         low, high = (np.array(support := self.support(row)) - shift) / length
         law = Tabulated(panels, (low, high), 2 * self.rounding, lambda t: self.level + _log_slice(exponent, t))
-        return Moved(law, shift, length, support)
+        return Affine(law, shift, length, support)
 
     @cached_property
     def summary_run(self) -> Draws:

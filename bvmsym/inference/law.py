@@ -12,9 +12,8 @@ from bvmsym.inference.density import Density
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inputs.table import Table
 from bvmsym.laws.estimate import Estimates, estimated
-from bvmsym.laws.heavy import Moved
 from bvmsym.laws.point import Point
-from bvmsym.laws.scalar import ScalarLaw
+from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.laws.vector import VectorLaw
 
 
@@ -84,7 +83,7 @@ class DensityLaw(VectorLaw):
         along = row @ self._map
         if self.density is None or (np.abs(along) <= 1e-13 * (np.abs(row) @ np.abs(self._map))).all():
             return Point(float(row @ self._origin))
-        return Moved(self.density.marginal(along), float(row @ self._origin), 1.0)
+        return Affine(self.density.marginal(along), float(row @ self._origin), 1.0)
 
     def coordinate(self, i: int) -> ScalarLaw:
         return self.functional(np.eye(self.size)[i])

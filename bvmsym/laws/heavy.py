@@ -1,9 +1,7 @@
 """A law whose tails have been read from its formulas, so that a moment is given only where it exists."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, PrecisionError
 from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.scalar import Affine, ScalarLaw
@@ -12,25 +10,18 @@ Orders = tuple[float, float]
 """Bounds on the order up to which one tail has moments."""
 
 
-class Moved(Affine):
-    """It keeps a log density whose density would underflow."""
-
-    def logpdf(self, t: ArrayLike) -> Array:
-        return self.law.logpdf(self._back(np.asarray(t, dtype=float))) - np.log(self.scale)
-
-
-class WithTails(Moved):
+class WithTails(Affine):
     """An infinite moment is `inf`. A mean that is infinite on both sides, as Cauchy's is, is NaN."""
 
     def __init__(self, law: ScalarLaw, left: Orders, right: Orders, caveat: str = "") -> None:
         super().__init__(law, 0.0, 1.0)
         self.tails, self.order, self.caveat = (left, right), min(left[0], right[0]), caveat
 
-    def mean(self) -> Estimate:
+    def mean(self) -> float:
         left, right = self._infinite(1, "mean")
         return Estimate(np.nan if left and right else np.inf * (right - left)) if left or right else self.law.mean()
 
-    def var(self) -> Estimate:
+    def var(self) -> float:
         return Estimate(np.inf) if any(self._infinite(2, "variance")) else self.law.var()
 
     def _infinite(self, order: int, name: str) -> list[int]:

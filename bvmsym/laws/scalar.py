@@ -201,6 +201,9 @@ class Affine(ScalarLaw):
     def _pdf(self, t: Array) -> Array:
         return self.law._pdf(self._back(t)) / self.scale
 
+    def logpdf(self, t: ArrayLike) -> Array:
+        return self.law.logpdf(self._back(np.asarray(t, dtype=float))) - np.log(self.scale)
+
     def _cdf(self, t: Array) -> Array:
         return self.law._cdf(self._back(t))
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.algebra.cones.polyhedra import implied
-from bvmsym.algebra.fields.floats import Floats
+from bvmsym.algebra.fields.field import Field
 from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, beside, stack
@@ -54,8 +54,8 @@ class Cone:
             return np.ones_like(vanishing), equations
         if stack(equations, rest).rank == equations.rank + rest.height:
             return vanishing, equations
-        if isinstance(rest.field, Floats):
-            stuck = stuck_rows(rest, equations, rest.field)
+        if rest.field.rounds:
+            stuck = stuck_rows(rest, equations)
             _check_faint(rest, equations, stuck, rest.field)
         else:
             stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
@@ -155,7 +155,7 @@ def simplicial_generators(rows: Matrix) -> Indices | None:
 
 
 def _vertices(rows: Matrix) -> Indices:
-    if isinstance(rows.field, Floats):  # lengths need common units
+    if rows.field.rounds:  # lengths need common units
         rows = rows.like(balanced(rows.floats)[0])
     inside = rows.ones(rows.width) if rows.nonnegative().all() else _inner_point(rows, rows[:0])
     if not (heights := rows @ inside).pattern.all():
@@ -165,18 +165,14 @@ def _vertices(rows: Matrix) -> Indices:
         if not left.pattern.any():
             raise rows.field.contradiction("a cone's rank is in doubt")
         longest = int((-(left * left) @ left.ones(left.width)).least()[0])
-        usable = (
-            np.abs(left.floats[longest])
-            if isinstance(rows.field, Floats)
-            else left.field.nonzero(left.entries[longest])
-        )
+        usable = np.abs(left.floats[longest]) if rows.field.rounds else left.field.nonzero(left.entries[longest])
         column = int(usable.argmax())
         left = left - left[:, [column]] @ (left[[longest]] / left[[longest], [column]])
         chosen.append(longest)
     return np.sort(chosen)
 
 
-def _check_faint(rows: Matrix, equations: Matrix, stuck: Mask, field: Floats) -> None:
+def _check_faint(rows: Matrix, equations: Matrix, stuck: Mask, field: Field) -> None:
     """Entries as faint as a blur's tails are lost in sums, where they may break a tie. Rationals keep them."""
     scaled = np.abs(balanced(stack(rows, equations).floats)[0])
     if field.strict and not field.large and (scaled[scaled > 0] < FAINT).any():

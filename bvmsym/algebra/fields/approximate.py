@@ -3,7 +3,6 @@
 from typing import Any
 
 import mpmath
-import numpy as np
 import sympy
 from flint import fmpq
 
@@ -39,7 +38,7 @@ class Approximate(Rationals):
         return fmpq(-int(mantissa) if negative else int(mantissa)) * fmpq(2) ** exponent
 
     def negligible(self, values: Entries, sizes: Entries) -> bool:
-        return bool(np.abs(values).max(initial=self.zero) <= self.tolerance * np.abs(sizes).max(initial=self.one))
+        return bool(max(map(abs, values.flat), default=0) <= self.tolerance * max([self.one, *map(abs, sizes.flat)]))
 
     def equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         return self.negligible(self.array([first]) - self.array([second]), self.array([first]))

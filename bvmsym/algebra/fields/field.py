@@ -38,6 +38,10 @@ class Field(ABC):
     exact: bool = True
     rounds: bool = False
     """Whether sums round, so that a large term can hide a small one, and the order of work matters."""
+    strict: bool = False
+    """Whether it refuses a number that is within the tolerance, yet too large to be rounding."""
+    large: bool = False
+    """Whether entries are computed, and steps long. More is then put down to rounding: only ranks and x* are strict."""
     holds_irrationals: bool = False
     witness: Mapping[sympy.Symbol, sympy.Expr] = MappingProxyType({})
     """The values of the parameters, at which signs are decided."""

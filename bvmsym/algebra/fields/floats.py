@@ -31,11 +31,6 @@ class Floats(Field):
     one = 1.0
 
     def __init__(self, tolerance: float = TOLERANCE, strict: bool = False, large: bool = False) -> None:
-        """A `strict` field refuses a number that is within the tolerance, yet too large to be rounding.
-
-        A `large` problem's entries are computed, and its steps are long. More is put down to rounding there, and only
-        its ranks and its x* are judged strictly.
-        """
         self.tolerance, self.strict, self.large = tolerance, strict, large
         self.rounding = ROUNDING * (DRIFT**2 if large else 1)
 

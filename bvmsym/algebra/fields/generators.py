@@ -73,7 +73,7 @@ class Generators:
 
     def value(self, polynomial: fmpq_mpoly) -> Value:
         """At the witness: an exact rational, or an mpmath number good to 20 digits. It is zero only if proved so."""
-        known = {i: fmpq(v.p, v.q) for i, v in enumerate(self.values) if v.is_Rational}
+        known: dict[str | int, fmpq] = {i: fmpq(v.p, v.q) for i, v in enumerate(self.values) if v.is_Rational}
         left = polynomial.subs(known) if known else polynomial
         if left.is_constant():
             return left.leading_coefficient() if left else fmpq(0)

@@ -1,5 +1,7 @@
 """Exact rational numbers, on FLINT."""
 
+from typing import cast
+
 import numpy as np
 import sympy
 from flint import fmpq, fmpq_mat, nmod_mat
@@ -42,7 +44,7 @@ class Rationals(Field):
             if not value.is_finite and value.is_number:
                 raise ZeroDivisionError(value)
             raise OutsideFieldError(value)
-        return fmpq(value)
+        return fmpq(cast(int, value))
 
     def contains(self, value: sympy.Expr) -> bool:
         return bool(value.is_Rational)
@@ -107,7 +109,8 @@ class Rationals(Field):
 
 
 def _flint(entries: Entries) -> fmpq_mat:
-    return fmpq_mat(*entries.shape, entries.ravel().tolist())
+    height, width = entries.shape
+    return fmpq_mat(height, width, entries.ravel().tolist())
 
 
 def _entries(matrix: fmpq_mat) -> Entries:

@@ -35,7 +35,7 @@ class Ratio:
             return Ratio(self.above * other, self.below, self.squares) if other else fmpq(0)
         return reduced(self.above * other.above, self.below * other.below, self.squares)
 
-    def __rtruediv__(self, other: Ratio | fmpq) -> Ratio | fmpq:
+    def __rtruediv__(self, other: fmpq | int) -> Ratio | fmpq:
         return reduced(self.below * other, self.above, self.squares)
 
     def __pow__(self, power: int) -> Ratio | fmpq:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import product
+from typing import cast
 
 import numpy as np
 
@@ -18,9 +19,9 @@ RIDGE = 1e-7
 PIVOT_UP_TO = 24  # rows of a cone
 
 
-def stuck_rows(rows: Matrix, equations: Matrix, field: Floats) -> Mask:
-    """The rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
-    on_span = rows @ equations.null_space
+def stuck_rows(rows: Matrix, equations: Matrix) -> Mask:
+    """In floats, the rows that vanish on all of {rows @ z ≥ 0, equations @ z = 0}."""
+    field, on_span = cast(Floats, rows.field), rows @ equations.null_space
     stuck = ~on_span.nonzero_rows()
     if (~stuck).sum() > PIVOT_UP_TO:
         stuck[~stuck] = _stuck_by_projection(_on_steady_basis(rows[~stuck], equations), field.tolerance)

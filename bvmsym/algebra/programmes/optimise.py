@@ -3,7 +3,6 @@
 import numpy as np
 
 from bvmsym.algebra.fields.elimination import Sized
-from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.programmes.descent import Quadratic, Ray, Region, descend, feasible
 from bvmsym.algebra.programmes.guess import guess
 from bvmsym.algebra.programmes.pivoting import pivot
@@ -30,7 +29,7 @@ def minimise(programme: Programme) -> Optimum | None:
 
 def _search(programme: Programme) -> Optimum | None:
     m = programme.C.height
-    unaided = DESCEND_UP_TO if isinstance(programme.q.field, Floats) else PIVOT_UP_TO
+    unaided = DESCEND_UP_TO if programme.q.field.rounds else PIVOT_UP_TO
     hint = guess(programme) if m and programme.q.height + m > unaided else None
     if hint is None:
         return _unaided(programme, np.arange(0), np.arange(m))
@@ -41,7 +40,7 @@ def _search(programme: Programme) -> Optimum | None:
             break
         binding = np.isin(np.arange(m), order[:count])
         candidate = programme.stationary(binding, near)
-        if candidate is not None and isinstance(programme.q.field, Floats):
+        if candidate is not None and programme.q.field.rounds:
             candidate = programme.stationary(binding, _without_dust(programme, candidate))
         if candidate is not None and programme.accepts(candidate):
             return candidate
@@ -51,7 +50,7 @@ def _search(programme: Programme) -> Optimum | None:
 def _unaided(programme: Programme, likely: Indices, others: Indices) -> Optimum | None:
     """Lemke's method adds one unknown to all rows, whatever their sizes, so floats descend instead."""
     field = programme.q.field
-    if not isinstance(field, Floats):
+    if not field.rounds:
         return pivot(programme, likely, others)
     A, q, kept = programme.A, programme.q, programme.A.independent_rows()
     b, d = (Sized.of(column.floats[:, 0]) for column in (programme.b[kept], programme.d))

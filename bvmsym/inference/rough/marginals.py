@@ -63,7 +63,7 @@ class ByMarginals(Density):
                 both = self.marginal(M[i] + ratio * M[j]).var()
                 found = Estimate(
                     (both - variances[i] - ratio**2 * variances[j]) / (2 * ratio),
-                    (both.error + error[i, i] + ratio**2 * error[j, j]) / (2 * ratio),
+                    (error_of(both) + error[i, i] + ratio**2 * error[j, j]) / (2 * ratio),
                 )
             value[i, j] = value[j, i] = found
             error[i, j] = error[j, i] = found.error

@@ -6,7 +6,7 @@ This is the quick way to a cell, for points at which x* and ζ are unique.
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq_mat, fmpz_mat
+from flint import fmpq_mat, fmpz, fmpz_mat
 from flint.utils.flint_exceptions import DomainError
 
 from bvmsym.algebra.cones.hull import Vector, dot, primitive
@@ -17,7 +17,7 @@ Binding = frozenset[int]
 Sheet = list[Vector]
 """For each constraint, its multiplier where it binds and its slack where it does not."""
 
-Exchange = tuple[fmpz_mat, int]
+Exchange = tuple[fmpz_mat, fmpz]
 """A table and its denominator."""
 
 STEPS = 200

@@ -59,7 +59,7 @@ class Scalars:
     def __call__(self, value: sympy.Expr | int) -> Element:
         return self.field.element(sympy.S(value).xreplace(self.values) if self.values else value)
 
-    def cancel(self, terms: Iterable[Element], size: Element = 0) -> bool:
+    def cancel(self, terms: Iterable[Element], size: Element | int = 0) -> bool:
         """Whether they sum to zero: identically in any symbols, or to rounding beside the terms and `size`."""
         values = self.field.array(list(terms))
         if isinstance(self.field, ClosedForms):

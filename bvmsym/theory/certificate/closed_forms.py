@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 import sympy
@@ -37,7 +38,7 @@ class Number(Node):
     def __add__(self, other: Element) -> Element:
         return self.field.sum(self, other)
 
-    def __mul__(self, other: Element) -> Element:
+    def __mul__(self, other: Element | int) -> Element:
         return self.field.times(self, other)
 
     def __neg__(self) -> Element:
@@ -52,7 +53,7 @@ class Number(Node):
     def __truediv__(self, other: Element) -> Element:
         return self * (fmpq(1) / other)
 
-    def __rtruediv__(self, other: Element) -> Element:
+    def __rtruediv__(self, other: Element | int) -> Element:
         return self.field.inverse(self) * other
 
     def __pow__(self, power: int) -> Element:
@@ -95,14 +96,14 @@ class ClosedForms(Field):
                 intervals.narrow(total, closer)
         return self.zero if fine(total).contains(0) and simplifies_away(self.to_sympy(total)) else total
 
-    def times(self, *factors: Element) -> Element:
-        constant = np.prod([self.one, *(factor for factor in factors if not isinstance(factor, Number))])
-        return self._node("*", constant, factors) if constant else self.zero
+    def times(self, *factors: Element | int) -> Element:
+        constant = math.prod((factor for factor in factors if not isinstance(factor, Number)), start=self.one)
+        return self._node("*", fmpq(constant), factors) if constant else self.zero
 
     def inverse(self, number: Number) -> Element:
         """It may be infinite at the point. It then has no sign, but an identity around the point can hold it."""
         if number.rule == "*":  # this keeps a denominator's factors apart
-            return self.times(*(self.one / part for part in number.parts))
+            return self.times(*(self.one / cast(Element, part) for part in number.parts))
         return self._adopt(Number("/", number), number.varies)
 
     def element(self, value: object) -> Element:
@@ -172,7 +173,7 @@ class ClosedForms(Field):
     def product(self, left: Entries, right: Entries) -> Entries:
         """The rational entries go through FLINT together, and each sum is tested for zero once."""
         held = [np.vectorize(isinstance, otypes=[bool])(side, Number) for side in (left, right)]
-        result = RATIONALS.product(np.where(held[0], self.zero, left), np.where(held[1], self.zero, right))
+        result = RATIONALS.product(np.where(held[0], self.zeros(), left), np.where(held[1], self.zeros(), right))
         filled = left.astype(bool), right.astype(bool)
         for i, j in np.argwhere(held[0] @ filled[1] | filled[0] @ held[1]):
             places = held[0][i] & filled[1][:, j] | filled[0][i] & held[1][:, j]
@@ -197,9 +198,9 @@ class ClosedForms(Field):
         self.signs(left)  # the rank is the same around the point only if these vanish identically
         return done, pivots
 
-    def _node(self, rule: Literal["+", "*"], constant: fmpq, parts: tuple[Element, ...]) -> Element:
+    def _node(self, rule: Literal["+", "*"], constant: fmpq, parts: tuple[Element | int, ...]) -> Element:
         numbers = [part for part in parts if isinstance(part, Number)]
-        kept = numbers if numbers and constant == int(rule == "*") else [*numbers, constant]
+        kept: list[Element] = [*numbers] if numbers and constant == int(rule == "*") else [*numbers, constant]
         return kept[0] if len(kept) == 1 else self._adopt(Number(rule, *kept), any(n.varies for n in numbers))
 
     def _adopt(self, number: Number, varies: bool) -> Number:

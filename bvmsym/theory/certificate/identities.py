@@ -32,13 +32,16 @@ class Atom:
     equals: Node | fmpq | None = None
 
 
+FIRST = fmpq(1)
+
+
 class Node:
     """The sum or the product of its parts, the inverse of its one part, or a power of an atom."""
 
     __slots__ = ("atom", "parts", "power", "rule")
 
     def __init__(
-        self, rule: Literal["+", "*", "/", "^"], *parts: Node | fmpq, atom: Atom | None = None, power: fmpq = None
+        self, rule: Literal["+", "*", "/", "^"], *parts: Node | fmpq, atom: Atom | None = None, power: fmpq = FIRST
     ) -> None:
         self.rule, self.parts, self.atom, self.power = rule, parts, atom, power
 

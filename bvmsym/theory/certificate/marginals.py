@@ -128,12 +128,12 @@ class Marginal:
         if not number.field.exact:
             order = min(order, MOMENTS)
             sizes = terms_of_sum(
-                [law.converted(lambda value: number.sign(value) * value, 1) for law in true], number(1), order
+                [law.converted(lambda value: number.sign(value) * value, number(1)) for law in true], number(1), order
             )
         for k, (want, got) in enumerate(
             zip(*(terms_of_sum(laws, number(1), order) for laws in (true, claimed)), strict=True)
         ):
-            is_equal = number.cancel([*want, *(-term for term in got)], sum(sizes[k]) if sizes else 0)
+            is_equal = number.cancel([*want, *(-term for term in got)], sum(sizes[k], number(0)) if sizes else 0)
             self._require(is_equal, f"its moment of order {k} is another")
 
     def _gamma(self, kernel: Kernel) -> GammaSums:
@@ -166,10 +166,10 @@ class Marginal:
     def _spread(self, variances: Sequence[Element]) -> Element:
         """The standard deviation, beside which an inexact mean is judged."""
         if self.number.field.exact:
-            return 0
+            return self.number(0)
         return self.number(sympy.sqrt(self.number.field.to_sympy(sum(variances, self.number(0))).evalf()))
 
-    def _equal(self, terms: Sequence[Element], claimed: Sequence[sympy.Expr], size: Element = 0) -> bool:
+    def _equal(self, terms: Sequence[Element], claimed: Sequence[sympy.Expr], size: Element | int = 0) -> bool:
         return self.number.cancel([*terms, *(-self.number(value) for value in claimed)], size)
 
     def _require(self, holds: object, otherwise: str) -> None:

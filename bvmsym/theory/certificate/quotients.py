@@ -6,6 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import add, mul
 
 from flint import fmpq_mpoly
 
@@ -48,12 +50,14 @@ class Quotient:
         below: Counter[Factor] = Counter()
         for term in terms:
             below |= term.below
-        return Quotient(sum(term.above * term._expanded(below - term.below) for term in terms), below)._cancelled()
+        return Quotient(
+            reduce(add, (term.above * term._expanded(below - term.below) for term in terms)), below
+        )._cancelled()
 
     @staticmethod
     def product(factors: Sequence[Quotient]) -> Quotient:
         below = sum((factor.below for factor in factors), Counter())
-        return Quotient(math.prod(factor.above for factor in factors), below)._cancelled()
+        return Quotient(reduce(mul, (factor.above for factor in factors)), below)._cancelled()
 
     def _expanded(self, factors: Counter[Factor]) -> fmpq_mpoly:
         return math.prod((f.polynomial**k for f, k in factors.items()), start=self.above.context().constant(1))
