@@ -3,7 +3,6 @@
 import numpy as np
 
 from bvmsym.algebra.fields.elimination import undecided
-from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, beside
 
@@ -42,7 +41,7 @@ def negative_direction(B: Matrix) -> Matrix | None:
 def gram(columns: Matrix, weighted: Matrix) -> Matrix:
     """A quadratic form on the columns. In floats, one heavy row can hide what the others say."""
     field = columns.field
-    if not isinstance(field, Floats):
+    if not field.rounds:
         return columns.T @ weighted
     with field.unrecorded():
         form = columns.T @ weighted
@@ -90,7 +89,14 @@ def orthogonal(basis: Matrix) -> Matrix:
     if basis.width <= 1:
         return basis
     half = basis.width // 2
-    return beside(orthogonal(basis[:, :half]), orthogonal(residual(basis[:, half:], basis[:, :half])))
+    first, rest = orthogonal(basis[:, :half]), basis[:, half:]
+    if not basis.field.rounds:  # the given columns have the shorter fractions
+        return beside(first, orthogonal(residual(rest, basis[:, :half])))
+    # Normal equations would square the condition. A second pass removes what rounding left of the first.
+    dual = first.T / ((first * first).T @ first.ones(first.height))
+    for _ in range(2):
+        rest = rest - first @ (dual @ rest)
+    return beside(first, orthogonal(rest))
 
 
 def _dominant(B: Matrix, strictly: bool) -> bool:

@@ -1,11 +1,12 @@
 """A frame in which a density on a polyhedron is round, and the path from there to its mode.
 
 Both lie on the path of the barrier problem E(w) - μ Σ log slack. At μ = 1 its minimiser and inverse Hessian are the
-mean and variance of a Gaussian far from the walls, and of an exponential against one. As μ → 0 it is the mode.
+mean and variance of a Gaussian far from the constraints, and of an exponential against one. As μ → 0 it is the mode.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.linalg import lapack
@@ -17,18 +18,20 @@ from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inputs.phrases import float_direction, vector_text
 
 Expand = Callable[[Array], NegLogDensity]
-"""The energy, as a function of the step from a given point."""
+"""The negative log density, as a function of the step from a given point."""
 
 STEPS = 600
 FAR = 1e120
-ROUNDING = 1e-7  # a change in energy so small that Newton's step is surer than a comparison of values
+ROUNDING = 1e-7  # a change in E so small that Newton's step is surer than a comparison of values
 WIDTHS = 2.0 ** np.arange(-60, 60)
+DISTANCES = np.geomspace(1e-12, 1e12, 120)
+SWEEPS = 8
 LADDER = 2.0 ** -np.arange(12)
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The point origin + axes @ v has the energy `energy.value(v)`, and v is of order 1."""
+    """The point origin + axes @ v has the negative log density `exponent.value(v)`, and v is of order 1."""
 
     origin: Array
     axes: Array
@@ -43,7 +46,7 @@ class Frame:
 
 
 def round_frame(expand: Expand, start: Array, true: Expand | None = None, barrier: float = 1.0) -> Frame:
-    """`true` is the energy to be framed, where `expand` is a smooth stand-in for it."""
+    """`true` is the negative log density to be framed, where `expand` is a smooth stand-in for it."""
     origin, axes = follow(expand, start, barrier, 0.1)
     frame = Frame(origin, axes, (true or expand)(origin).reframed(np.zeros(len(origin)), axes))
     if not any(part.remainders for part in frame.exponent.parts):
@@ -58,8 +61,27 @@ def round_frame(expand: Expand, start: Array, true: Expand | None = None, barrie
     return frame.turned(np.diag(widths))
 
 
+def measured_frame(value: Callable[[Array], Array], expand: Expand, start: Array) -> Frame:
+    """For a density with a cusp or a pole at its mode, where Newton's method fails. It needs no derivatives.
+
+    Each unknown in turn moves to just past its median given the others, and takes its width from their quartiles.
+    """
+    point, widths = start.copy(), np.ones(len(start))
+    steps = np.concatenate([-DISTANCES[::-1], DISTANCES])
+    for sweep, axis in product(range(SWEEPS), range(len(start))):
+        points = np.tile(point, (len(steps), 1))
+        points[:, axis] += widths[axis] * steps
+        logs = np.log(np.abs(steps)) - value(points)
+        if not np.isfinite(logs.max()) or (sweep == SWEEPS - 1 and logs.argmax() in (0, len(steps) - 1)):
+            raise out_of_range()
+        masses = np.cumsum(np.exp(logs - logs.max()))
+        low, middle, high = np.searchsorted(masses, masses[-1] * np.array([0.25, 0.6, 0.75]))
+        point, widths[axis] = points[middle], widths[axis] * max(steps[high] - steps[low], abs(steps[middle]) / 2)
+    return Frame(point, np.diag(widths), expand(point).reframed(0 * point, np.diag(widths)))
+
+
 def rounding(exponent: NegLogDensity, frame: Frame) -> float:
-    """How far double precision can misplace a density, in its own widths. The energy is about the frame's origin."""
+    """How far double precision can misplace a density, in its own widths. E is expanded about the frame's origin."""
     # Each part's slope is huge where they balance one another.
     noise = sum(np.abs(part.slope) @ np.abs(part.maps) for part in exponent.parts) @ np.abs(frame.axes)
     blur = np.abs(np.linalg.inv(frame.axes)) @ np.abs(frame.origin)
@@ -73,7 +95,7 @@ def rounding(exponent: NegLogDensity, frame: Frame) -> float:
 
 
 def inner_point(constraints: Array, slack: Array, unit: float = 1.0) -> Array:
-    """A point that stands clear of each wall, by about `unit` where there is room."""
+    """A point that stands clear of each constraint, by about `unit` where there is room."""
     size = constraints.shape[1]
     lengths = np.linalg.norm(constraints, axis=1)
     rows, room = constraints[lengths > 0] / lengths[lengths > 0, None], slack[lengths > 0] / lengths[lengths > 0]
@@ -103,7 +125,7 @@ def follow(
     exponent = expand(point)
     mu = first or target
     if first is None and len(exponent.slack):
-        # Start where the walls alone would balance the slope, so that a tiny σ does not jam the point against them.
+        # Start where the constraints alone would balance the slope, so that a tiny σ does not jam the point on them.
         axes = _whitening(exponent, 1 / exponent.slack**2, point, ridge=True)
         pull = np.linalg.norm(exponent.gradient(axes))
         barrier = _whitening(
@@ -134,7 +156,7 @@ def follow(
         length = _line_search(exponent.reframed(np.zeros(len(step)), (axes @ step)[:, None]), mu, decrement)
         moved = point + length * (axes @ step)
         if np.abs(moved).max() > FAR:
-            raise improper(moved)
+            raise out_of_range()
         after = expand(moved)
         if not length or (after.slack <= 0).any() or np.array_equal(moved, point):
             if (
@@ -182,6 +204,13 @@ def _whitening(exponent: NegLogDensity, stiffness: Array, point: Array, ridge: b
     axes = np.empty((size, size))
     axes[order - 1] = inverse
     return axes
+
+
+def out_of_range() -> PrecisionError:
+    return PrecisionError(
+        "The posterior spreads past the range that double precision can follow, if it is proper.\n"
+        "Change the units, use a narrower prior, or bound the domain."
+    )
 
 
 def improper(direction: Array) -> ImproperPosteriorError:

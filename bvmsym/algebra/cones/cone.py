@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.algebra.cones.polyhedra import implied
-from bvmsym.algebra.fields.floats import Floats
+from bvmsym.algebra.fields.field import Field
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.programmes.least_squares import stuck_rows
@@ -16,6 +17,7 @@ from bvmsym.algebra.programmes.programme import Programme
 from bvmsym.arrays import Indices, Mask
 
 PRUNE_UP_TO = 40  # rows of a cone that is not simplicial, up to which each is tested by its own programme
+FAINT = 1e-4  # a balanced entry, a product of a few of which is lost in rounding
 
 
 class Cone:
@@ -52,8 +54,9 @@ class Cone:
             return np.ones_like(vanishing), equations
         if stack(equations, rest).rank == equations.rank + rest.height:
             return vanishing, equations
-        if isinstance(rest.field, Floats):
+        if rest.field.rounds:
             stuck = stuck_rows(rest, equations)
+            _check_faint(rest, equations, stuck, rest.field)
         else:
             stuck = ~(rest @ _inner_point(rest, equations)).nonzero_rows()
         vanishing[~vanishing] = stuck
@@ -152,7 +155,7 @@ def simplicial_generators(rows: Matrix) -> Indices | None:
 
 
 def _vertices(rows: Matrix) -> Indices:
-    if isinstance(rows.field, Floats):  # lengths need common units
+    if rows.field.rounds:  # lengths need common units
         rows = rows.like(balanced(rows.floats)[0])
     inside = rows.ones(rows.width) if rows.nonnegative().all() else _inner_point(rows, rows[:0])
     if not (heights := rows @ inside).pattern.all():
@@ -162,15 +165,21 @@ def _vertices(rows: Matrix) -> Indices:
         if not left.pattern.any():
             raise rows.field.contradiction("a cone's rank is in doubt")
         longest = int((-(left * left) @ left.ones(left.width)).least()[0])
-        usable = (
-            np.abs(left.floats[longest])
-            if isinstance(rows.field, Floats)
-            else left.field.nonzero(left.entries[longest])
-        )
+        usable = np.abs(left.floats[longest]) if rows.field.rounds else left.field.nonzero(left.entries[longest])
         column = int(usable.argmax())
         left = left - left[:, [column]] @ (left[[longest]] / left[[longest], [column]])
         chosen.append(longest)
     return np.sort(chosen)
+
+
+def _check_faint(rows: Matrix, equations: Matrix, stuck: Mask, field: Field) -> None:
+    """Entries as faint as a blur's tails are lost in sums, where they may break a tie. Rationals keep them."""
+    scaled = np.abs(balanced(stack(rows, equations).floats)[0])
+    if field.strict and not field.large and (scaled[scaled > 0] < FAINT).any():
+        cuts = equations[equations.independent_rows()]
+        rows, cuts = (Matrix(RATIONALS, field.to_rationals(M.entries)) for M in (rows, cuts))
+        if (Cone(rows, cuts).vanishing != stuck).any():
+            raise field.contradiction("a cone's dimension rests on a term that is lost in the rounding of larger ones")
 
 
 def _forced_by_signs(rows: Matrix, cuts: Matrix, known: Mask) -> Mask:

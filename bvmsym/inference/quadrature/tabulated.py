@@ -1,10 +1,12 @@
 """A law whose density is known by quadrature, as a polynomial on each of some panels."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import ArrayLike
+from scipy.special import xlogy
 
 from bvmsym.arrays import Array
 from bvmsym.errors import PrecisionError
@@ -15,13 +17,24 @@ from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.scalar import EDGE, Affine, ScalarLaw
 
 AT_NODES = legendre.legvander(NODES, ORDER - 1) * WEIGHTS[:, None]
+SLIGHT = 1e-5
 
 
 class Tabulated(ScalarLaw):
     method = "quadrature"
 
-    def __init__(self, panels: Panels, support: tuple[float, float], inherited: float = 0.0) -> None:
-        """The panels need not be normalised. `inherited` is any further error, as a share of their mass."""
+    def __init__(
+        self,
+        panels: Panels,
+        support: tuple[float, float],
+        inherited: float = 0.0,
+        log_density: Callable[[float], float] | None = None,
+    ) -> None:
+        """The panels need not be normalised. `inherited` is any further error, as a share of their mass.
+
+        `log_density` works out one point afresh, in the panels' units.
+        """
+        self._log_density = log_density
         self.panels, self.support, self.inherited = panels, support, inherited + LOST
         total = panels.mass.sum()
         self.series, self.errors, self.masses = panels.series / total, panels.error / total, panels.mass / total
@@ -30,11 +43,11 @@ class Tabulated(ScalarLaw):
         self.starts = np.maximum.accumulate(panels.point(-panels.side))
         self.ends = float(self.starts[0]), float(panels.point(panels.side)[-1])
 
-    def mean(self) -> Any:
+    def mean(self) -> Estimate:
         offset, error = self._moment(1, self._middle)
         return Estimate(self._middle + offset, error + self.error * abs(offset) + 10 * self.inherited * self.spread())
 
-    def var(self) -> Any:
+    def var(self) -> Estimate:
         variance, error = self._moment(2, float(self.mean()))
         return Estimate(variance, error + (self.error + 100 * self.inherited) * variance)
 
@@ -58,7 +71,7 @@ class Tabulated(ScalarLaw):
             raise PrecisionError("This moment is finite, but lies past the range of double precision.")
         return found
 
-    def _located(self, t: Array) -> tuple[Any, Panels, Array, Array]:
+    def _located(self, t: Array) -> tuple[Array, Panels, Array, Array]:
         which = np.clip(np.searchsorted(self.starts, t, side="right") - 1, 0, len(self.starts) - 1)
         panel = self.panels[which]
         distance = panel.side * (t - panel.origin)
@@ -68,9 +81,18 @@ class Tabulated(ScalarLaw):
         which, panel, distance, x = self._located(t)
         with np.errstate(all="ignore"):
             height = np.maximum(evaluated(self.series[which], x), 0) / panel.stretch(x, distance)
-            power = self.masses[which] * np.abs(panel.b) * np.exp(panel.b * panel.a - (panel.b + 1) * np.log(distance))
+            power = self.masses[which] * np.abs(panel.b) * np.exp(panel.b * panel.a - xlogy(panel.b + 1, distance))
         height = np.nan_to_num(np.where(panel.kind == POWER, power, height), posinf=np.inf)
         return np.where((t < self.ends[0]) | (t > self.ends[1]), 0, height)
+
+    def logpdf(self, t: ArrayLike) -> Array:
+        """The panels have an absolute accuracy, and so say nothing of the logarithm where the density is slight."""
+        t = np.asarray(t, dtype=float)
+        values = np.array(super().logpdf(t))
+        if self._log_density is not None:
+            slight = (values < np.log(SLIGHT / self.spread())) & (t > self.support[0]) & (t < self.support[1])
+            values[slight] = np.array([*map(self._log_density, t[slight])]) - np.log(self.panels.mass.sum())
+        return values[()]
 
     def _cdf(self, t: Array) -> Array:
         which, panel, _, x = self._located(t)
@@ -78,7 +100,7 @@ class Tabulated(ScalarLaw):
         inside = np.clip(np.where(panel.side > 0, self.before[which] + within, self.before[which + 1] - within), 0, 1)
         return np.where(t <= self.ends[0], 0, np.where(t >= self.ends[1], 1, inside))
 
-    def _cdf_error(self, t: Array) -> Any:
+    def _cdf_error(self, t: Array) -> Array:
         return np.full(t.shape, self.error)
 
     def _ppf(self, q: Array) -> Array:

@@ -9,9 +9,10 @@ import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError
-from bvmsym.inference.centre import Expand, Frame, round_frame
+from bvmsym.inference.centre import Expand, Frame, measured_frame, round_frame, rounding
 from bvmsym.inference.mode import Expansions
-from bvmsym.inference.rough.landmarks import Landmarks
+from bvmsym.inference.rough.curves import zeros_on_line
+from bvmsym.inference.rough.landmarks import SINGULAR, Landmarks
 from bvmsym.inference.rough.ridges import Formulas
 
 SEARCHES = 16
@@ -37,9 +38,14 @@ def modes(formulas: Formulas, landmarks: Landmarks, expansions: Expansions, star
     """The heaviest first. A search begins at each trial point that a ridge parts from the modes so far."""
     found: list[Mode] = []
     trials = np.vstack([start, vertices(formulas, landmarks), _scattered(formulas, landmarks, start)])
+    if np.isinf(formulas.rough_value(trials)).all():  # the formulas may be defined in one corner alone
+        rng = np.random.default_rng(0)
+        trials = rng.choice(trials, min(2000, _room(formulas)))
+        trials += rng.normal(size=trials.shape) * 10 ** rng.uniform(-6, 1, (len(trials), 1)) * (1 + np.abs(trials))
     failure: Exception = PrecisionError(
         "No point of the domain was found at which the posterior's density is positive."
     )
+    may_measure = (landmarks.kinds == SINGULAR).any() or not all(s.is_one_way for s in formulas.sums)
     for _ in range(SEARCHES):
         trials = _inside(formulas, trials, found[0].frame.origin if found else start)
         values = formulas.rough_value(trials)
@@ -48,7 +54,7 @@ def modes(formulas: Formulas, landmarks: Landmarks, expansions: Expansions, star
             break
         first, trials = trials[0], trials[1:]
         try:
-            frame = _centred(expansions.smooth, expansions.true, first, len(formulas.constraints))
+            frame = _centred(formulas, expansions, first, may_measure)
         except (ConvergenceError, ImproperPosteriorError, PrecisionError) as error:
             failure = error
             trials = (
@@ -105,11 +111,16 @@ def _independent(rows: Array, rng: np.random.Generator) -> Array:
 
 
 def _scattered(formulas: Formulas, landmarks: Landmarks, start: Array) -> Array:
-    """Points one width to each side of a landmark, where a wide prior may meet a level likelihood."""
-    marks = landmarks[np.flatnonzero(np.isfinite(landmarks.widths))[-_room(formulas) // 2 :]]
+    """Points one width to each side of a landmark, where a wide prior may meet a level likelihood.
+
+    A pole has no width, and the formula may be defined on its far side alone.
+    """
+    marks = landmarks[np.flatnonzero(np.isfinite(landmarks.widths) | (landmarks.kinds == SINGULAR))]
+    marks = marks[-_room(formulas) // 2 :]
     normals, there = marks.forms[:, 1:], marks.forms @ np.append(1, start)
+    widths = np.where(np.isfinite(marks.widths), marks.widths, np.where(there, np.abs(there) / 8, 1))
     normals = normals / np.square(normals).sum(axis=1, keepdims=True)
-    return np.vstack([start + (side * marks.widths - there)[:, None] * normals for side in (1, -1)])
+    return np.vstack([start + (side * widths - there)[:, None] * normals for side in (1, -1)])
 
 
 def _room(formulas: Formulas) -> int:
@@ -124,20 +135,34 @@ def _inside(formulas: Formulas, points: Array, centre: Array) -> Array:
     return np.where(np.isinf(share)[:, None], points, centre + np.minimum(share, 1)[:, None] * 0.99 * (points - centre))
 
 
-def _centred(smooth: Expand, true: Expand, start: Array, constraints: int) -> Frame:
+def _centred(formulas: Formulas, expansions: Expansions, start: Array, may_measure: bool) -> Frame:
     """The barrier of many constraints can outweigh a heavy tail, and is then weakened."""
+    smooth, true, constraints = expansions.smooth, expansions.true, len(formulas.constraints)
     for weight in (1.0, 0.9 * len(start) / max(constraints, 2 * len(start)))[: 2 * bool(constraints)]:
         with suppress(ConvergenceError, ImproperPosteriorError, PrecisionError):
-            return round_frame(smooth, start, true, weight)
-    return round_frame(smooth, start, true, 0.02 if constraints else 1.0)
+            return _placeable(smooth, round_frame(smooth, start, true, weight))
+    try:
+        return _placeable(smooth, round_frame(smooth, start, true, 0.02 if constraints else 1.0))
+    except (ConvergenceError, PrecisionError):
+        if not may_measure:
+            raise
+    return measured_frame(formulas.rough_value, true, start)
+
+
+def _placeable(smooth: Expand, frame: Frame) -> Frame:
+    """Newton's method can also settle on a cusp, where the curvature says nothing of the width."""
+    rounding(smooth(frame.origin), frame)
+    return frame
 
 
 def _dips(formulas: Formulas, frame: Frame) -> Iterator[Array]:
-    """Each local least point on the lines through a mode, along the unknowns and along its own axes."""
+    """Each local least point and curved ridge on the lines through a mode, along the unknowns and its own axes."""
     p, spread = formulas.size, np.linalg.norm(frame.axes, axis=1)
     lines = np.vstack([np.diag(spread), frame.axes.T])[: 2 * p if p > 1 else 1]
     steps = np.geomspace(0.3, 1e30, int(np.clip(_room(formulas) / (4 * len(lines)), 30, 1500)))
+    joint = [s[np.arange(min(len(s), 1 + 100 // len(lines)))] for s in formulas.sums if not s.is_one_way]
     for line in lines:
+        yield from zeros_on_line(joint, frame.origin, line, steps)
         points = frame.origin + np.concatenate([-steps[::-1], [0], steps])[:, None] * line
         values = formulas.rough_value(points)
         with np.errstate(invalid="ignore"):
