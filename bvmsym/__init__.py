@@ -32,7 +32,7 @@ from bvmsym.errors import (
 )
 from bvmsym.inputs.files.arrays import read_array
 from bvmsym.laws.losses import QuantileLoss
-from bvmsym.model.domains import Box, Monotone, Orthant, Polyhedron, Reals
+from bvmsym.model.domains import Box, Monotone, Orthant, Polyhedron, Reals, Simplex
 from bvmsym.model.model import Model
 from bvmsym.model.noise.families import (
     BinomialNoise,
@@ -45,7 +45,7 @@ from bvmsym.model.noise.families import (
 from bvmsym.model.priors.markov import GaussianMarkovPrior, LogCoshPrior
 from bvmsym.model.priors.prior import FlatPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
-from bvmsym.model.priors.weights import BetaPrior, BoundaryWeight, GammaPrior
+from bvmsym.model.priors.weights import BetaPrior, BoundaryWeight, DirichletPrior, GammaPrior
 from bvmsym.model.random_problems import random_problem
 from bvmsym.paper.sections.gaussian import tail_ratio
 from bvmsym.paper.sections.transforms import lemma_5
@@ -63,6 +63,7 @@ __all__ = [
     "CertificateError",
     "ConvergenceError",
     "Derivation",
+    "DirichletPrior",
     "EmptyInteriorError",
     "ExponentialFamily",
     "FileError",
@@ -96,6 +97,7 @@ __all__ = [
     "RoundingError",
     "Scan",
     "ShapeError",
+    "Simplex",
     "SubbotinNoise",
     "TooLargeError",
     "UndecidedError",

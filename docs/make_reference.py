@@ -16,7 +16,7 @@ SHARED = ("arguments", "document", "to_text", "to_markdown", "to_latex")
 INTERNAL = {
     "Atlas": ("count", "index"),
     "Case": ("dims", "outcome"),
-    "Derivation": ("field", "functional_row", "limit_law", "read_afresh", "require_numbers"),
+    "Derivation": ("field", "functional_row", "limit_law", "read_afresh", "require_numbers", "require_truth"),
     "Draws": ("last", "of"),
     "LimitLaw": ("exponent", "is_singular", "log_mass", "marginal", "phi"),
     "Model": ("per_row", "per_unknown", "rational", "read", "with_values"),

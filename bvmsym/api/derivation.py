@@ -39,6 +39,7 @@ class Derivation(Shown, Numbers):
     @property
     def x_true(self) -> sympy.ImmutableMatrix:
         """The truth, as it was read."""
+        self.require_truth()
         return self.field.shown(self.geometry.truth.x_true.to_sympy())
 
     @property
@@ -82,6 +83,7 @@ class Derivation(Shown, Numbers):
     @property
     def bias(self) -> Bias:
         """Section 6.2's split of x* - x_true: `total`, `seen` by the data, `unseen`, and `decided_by_prior`."""
+        self.require_truth()
         return extended(Bias, bias(self.geometry), derivation=self)
 
     def check(
@@ -143,12 +145,13 @@ class Derivation(Shown, Numbers):
 
 def derive(
     model: Model,
-    x_true: TableLike,
+    x_true: TableLike | None = None,
     at: PointLike | None = None,
     *,
     arithmetic: str = "exact",
     digits: int = 30,
     tolerance: float = 1e-9,
+    y_exact: TableLike | None = None,
 ) -> Derivation:
     """Find x*, the paper's construction, and the true limit of the posterior as the noise vanishes.
 
@@ -156,15 +159,16 @@ def derive(
     ----------
     model : a `Model`.
     x_true : the point that generates the data, in the model's domain.
+    y_exact : instead, the data without their noise. The model need not be able to fit them.
     at : a value for each symbol, such as {a: 2}. The formulas then hold around that point, under `d.condition`.
     arithmetic : "exact", or "float" for large or measured matrices.
     digits : the precision of an x* that has no exact form.
     tolerance : in floats, the relative size below which a number counts as zero.
     """
-    problem = pose(model, x_true, at, arithmetic, digits, tolerance)
+    problem = pose(model, x_true, at, arithmetic, digits, tolerance, y_exact)
     try:
         return extended(Derivation, theory.derive(problem))
     except UndecidedError as error:
-        if not has_atlas(model, problem.x_true):
+        if not problem.has_truth or not has_atlas(model, problem.given):
             raise
         raise UndecidedError(f"{error} Or list all the cases with bvm.atlas.", error.expression) from None

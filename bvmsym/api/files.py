@@ -11,15 +11,15 @@ from bvmsym.errors import CertificateError, FileError
 from bvmsym.inputs import caps
 from bvmsym.inputs.files.arrays import reading
 from bvmsym.model.description import build
-from bvmsym.model.problem_file import DATA_KEYS, TRUTH_KEYS, read_description
+from bvmsym.model.problem_file import DATA_KEYS, POSED_BY, TRUTH_KEYS, read_description
 from bvmsym.present.stored import FORMAT, REVISION, conclusions
 from bvmsym.theory.certificate.stored import from_data
 
 
 def load(path: str | os.PathLike[str]) -> Derivation | Posterior:
-    """A TOML problem file's derivation if it has x_true, or its posterior if it has observed data."""
+    """A TOML problem file's derivation if it has x_true or y_exact, or its posterior if it has observed data."""
     given = read_description(Path(path))
-    if "x_true" in given:
+    if given.keys() & set(POSED_BY):
         return derive(build(given), **{key: given[key] for key in TRUTH_KEYS if key in given})
     return posterior(build(given), **{key: given[key] for key in DATA_KEYS if key in given})
 
@@ -32,7 +32,8 @@ def check_file(path: str | os.PathLike[str]) -> Derivation:
             raise FileError("It is not a derivation. Write one with bvmsym derive --format json.")
         if stored.get("format") != FORMAT:
             raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
-        d = derive(build(stored["problem"]), stored["problem"]["x_true"], **stored["options"])
+        given = {key: stored["problem"][key] for key in POSED_BY if key in stored["problem"]}
+        d = derive(build(stored["problem"]), **given, **stored["options"])
         from_data(stored["certificate"], d.certificate, d.parameters).check()
         derived = conclusions(d)
         if stored.get("revision", 1) < REVISION and stored["conclusions"].get("local") is True:

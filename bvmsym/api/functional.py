@@ -54,6 +54,7 @@ class Functional(View):
     @property
     def bias(self) -> sympy.Expr:
         """wᵀ(x* - x_true), which no amount of data removes."""
+        self._derivation.require_truth()
         return self._out(self._marginal.bias)
 
     @property

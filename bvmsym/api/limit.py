@@ -58,6 +58,15 @@ class Limit(View):
         """∏ ℓᵢ(u)^(αᵢ - 1) over the constraints that x* meets, in u and c. It is 1 where the prior has no weights."""
         return self._out(self._geometry.limit.written_weight())
 
+    @property
+    def sandwich(self) -> sympy.ImmutableMatrix | None:
+        """Ω⁻¹ Cov(s) Ω⁻¹: how u₀'s centre varies with the data. None where u₀ is absent or constrained.
+
+        It equals u₀'s own covariance Ω⁻¹ where the model fits. Where it does not, credible intervals need not cover.
+        """
+        both = self._geometry.limit.sandwich
+        return None if both is None else self._out(both[1])
+
     @cached_property
     def support(self) -> tuple[sympy.Expr, ...]:
         """Expressions in u and c, each non-negative on the cone."""

@@ -60,7 +60,7 @@ class Numbers(Derivation):
         from bvmsym.inference.law import DensityLaw
 
         rescaled = self._rescaled(sigma, gamma, xi, seed, draws)
-        return DensityLaw(rescaled.density, rescaled.exponent, np.zeros(self.model.p))
+        return DensityLaw(rescaled.density, rescaled.exponent, np.zeros(rescaled.exponent.size))
 
     def distance(
         self,
@@ -71,11 +71,12 @@ class Numbers(Derivation):
         law: str = "limit",
         seed: Seed = 0,
         draws: int = DRAWS,
+        counts: TableLike | None = None,
     ) -> "Distance":
         """Total variation between the true posterior and the limit, or with law="paper" the paper's μ*.
 
         c is sigma/gamma**2 by default. Up to three unknowns it is found by quadrature, and beyond that from draws.
-        Here and in every figure, μ* has the sign of a₀ mended.
+        With α < 1 it is always found from draws. Here and in every figure, μ* has the sign of a₀ mended.
         """
         from bvmsym.studies.rescaled import Coordinates
 
@@ -83,8 +84,13 @@ class Numbers(Derivation):
             raise InputError(f'The law {law!r} is not known. Use "limit" or "paper".')
         rescaled = self._rescaled(sigma, gamma, xi, seed, draws)
         value = sympy.Float(rescaled.sigma / rescaled.gamma**2) if c is None else read_c(c)
+        given = self.limit_law(counts)
         if law == "limit":
-            return rescaled.distance(value)
+            return (replace(rescaled, coordinates=Coordinates(self, given)) if given.counts else rescaled).distance(
+                value
+            )
+        if given.counts:
+            raise InputError("The paper's law takes no counts in dark rows. Leave them out, or compare with the limit.")
         return rescaled.distance_to_paper(value, Coordinates(self, self.geometry.transform.law))
 
     def convergence(
@@ -143,6 +149,8 @@ class Numbers(Derivation):
         """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
         from bvmsym.present.figures.geometry import geometry_figure
 
+        if self.geometry.faces.dimension < self.model.p:
+            raise InputError("This picture needs a domain with no equalities. Use plot_comparison.")
         if not 2 <= self.model.p <= 12:
             raise InputError(
                 f"The picture needs 2 to 12 unknowns, and this problem has {self.model.p}. Use plot_comparison."
@@ -162,8 +170,10 @@ class Numbers(Derivation):
 
     def _positions(self, name: str, values: TableLike) -> list[int]:
         chosen = Table(name, values, 1).floats
-        if not (len(chosen) and set(chosen) <= set(range(self.model.p))):
-            raise InputError(f"{name} is {values}, but must hold positions from 0 to {self.model.p - 1}.")
+        if not (len(chosen) and set(chosen) <= set(range(self.geometry.faces.dimension))):
+            raise InputError(
+                f"{name} is {values}, but must hold positions from 0 to {self.geometry.faces.dimension - 1}."
+            )
         return list(dict.fromkeys(map(int, chosen)))
 
     def _scene(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike) -> "Scene":

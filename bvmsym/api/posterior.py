@@ -66,7 +66,7 @@ class Posterior(Frozen):
 
     def map(self) -> np.ndarray:
         """The mode. For a small model in which several points tie, the most central of them."""
-        return self.find_map().x if self._is_large else self._raw.mode()
+        return self.find_map().x if self._is_large else self._raw.placed(self._raw.mode())
 
     def find_map(self, method: str = "quasi-newton", iterations: int = 200) -> "Mode":
         """A sparse Poisson model's mode `x`, with its `kkt_residual`. "one-step-late" runs so many steps of EM."""
@@ -127,14 +127,13 @@ class Posterior(Frozen):
         take intervals from the posterior itself.
         """
         from bvmsym.inference.density import Density
-        from bvmsym.inference.law import DensityLaw
 
         if self._is_large:
             return self._sparse.approximation
-        mode = self.map()
+        mode = self._raw.mode()
         exponent = self._raw.second_order(mode)
         start = self._raw.density.frame.origin - mode
-        return DensityLaw(Density.of(exponent, start, self._raw.effort), exponent, mode)
+        return self._raw.law(Density.of(exponent, start, self._raw.effort), exponent, mode)
 
     def summary(self, level: float = 0.95) -> "Summary":
         """A table of the MAP, mean, standard deviation and equal-tailed interval of each unknown."""
@@ -154,11 +153,9 @@ class Posterior(Frozen):
 
     @cached_property
     def _law(self) -> "DensityLaw | DrawnLaw":
-        from bvmsym.inference.law import DensityLaw
-
         if self._is_large:
             return self._sparse.law
-        return DensityLaw(self._raw.density, self._raw.domain, np.zeros(self.model.p))
+        return self._raw.law(self._raw.density, self._raw.domain, np.zeros(self._raw.size))
 
     def __repr__(self) -> str:
         return f"<Posterior of {self.model.p} unknowns, with sigma = {self.sigma:g} and gamma = {self.gamma:g}>"
@@ -193,12 +190,13 @@ def posterior(
     seed: Seed = 0,
     draws: int = 20_000,
 ) -> Posterior:
-    """The posterior exp(-f_y(x)/σ² - g(x)/γ²) for observed data.
+    """The posterior w(x) exp(-f_y(x)/σ² - g(x)/γ²) for observed data.
 
     Parameters
     ----------
     y, sigma : the data, on the scale of their mean, and the noise's scale.
     counts, exposure : instead, for Poisson noise: counts ~ Poisson(exposure * (Ax + offset)). exposure is 1 by default.
+        Multinomial counts take none.
     gamma : the prior's scale. Only a flat prior does without it.
     seed, draws : for the draws behind the summaries, where they need sampling.
     """

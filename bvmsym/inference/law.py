@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
@@ -21,8 +22,15 @@ class DensityLaw(VectorLaw):
     """The law of origin + axes @ w, where w has a density. With no axes, the law of origin + w."""
 
     def __init__(
-        self, density: Density | None, exponent: NegLogDensity, origin: Array, axes: Array | None = None
+        self,
+        density: Density | None,
+        exponent: NegLogDensity,
+        origin: Array,
+        axes: Array | None = None,
+        has_density: bool = False,
     ) -> None:
+        """With `has_density`, the axes span the domain, and densities are by area on it."""
+        self._has_density = has_density or axes is None
         self.density, self._exponent, self._origin, self._axes = density, exponent, origin, axes
         self.size = len(origin)
 
@@ -58,10 +66,18 @@ class DensityLaw(VectorLaw):
         return super().var() if self.density is None else self.density.var(self._map)
 
     def _logpdf(self, points: Array) -> tuple[Array, float]:
-        if self.density is None or self._axes is not None:
+        if self.density is None or not self._has_density:
             raise InputError("This law lies on a set of no volume, so it has no density. Ask for a functional's.")
-        w = points - self._origin
-        return np.where(self._exponent.inside(w), self.density.logpdf(w), -np.inf), self.density.log_mass.error
+        w, inside, area = points - self._origin, True, 0.0
+        if self._axes is not None:
+            w, area = w @ np.linalg.pinv(self._axes).T, np.linalg.slogdet(self._axes.T @ self._axes)[1] / 2
+            w = np.where(np.abs(w) > 1e-14 * np.abs(points).max(axis=-1, keepdims=True), w, 0)
+            inside = np.abs(self._origin + w @ self._axes.T - points).max(axis=-1) <= 1e-12 * np.abs(points).max(
+                axis=-1
+            )
+        return np.where(
+            inside & self._exponent.inside(w), self.density.logpdf(w) - area, -np.inf
+        ), self.density.log_mass.error
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         steps = np.zeros((count, 0)) if self.density is None else self.density.rvs(count, rng)
@@ -94,4 +110,10 @@ class DensityLaw(VectorLaw):
             if self._axes is None
             else self._exponent.constraints @ np.linalg.pinv(self._axes)
         )
-        return constraints, self._exponent.slack - constraints @ self._origin
+        slack = self._exponent.slack - constraints @ self._origin
+        if self._axes is None or not self._has_density:
+            return constraints, slack
+        across = linalg.null_space(self._axes.T).T
+        return np.vstack([constraints, across, -across]), np.concatenate(
+            [slack, -across @ self._origin, across @ self._origin]
+        )

@@ -32,14 +32,17 @@ class Expansions:
 
     def restricted(self, origin: Array, columns: Array) -> Expansions:
         """As a function of some coordinates, with the others held at the origin's."""
-        axes = np.eye(len(origin))[:, columns]
+        rest = origin.copy()
+        rest[columns] = 0
+        return self.along(rest, np.eye(len(origin))[:, columns])
+
+    def along(self, origin: Array, axes: Array) -> Expansions:
+        """As a function of z, at the points origin + axes @ z."""
 
         def held(expand: Callable[..., NegLogDensity]) -> Callable[..., NegLogDensity]:
             def within(point: Array, *share: float) -> NegLogDensity:
-                whole = origin.copy()
-                whole[columns] = point
-                exponent = expand(whole, *share)
-                parts = tuple(part.holding(columns) for part in exponent.parts)
+                exponent = expand(origin + axes @ point, *share)
+                parts = tuple(part.holding(np.flatnonzero(axes.any(axis=1))) for part in exponent.parts)
                 return replace(exponent, parts=parts).reframed(0 * origin, axes)
 
             return within

@@ -8,7 +8,7 @@ meet only in coordinates where each has a size near 1.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ from scipy import sparse
 from bvmsym.arrays import Array
 from bvmsym.formulas.remainder import Remainder
 from bvmsym.formulas.terms import Terms
+
+TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +93,34 @@ class Summand:
 
 
 @dataclass(frozen=True, eq=False)
+class Powers(Summand):
+    """-Σ powers log h: a weight on the constraints h ≥ 0. A negative power makes the density infinite on its own."""
+
+    powers: Array = field(kw_only=True)
+
+    @classmethod
+    def of(cls, rows: Array, slack: Array, powers: Array) -> tuple[Powers, ...]:
+        """Nothing, where no power varies."""
+        kept = (powers != 0) & rows.any(axis=1)
+        return (cls(rows[kept], slack[kept], 0 * slack[kept], powers=powers[kept]),) if kept.any() else ()
+
+    def curved(self, w: Array) -> Array:
+        return -np.log(np.maximum(np.abs(w @ self.maps.T + self.shift), TINY)) @ self.powers
+
+    @cached_property
+    def slope(self) -> Array:
+        return -self.powers / self.shift
+
+    @cached_property
+    def root(self) -> Array:
+        return (np.sqrt(np.abs(self.powers)) / self.shift)[:, None] * self.maps
+
+    @cached_property
+    def _curvature(self) -> Array:
+        return self.powers / self.shift**2
+
+
+@dataclass(frozen=True, eq=False)
 class NegLogDensity:
     """E(w) = linearᵀw + the parts, on {slack + constraints @ w ≥ 0}."""
 
@@ -103,6 +133,23 @@ class NegLogDensity:
     @property
     def size(self) -> int:
         return len(self.linear)
+
+    @cached_property
+    def weight(self) -> Powers:
+        """All its powers, as one part."""
+        own = [part for part in self.parts if isinstance(part, Powers)]
+        rows = np.vstack([np.zeros((0, self.size)), *(part.maps for part in own)])
+        slack, powers = (np.concatenate([[], *(getattr(part, name) for part in own)]) for name in ("shift", "powers"))
+        return Powers(rows, slack, 0 * slack, powers=powers)
+
+    def with_weight(self, rows: Array, slack: Array, powers: Array) -> NegLogDensity:
+        """With this weight in place of its own."""
+        others = tuple(part for part in self.parts if not isinstance(part, Powers))
+        return replace(self, parts=others + Powers.of(rows, slack, powers))
+
+    @property
+    def has_poles(self) -> bool:
+        return bool((self.weight.powers < 0).any())
 
     @cached_property
     def tilt(self) -> Array:

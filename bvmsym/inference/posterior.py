@@ -9,19 +9,24 @@ import numpy as np
 from scipy import sparse
 
 from bvmsym.algebra.fields.scaling import balanced
+from bvmsym.algebra.matrix import stack
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, InputError, PrecisionError, TooLargeError
 from bvmsym.formulas.convexity import is_convex_by_form, singularities
 from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
 from bvmsym.inference.centre import inner_point, round_frame
+from bvmsym.inference.chains.diagnostics import Diagnostics, diagnose
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.density import Density, Effort
+from bvmsym.inference.hull import affine_hull
+from bvmsym.inference.law import DensityLaw
 from bvmsym.inference.mode import Expansions
-from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root, within
+from bvmsym.inference.neg_log_density import NegLogDensity, Powers, Summand, square_root, within
 from bvmsym.inference.propriety import check_proper, is_semidefinite
 from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.ridges import Formulas, Ridges, prior_ridges
 from bvmsym.inference.rough.tails import tails
+from bvmsym.inference.weighted import is_rough, with_weight
 from bvmsym.model.data import Observation, check_possible
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.model import Model
@@ -32,17 +37,45 @@ DENSE_UP_TO = 1000
 
 
 class RawPosterior:
-    """exp(-f_y(x)/σ² - g(x)/γ²) on the domain. It uses nothing of the theory."""
+    """w(x) exp(-f_y(x)/σ² - g(x)/γ²) on the domain. It uses nothing of the theory."""
 
     def __init__(self, model: Model, data: Observation, effort: Effort) -> None:
         self.model, self.data, self.effort, self.functions = model, data, effort, model.lambdify()
         self.likelihood = self.functions.likelihood(data.y)
         self.C, self.d = domain_rows(self.functions)
-        check_possible(self.functions, data.y)
-        self.is_concave = self._prior_is_convex and model.noise.is_convex
+        self.hull = affine_hull(model) if model.p <= DENSE_UP_TO else None
+        """Where it is not None, `density`, `formulas` and `domain` are in its coordinates."""
+        self.weight, self._equalities = self.functions.weight, (self.C[:0], self.d[:0])
+        if self.hull is not None:
+            region = self.hull.region
+            self.C, self.d = sparse.csr_array(region.C.floats), region.d.floats[:, 0]
+            own = region.weighted
+            self.weight = region.C.floats[own], self.d[own], region.powers.floats[own, 0]
+            self._equalities = (
+                sparse.csr_array(stack(region.E, -region.E).floats),
+                stack(region.e, -region.e).floats[:, 0],
+            )
+        self.size = model.p if self.hull is None else self.hull.axes.shape[1]
+        check_possible(self.functions, data.y, None if self.hull is None else (self.hull.origin, self.hull.axes))
+        self.is_concave = self._prior_is_convex and model.noise.is_convex and all(self.weight[2] > 0)
         """Whether the density is proved log-concave. No other is given to the methods that rely on that."""
-        if not (self.is_concave and check_proper(self.functions, data.y, self.C)) and model.p <= DENSE_UP_TO:
-            tails(self.formulas, self._start).require_proper(np.eye(model.p), decided=not self.is_concave)
+        rows = sparse.vstack([self.C, self._equalities[0]], format="csr")
+        if not (self.is_concave and check_proper(self.functions, data.y, rows)) and model.p <= DENSE_UP_TO:
+            tails(self.formulas, self._start).require_proper(self.axes, decided=not self.is_concave)
+
+    @property
+    def axes(self) -> Array:
+        return np.eye(self.model.p) if self.hull is None else self.hull.axes
+
+    def placed(self, z: Array) -> Array:
+        """The unknowns at points of `density`, with any that rounding has put past a bound moved onto it."""
+        return np.clip(z if self.hull is None else self.hull.placed(z), *coordinate_bounds(self.C, self.d))
+
+    def law(self, density: Density, exponent: NegLogDensity, origin: Array) -> DensityLaw:
+        """Of the unknowns, for a density of the step from a point in its coordinates."""
+        if self.hull is None:
+            return DensityLaw(density, exponent, origin)
+        return DensityLaw(density, exponent, self.hull.placed(origin), self.hull.axes, has_density=True)
 
     @cached_property
     def _prior_is_convex(self) -> bool:
@@ -58,24 +91,32 @@ class RawPosterior:
         x = self.functions.points(x, self.model.p, "x")
         with np.errstate(all="ignore"):
             value = -self.functions.f(x, self.data.y) / self.data.sigma**2 - self.functions.g(x) / self.data.gamma**2
-        return np.where(within(x, self.C, -self.d) & ~np.isnan(value), value, -np.inf)[()]
+            value = value + np.log(np.abs(x @ self.weight[0].T - self.weight[1])) @ self.weight[2]
+        inside = within(x, self.C, -self.d) & within(x, self._equalities[0], -self._equalities[1])
+        return np.where(inside & ~np.isnan(value), value, -np.inf)[()]
 
     @cached_property
     def density(self) -> Density:
         noise = self.model.noise
         expansions = Expansions(self._expand, None if noise.smoothed is None else self._expand, self._likelihood)
+        if self.hull is not None:
+            expansions = expansions.along(self.hull.origin, self.hull.axes)
         is_smooth = not (noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.g_terms))
-        if self.is_concave and (is_smooth or self.model.p > self.effort.quadrature_up_to):
-            frame = round_frame(expansions.smooth, self._start, self._expand)
+        is_smooth &= not is_rough(self.weight[2], self.size, self.effort)
+        if self.is_concave and (is_smooth or self.size > self.effort.quadrature_up_to):
+            frame = round_frame(expansions.smooth, self._start, expansions.true)
             if noise.mean != eta or not all(terms.is_quadratic for terms in self.functions.g_terms):
                 self.formulas.check_near(frame.origin, frame.axes)
             return Density(expansions, frame, self.effort)
-        return rough_density(self.formulas, expansions, self._start, self.effort, np.eye(self.model.p), self.is_concave)
+        return rough_density(self.formulas, expansions, self._start, self.effort, self.axes, self.is_concave)
 
     @cached_property
     def formulas(self) -> Formulas:
         constraints = np.column_stack([-self.d, self._dense[1]])
-        return posterior_formulas(self.functions, self.likelihood, self.data.sigma, self.data.gamma, constraints)
+        formulas = posterior_formulas(self.functions, self.likelihood, self.data.sigma, self.data.gamma, constraints)
+        rows, levels, powers = self.weight
+        formulas = with_weight(formulas, rows, -levels, powers)
+        return formulas if self.hull is None else formulas.substituted(self.hull.origin, self.hull.axes)
 
     def _expand(self, x: Array, share: float = 0.0) -> NegLogDensity:
         """With a `share`, a loss that has a kink or a flat bottom is smoothed over that share of its width."""
@@ -85,7 +126,9 @@ class RawPosterior:
             linear, part = (P @ x + q) / gamma**2, Summand.square(root / gamma)
         else:
             part = Summand.beyond_linear(self.functions.g_terms, x, np.eye(len(x)), gamma**-2).with_slope()
-        return self._likelihood(x, share) + NegLogDensity(linear, (part,), C, C @ x - self.d)
+        rows, levels, powers = self.weight
+        weight = Powers.of(rows, rows @ x - levels, powers)
+        return self._likelihood(x, share) + NegLogDensity(linear, (part, *weight), C, C @ x - self.d)
 
     def _likelihood(self, x: Array, share: float = 0.0) -> NegLogDensity:
         A, sigma, terms = self._dense[0], self.data.sigma, self.likelihood
@@ -106,18 +149,16 @@ class RawPosterior:
     @cached_property
     def domain(self) -> NegLogDensity:
         """The constraints alone."""
-        return NegLogDensity(np.zeros(self.model.p), (), self._dense[1], -self.d)
+        domain = NegLogDensity(np.zeros(self.model.p), (), self._dense[1], -self.d)
+        return domain if self.hull is None else domain.reframed(self.hull.origin, self.hull.axes)
 
     def mode(self) -> Array:
+        """In the coordinates of `density`."""
         return self.domain.snapped(*self.density.mode)
-
-    def clipped(self, x: Array) -> Array:
-        """Draws, with any that rounding has put past a bound moved onto it."""
-        return np.clip(x, *coordinate_bounds(self.C, self.d))
 
     def second_order(self, x: Array) -> NegLogDensity:
         """The expansion about x, with its linear term kept, on the same domain. It is a function of the step from x."""
-        exponent = self._expand(x)
+        exponent = self.density.expansions.true(x)
         slope, squares = exponent.gradient(np.eye(len(x))), tuple(Summand.square(part.root) for part in exponent.parts)
         if self.model.noise.has_kink or not np.isfinite(slope).all():
             raise InputError("The posterior is not smooth at its mode, so it has no second-order expansion there.")
@@ -150,21 +191,25 @@ class RawPosterior:
     @cached_property
     def _start(self) -> Array:
         """The likeliest of some inner points at very different scales, as the units are not known."""
-        A, C = self._dense
+        A, C, d = (
+            self._dense[0] if self.hull is None else self._dense[0] @ self.axes,
+            self.domain.constraints,
+            -self.domain.slack,
+        )
         simple = (np.count_nonzero(C, axis=1) == 1).all()
         # The columns' own units, as the constraints show them, and the data where those do not.
-        columns = balanced(np.vstack([np.column_stack([self.d, C]), np.column_stack([self.data.y, A])]))[2]
+        columns = balanced(np.vstack([np.column_stack([d, C]), np.column_stack([self.data.y, A])]))[2]
         own, points = columns[1:] / columns[0], []
         for unit in 10.0 ** np.arange(-60, 61) if simple else 10.0 ** np.arange(-9, 10, 3):
             with suppress(PrecisionError):
-                points.append(own * inner_point(C * own, -self.d, unit))
+                points.append(own * inner_point(C * own, -d, unit))
         if not points:
-            inner_point(C * own, -self.d)
+            inner_point(C * own, -d)
         with np.errstate(divide="ignore", invalid="ignore"):
-            room = np.log(np.array(points) @ C.T - self.d).sum(axis=1) * (
-                1 if self.is_concave else min(1, self.model.p / max(len(C), 1))
+            room = np.log(np.array(points) @ C.T - d).sum(axis=1) * (
+                1 if self.is_concave else min(1, self.size / max(len(C), 1))
             )
-            scores = self.log_density(np.array(points)) + room
+            scores = self.log_density(self.placed(np.array(points))) + room
         return points[int(np.where(np.isfinite(scores), scores, -np.inf).argmax())]
 
 
@@ -204,6 +249,15 @@ def converged_draws(raw: RawPosterior, density: Density, draws: int, chains: int
     try:
         run = density.run(draws, chains, rng) if chains > 1 else density.run(-(-draws // 4), 4, rng)
     except ConvergenceError as error:
-        error.draws = error.draws and replace(error.draws, names=names)
+        error.draws = error.draws and replace(error.draws, x=raw.placed(error.draws.x), names=names)
         raise
-    return replace(run, x=raw.clipped(run.x), names=names).last(draws, chains)
+    run = replace(run, x=raw.placed(run.x), names=names)
+    if raw.hull is not None:  # the free unknowns were judged, and the others follow from them
+        found, moves = diagnose(run.x), raw.hull.axes.any(axis=1)
+        ess, r_hat = np.where(moves, found.ess, np.prod(run.run_shape)), np.where(moves, found.r_hat, 1)
+        run = replace(run, diagnostics=Diagnostics(ess, r_hat))
+        if not run.converged:
+            return converged_draws(raw, density, 2 * run.x.shape[1] * (4 if chains == 1 else 1), chains, rng).last(
+                draws, chains
+            )
+    return run.last(draws, chains)

@@ -12,8 +12,10 @@ from scipy import linalg, special
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
 from bvmsym.errors import FloatRangeError
-from bvmsym.inference.density import DRAWS, Density, sample_moments
+from bvmsym.inference.centre import inner_point
+from bvmsym.inference.density import DRAWS, Density, Effort, sample_moments
 from bvmsym.inference.neg_log_density import NegLogDensity, Summand
+from bvmsym.inference.weighted import quadratic_density
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
 from bvmsym.laws.half_line import HalfLine
 from bvmsym.limit.components import Component
@@ -23,7 +25,7 @@ LEAST_ACCEPTANCE = 0.01
 
 
 class ComponentLaw(ABC):
-    """exp(-½|root @ b|² - linearᵀb) on the component's cone."""
+    """exp(-½|root @ b|² - linearᵀb) times the component's weight, on its cone."""
 
     method = "closed form"
 
@@ -99,29 +101,32 @@ class OnSimplices(ComponentLaw):
         assert component.mixture is not None
         self.mixture, edges = component.mixture, component.mixture.edges.floats
         self.rate = float(linear @ edges[:, 0])  # c for a component of block 3, and otherwise 1
-        self.edges, self.simplices = edges.T / self.rate, np.array(component.mixture.simplices)
+        self.edges, self.simplices = edges.T / self.rate, np.array(self.mixture.simplices)
+        self.shapes = np.array(self.mixture.shapes, dtype=float)
         self.weights = Matrix(component.Q.field, np.array(self.mixture.weights, component.Q.field.dtype)).floats[:, 0]
 
     @property
     def log_mass(self) -> float:
-        return logarithm(self.component.Q.field.to_sympy(self.mixture.mass)) - self.component.size * math.log(self.rate)
+        return logarithm(self.mixture.mass) - float(self.component.shape) * math.log(self.rate)
 
     @property
     def moments(self) -> tuple[Any, Any]:
         edges = self.edges[self.simplices]
-        sums = edges.sum(axis=1)
+        sums = np.einsum("sk,ski->si", self.shapes, edges)
         mean = self.weights @ sums
-        second = np.einsum("s,ski,skj->ij", self.weights, edges, edges) + (sums.T * self.weights) @ sums
-        return mean, second - np.outer(mean, mean)
+        within = np.einsum("sk,ski,skj->ij", self.weights[:, None] * self.shapes, edges, edges)
+        return mean, within + ((sums - mean).T * self.weights) @ (sums - mean)
 
     @property
     def mode(self) -> Array:
-        return np.zeros(self.component.size)
+        if len(self.weights) > 1 and self.component.forms.height:
+            return OnCone(self.component, self.root, self.linear).mode
+        return np.asarray(np.maximum(self.shapes[0] - 1, 0) @ self.edges[self.simplices[0]])
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         weights = np.zeros((count, len(self.edges)))
-        chosen = self.simplices[rng.choice(len(self.weights), count, p=self.weights / self.weights.sum())]
-        np.put_along_axis(weights, chosen, rng.standard_exponential(chosen.shape), axis=1)
+        chosen = rng.choice(len(self.weights), count, p=self.weights / self.weights.sum())
+        np.put_along_axis(weights, self.simplices[chosen], rng.standard_gamma(self.shapes[chosen]), axis=1)
         return weights @ self.edges
 
 
@@ -132,7 +137,11 @@ class OnCone(ComponentLaw):
     def density(self) -> Density:
         constraints = self.component.rows.floats
         exponent = NegLogDensity(self.linear, (Summand.square(self.root),), constraints, np.zeros(len(constraints)))
-        return Density.of(exponent, np.ones(self.component.size))
+        forms, start = self.component.forms.floats, np.ones(self.component.size)
+        if not (constraints @ start > 0).all():
+            start = inner_point(constraints, exponent.slack)
+        exponent = exponent.with_weight(forms, np.zeros(len(forms)), self.component.powers.floats[:, 0])
+        return quadratic_density(exponent, start, Effort())
 
     @property
     def method(self) -> str:  # type: ignore[override]
@@ -140,7 +149,9 @@ class OnCone(ComponentLaw):
 
     @cached_property
     def tilting(self) -> tuple[Tilting, float] | None:
-        """The proposal with its chance of acceptance, where that is high enough."""
+        """The proposal with its chance of acceptance, where that is high enough. It knows of no weight."""
+        if self.component.forms.height:
+            return None
         frame = self.density.frame
         tilting = Tilting(self.root, self.linear, frame.origin, np.linalg.norm(frame.axes, axis=1))
         chance = float(np.exp(self._propose(tilting, 2000, np.random.default_rng(0))[1] - tilting.bound).mean())

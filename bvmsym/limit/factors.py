@@ -44,9 +44,12 @@ class Factor:
         return sum(self._sides)
 
     @cached_property
+    def weighted_forms(self) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
+        return self.law.weighted_forms(self.c, self.weighted)
+
+    @property
     def weight(self) -> sympy.Expr:
-        forms = self.law.weighted_forms(self.c) if len(self.weighted) else ()
-        return sympy.Mul(*(form**power for form, power in forms if form.free_symbols & set(self.u)))
+        return sympy.Mul(*(form**power for form, power in self.weighted_forms))
 
     @cached_property
     def shape(self) -> sympy.Expr:

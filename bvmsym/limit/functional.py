@@ -39,6 +39,8 @@ class Marginal:
         for k in reversed(NESTED):
             if not self._row[:, self.factorisation.law.basis.places(k)].is_zero():
                 return k
+        if not self.w.is_zero():
+            raise InputError("The domain's equalities fix wᵀx, so it has no law. Give another w.")
         raise InputError("w is zero, so wᵀx has no law. Give a w with a non-zero entry.")
 
     @property

@@ -1,6 +1,6 @@
 """A law on a cone, as numbers, assembled from its independent components."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
 from typing import Any
 
@@ -11,17 +11,21 @@ from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inference.chains.sampled import Sampled
-from bvmsym.inference.density import DRAWS
+from bvmsym.inference.density import DRAWS, Effort
 from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
 from bvmsym.inference.quadrature.tabulated import convolved
 from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated, to_float
+from bvmsym.laws.gamma_sum import GammaSum
+from bvmsym.laws.gammas import Gammas
+from bvmsym.laws.named import NamedLaw
+from bvmsym.laws.normal import Normal
 from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.laws.vector import VectorLaw
 from bvmsym.limit.component_laws import ComponentLaw, OnCone, OnHalfLine, OnSimplices, OnSpace, logarithm
 from bvmsym.limit.components import Component, Factorisation
 from bvmsym.limit.functional import Marginal
-from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE
+from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE, PRIOR_SLOPE
 from bvmsym.theory.limit import ConeLaw
 
 
@@ -34,14 +38,20 @@ class LimitLaw(VectorLaw):
         self.factorisation, self.size = factorisation, len(factorisation.law.u)
 
     @cached_property
+    def phi(self) -> NegLogDensity:
+        """On the cone."""
+        law, c = self.factorisation.law, self.factorisation.c
+        constraints = law.floats_at(law, float(c))
+        root = curvature_root(law, law.rows.identity(self.size)) * _floats(law.basis.factors)
+        linear = _floats(law.linear_at(c, self.factorisation.xi))
+        return NegLogDensity(linear, (Summand.square(root),), constraints, np.zeros(len(constraints)))
+
+    @cached_property
     def exponent(self) -> NegLogDensity:
-        """φ, on the cone."""
+        """φ, less the weight's logarithm."""
         law = self.factorisation.law
-        factors, constraints = _floats(law.basis.factors), law.rows.floats.copy()
-        constraints[law.moves_with_c] *= float(self.factorisation.c)
-        root = curvature_root(law, law.rows.identity(self.size)) * factors
-        linear = _floats(law.linear_at(self.factorisation.c, self.factorisation.xi))
-        return NegLogDensity(linear, (Summand.square(root),), constraints * factors, np.zeros(len(constraints)))
+        rows = law.floats_at(law.weight, float(self.factorisation.c))
+        return self.phi.with_weight(rows, np.zeros(len(rows)), law.weight.powers.floats[:, 0])
 
     @cached_property
     def _laws(self) -> dict[Component, ComponentLaw]:
@@ -59,6 +69,8 @@ class LimitLaw(VectorLaw):
     def log_mass(self) -> Estimate:
         basis = beside(*(component.basis for component in self.factorisation.components))
         volume = logarithm(basis.field.to_sympy(basis.volume())) + float(np.log(self._stretch).sum())
+        weight, c = self.factorisation.law.weight, float(self.factorisation.c)
+        volume += weight.powers.floats[weight.levels == PRIOR_SLOPE].sum() * np.log(c or 1)
         masses = [law.log_mass for law in self._laws.values()]
         return Estimate(volume + sum(masses), sum(map(error_of, masses)))
 
@@ -83,7 +95,7 @@ class LimitLaw(VectorLaw):
 
     @property
     def log_normalising_constant(self) -> Estimate:
-        """log ∫exp(-φ) over the cone."""
+        """log ∫weight·exp(-φ) over the cone."""
         if self.is_singular:
             raise InputError("This law lies on a set of no volume, so it has no density.")
         return self.log_mass
@@ -114,13 +126,19 @@ class LimitLaw(VectorLaw):
 
     @cached_property
     def _rows(self) -> Matrix:
-        return self.factorisation.law.basis.whole.inverse()
+        return self.factorisation.law.basis.dual
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
         named, unnamed = marginal.parts
         laws: list[ScalarLaw] = list(named)
-        rows = [(self._law(component), float(marginal.unit) * row.floats[0]) for component, row in unnamed]
-        if all(law.method == "quadrature" for law, _ in rows):
+        if len(named) > 1 and (summed := _gamma_sum(named)) is not None:
+            laws = [summed]
+        rows = [
+            (self._law(component, integrated=True), float(marginal.unit) * row.floats[0]) for component, row in unnamed
+        ]
+        powers = np.concatenate([[], *(component.powers.floats[:, 0] for component, _ in marginal.touched)])
+        is_smooth = len(laws) + len(rows) == 1 or (powers == np.rint(powers)).all()
+        if is_smooth and all(law.method == "quadrature" for law, _ in rows):
             laws += [law.density.marginal(row) for law, row in rows]  # type: ignore[attr-defined]
             return reduce(convolved, laws) if laws else Point(0.0)
         rng = np.random.default_rng(3)
@@ -134,21 +152,34 @@ class LimitLaw(VectorLaw):
     def _map(self, component: Component) -> Array:
         return self._stretch[:, None] * component.basis.floats
 
-    def _law(self, component: Component) -> ComponentLaw:
-        if "_laws" in self.__dict__:
+    def _law(self, component: Component, integrated: bool = False) -> ComponentLaw:
+        """With `integrated`, one that has a density for quadrature, if it is small enough."""
+        integrated &= component.size <= Effort.quadrature_up_to
+        if "_laws" in self.__dict__ and (isinstance(self._laws[component], OnCone) or not integrated):
             return self._laws[component]
         kind: type[ComponentLaw] = OnCone
         if not component.rows.height:
             kind = OnSpace
-        elif component.size == 1:
+        elif component.size == 1 and not component.forms.height:
             kind = OnHalfLine
-        elif component.mixture is not None:
+        elif not integrated and component.mixture is not None:
             kind = OnSimplices
         return kind(
             component,
             curvature_root(self.factorisation.law, component.basis),
             _floats(self.factorisation.linear(component)),
         )
+
+
+def _gamma_sum(laws: Sequence[NamedLaw]) -> GammaSum | None:
+    """For a Normal and Gamma variables, where some shape is not whole."""
+    normals = [law for law in laws if isinstance(law, Normal)]
+    gammas = [law.summed for law in laws if isinstance(law, Gammas) and law.summed]
+    pairs = [pair for shapes in gammas for pair in shapes.items()]
+    if len(normals) + len(gammas) < len(laws) or all(isinstance(shape, int) for _, shape in pairs):
+        return None
+    scales, shapes = map(_floats, zip(*pairs, strict=True))
+    return GammaSum(scales, shapes, sum(law.mean() for law in normals), sum(law.var() for law in normals))
 
 
 def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
@@ -158,7 +189,11 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
         (basis[law.basis.places(k)] for k in (DATA_CURVATURE, PRIOR_CURVATURE)),
     )
     if first.pattern.any():
-        rows.append(np.sqrt(np.maximum(law.truth.H.floats, 0)) * (law.loading @ first).floats)
+        H = law.truth.H.floats
+        if (H >= 0).all():
+            rows.append(np.sqrt(H) * (law.loading @ first).floats)
+        else:  # with misfit data, only the sum over the rows need be positive
+            rows.append(square_root(law.curvatures[DATA_CURVATURE].floats) @ first.floats)
     if second.pattern.any():
         rows.append(square_root(law.solution.B.floats) @ (law.basis.blocks[PRIOR_CURVATURE] @ second).floats)
     return np.vstack(rows)

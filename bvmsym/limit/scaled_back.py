@@ -64,9 +64,9 @@ def allowed_steps(marginal: Marginal) -> tuple[Array, Array]:
     model, solution = law.truth.model, law.solution
     if solution.active.all():
         return (np.array([-np.inf, np.inf]),) * 2
-    w, C, A = float(marginal.length) * marginal.w.floats.T, model.C.floats, model.A.floats
+    w, C, A = float(marginal.length) * marginal.w.floats.T, model.C.floats, law.truth.equations.floats
     slack = (model.C @ solution.x_star - model.d).floats[:, 0] * ~solution.active
-    steps = _reach(w, C, slack, A[:0])
+    steps = _reach(w, C, slack, model.E.floats)
     along = steps if marginal.fixed_by_data else _reach(w, C, slack, A[A.any(axis=1)])
     return steps, np.where((along == 0) | np.isclose(along, steps, 1e-9, 0), steps, along)
 

@@ -36,6 +36,8 @@ def certificate(derivation: Derivation) -> Certificate:
         law.exponent,
         law.inequalities(),
         partial(named_laws, geometry),
+        law.weighted_forms(),
+        "truth" if geometry.truth.is_given else "fitted data" if geometry.truth.is_fitted else "misfit data",
     )
 
 
@@ -60,8 +62,9 @@ def named_marginal(marginal: Marginal) -> NamedMarginal:
         marginal.factorisation.c,
         tuple(marginal.factorisation.xi),
         () if unnamed else tuple(form.notation for form in named),
-        tuple(term for form in named if isinstance(form, Gammas) for term in form.terms),
+        tuple(tuple(form.terms) for form in named if isinstance(form, Gammas) and form.summed is None),
         is_on_tie=_rests_on_a_tie(marginal),
+        counts=marginal.factorisation.law.counts,
     )
 
 
@@ -79,7 +82,12 @@ def _factor(factor: Factor) -> NamedFactor:
     if factor.notation:
         return NamedFactor(factor.u, factor.kind, factor.notation)
     return NamedFactor(
-        factor.u, factor.kind, (), factor.exponent if len(factor.u) <= WRITTEN_OUT else None, factor.support
+        factor.u,
+        factor.kind,
+        (),
+        factor.exponent if len(factor.u) <= WRITTEN_OUT else None,
+        factor.support,
+        factor.weighted_forms,
     )
 
 
@@ -91,6 +99,7 @@ def _marginals(geometry: Geometry) -> Iterator[NamedMarginal]:
     law, A = geometry.limit, geometry.truth.model.A
     if max(A.height, A.width) <= FUNCTIONALS_UP_TO and not A.field.holds_irrationals:
         rows = stack(A.identity(A.width), A[A.field.nonzero(A.entries).sum(axis=1) > 1])
+        rows = rows[(rows @ law.basis.whole).nonzero_rows()] if geometry.truth.model.E.height else rows
         for factorisation in (
             Factorisation(law, sympy.S.Zero, (sympy.S.Zero,) * A.height),
             Factorisation(law, c, law.xi),

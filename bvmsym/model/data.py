@@ -36,9 +36,17 @@ def observe(
             cure = "Put a background in the model's offset, and do not subtract it."
             fault = "negative" if values[row] < 0 else "not a whole number"
             raise ImpossibleDataError(f"Entry {row + 1} of counts is {values[row]:g}, which is {fault}.\n{cure}")
+    if model.noise.sums_to_one and counts is not None:
+        if exposure is not None or not values.any():
+            raise InputError(
+                "Multinomial counts take no exposure. Their total is the number of trials, and must not be 0."
+            )
+        exposure = values.sum()
     scale = noise_scale(model, sigma, exposure, counts is not None)
     values = values if counts is None else values * scale**2
     check_range(model, values, name)
+    if model.noise.sums_to_one and abs(values.sum() - 1) > 1e-9:
+        raise ImpossibleDataError(f"Multinomial shares sum to 1, and y sums to {values.sum():.10g}. Give the counts.")
     return Observation(values, scale, prior_scale(model, gamma))
 
 
@@ -67,14 +75,17 @@ def check_range(model: Model, y: Array, name: str) -> None:
         )
 
 
-def check_possible(functions: ModelFunctions, y: Array) -> None:
-    """A row of A that is zero has a fixed mean, which may rule out its datum."""
+def check_possible(functions: ModelFunctions, y: Array, hull: tuple[Array, Array] | None = None) -> None:
+    """A row of A that is zero has a fixed mean, which may rule out its datum. So may one on x = origin + axes @ z."""
     terms = functions.likelihood(y).stabilised()
-    blind = np.asarray(abs(functions.design[0]).sum(axis=1)).ravel() == 0
-    rows = np.flatnonzero(blind & ~np.isfinite(terms.numeric(terms.formula, [functions.design[1]])))
+    A, offset = functions.design
+    if hull is not None:
+        A, offset = A @ hull[1], offset + A @ hull[0]
+    blind = np.asarray(abs(A).sum(axis=1)).ravel() == 0
+    rows = np.flatnonzero(blind & ~np.isfinite(terms.numeric(terms.formula, [offset])))
     if len(rows):
         raise ImpossibleDataError(
-            f"The model cannot give the data in row {listed([str(row + 1) for row in rows])}: A is zero there, so it "
+            f"The model cannot give the data in row {listed([str(row + 1) for row in rows])}: its mean is fixed, as it "
             "sees nothing, and the offset does not explain them.\nAdd a background offset, or leave those rows out."
         )
 
@@ -84,6 +95,12 @@ def simulate(model: Model, x_true: TableLike, sigma: float, shape: tuple[int, ..
     C, d = model.tables["C"].floats, model.tables["d"].floats
     for row in np.flatnonzero(C @ x - d < -1e-12 * (abs(C) @ np.abs(x) + np.abs(d))):
         raise OutsideDomainError(f"x_true is outside the domain: it breaks constraint {row + 1}.")
+    if "E" in model.tables:
+        E, e = model.tables["E"].floats, model.tables["e"].floats
+        for row in np.flatnonzero(np.abs(E @ x - e) > 1e-12 * (abs(E) @ np.abs(x) + np.abs(e))):
+            raise OutsideDomainError(f"x_true is outside the domain: it breaks equality {row + 1}.")
     mean = functions.mean(x)
+    if model.noise.sums_to_one and abs(mean.sum() - 1) > 1e-9:
+        raise OutsideDomainError(f"Multinomial means sum to 1, and those of x_true sum to {mean.sum():.10g}.")
     check_range(model, mean, "the mean of x_true")
     return model.noise.draw(np.broadcast_to(mean, (*shape, model.n)), sigma, rng)

@@ -35,17 +35,27 @@ KINDS: dict[str, dict[str, type]] = {
         "flat": FlatPrior,
         "gamma": weights.GammaPrior,
         "beta": weights.BetaPrior,
+        "dirichlet": weights.DirichletPrior,
         "boundary-weight": weights.BoundaryWeight,
     },
     "domain": {
         "orthant": domains.Orthant,
         "polyhedron": domains.Polyhedron,
+        "simplex": domains.Simplex,
         "box": domains.Box,
         "monotone": domains.Monotone,
         "reals": domains.Reals,
     },
 }
-TELLTALE = {"x0": "gaussian", "P": "quadratic", "delta": "log-cosh", "C": "polyhedron", "lower": "box", "upper": "box"}
+TELLTALE = {
+    "x0": "gaussian",
+    "P": "quadratic",
+    "delta": "log-cosh",
+    "C": "polyhedron",
+    "E": "polyhedron",
+    "lower": "box",
+    "upper": "box",
+}
 """Keys that leave no doubt of a part's kind."""
 MODEL_KEYS = ("A", "noise", "prior", "offset", "domain", "names")
 

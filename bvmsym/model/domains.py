@@ -1,4 +1,4 @@
-"""Polyhedral domains {x : Cx ≥ d}."""
+"""Polyhedral domains {x : Cx ≥ d, Ex = e}."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bvmsym.arrays import Indices
-from bvmsym.errors import ShapeError
+from bvmsym.errors import InputError, ShapeError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import flag
 from bvmsym.inputs.floats import FLOATS
@@ -19,22 +19,33 @@ class Domain(Frozen, ABC):
     def inequalities(self, p: int) -> tuple[Table, Table]:
         """C and d, for p unknowns."""
 
+    def equalities(self, p: int) -> tuple[Table, ...]:
+        """E and e, where it has any."""
+        return ()
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 
 
 class Polyhedron(Domain):
-    """{x : Cx ≥ d}. It must have an interior. d is zero by default."""
+    """{x : Cx ≥ d and Ex = e}. d and e are zero by default, and either kind of constraint may be left out."""
 
-    def __init__(self, C: TableLike, d: TableLike | None = None) -> None:
-        self._C = Table("C", C, 2)
-        self._d = Table("d", np.zeros(self._C.shape[0], dtype=int) if d is None else d, 1)
-        self._d.require(self._C.shape[:1], "one for each row of C")
-        self.arguments = {"C": self._C, "d": self._d}
+    def __init__(
+        self,
+        C: TableLike | None = None,
+        d: TableLike | None = None,
+        E: TableLike | None = None,
+        e: TableLike | None = None,
+    ) -> None:
+        self._inequalities, self._equalities = _system("C", C, "d", d), _system("E", E, "e", e)
+        self.arguments = {table.name: table for table in self._inequalities + self._equalities}
 
     def inequalities(self, p: int) -> tuple[Table, Table]:
-        self._C.require((self._C.shape[0], p), f"A has {p} columns, one for each unknown")
-        return self._C, self._d
+        C, d = _fitted(self._inequalities, p) or Reals().inequalities(p)
+        return C, d
+
+    def equalities(self, p: int) -> tuple[Table, ...]:
+        return _fitted(self._equalities, p)
 
 
 class Orthant(Domain):
@@ -45,6 +56,16 @@ class Orthant(Domain):
         return _rows((p, p), every, every, np.ones(p, dtype=int)), Table("d", np.zeros(p, dtype=int), 1)
 
 
+class Simplex(Domain):
+    """x ≥ 0 with Σx = 1: proportions."""
+
+    def inequalities(self, p: int) -> tuple[Table, Table]:
+        return Orthant().inequalities(p)
+
+    def equalities(self, p: int) -> tuple[Table, ...]:
+        return Table("E", np.ones((1, p), dtype=int), 2), Table("e", [1], 1)
+
+
 class Reals(Domain):
     """All of ℝᵖ."""
 
@@ -53,7 +74,10 @@ class Reals(Domain):
 
 
 class Box(Domain):
-    """lower ≤ x ≤ upper. Each is one value for all unknowns, or a list; None or an infinity means no bound."""
+    """lower ≤ x ≤ upper. Each is one value for all unknowns, or a list; None or an infinity means no bound.
+
+    Equal ends fix an unknown.
+    """
 
     def __init__(self, lower: TableLike | None = None, upper: TableLike | None = None) -> None:
         self._sides = (_side("lower", lower, -np.inf), _side("upper", upper, np.inf))
@@ -92,6 +116,23 @@ class Monotone(Domain):
         columns = np.concatenate([order[first:], order[:-1]])
         C = _rows((p - first, p), rows, columns, [1] * (p - first) + [-1] * (p - 1))
         return C, Table("d", np.zeros(p - first, dtype=int), 1)
+
+
+def _system(name: str, rows: TableLike | None, level_name: str, levels: TableLike | None) -> tuple[Table, ...]:
+    if rows is None:
+        if levels is not None:
+            raise InputError(f"{level_name} is given without {name}.")
+        return ()
+    left = Table(name, rows, 2)
+    right = Table(level_name, np.zeros(left.shape[0], dtype=int) if levels is None else levels, 1)
+    right.require(left.shape[:1], f"one for each row of {name}")
+    return left, right
+
+
+def _fitted(system: tuple[Table, ...], p: int) -> tuple[Table, ...]:
+    for rows in system[:1]:
+        rows.require((rows.shape[0], p), f"A has {p} columns, one for each unknown")
+    return system
 
 
 def _side(name: str, bounds: object, open_end: float) -> tuple[Table, list[bool]]:

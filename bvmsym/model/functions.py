@@ -12,6 +12,7 @@ from bvmsym.errors import ShapeError
 from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
 from bvmsym.inputs.backends import Backend, check_backend, numbers
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.reading import NumericReading
 from bvmsym.inputs.table import Table
 from bvmsym.model.noise.links import eta
@@ -43,6 +44,19 @@ class ModelFunctions:
     @cached_property
     def g_terms(self) -> tuple[Terms, ...]:
         return self.prior.terms(self.read, self.x)
+
+    @cached_property
+    def weight(self) -> tuple[Array, Array, Array]:
+        """The rows of C that carry a power, their entries of d, and the powers α - 1."""
+        C, d = self.read.operator(self.tables["C"]), self.read.entries(self.tables["d"])
+        powers = self.read.entries(self.tables["alpha"]) - 1 if "alpha" in self.tables else 0 * d
+        return dense(C[powers != 0]), d[powers != 0], powers[powers != 0]
+
+    def log_weight(self, x: TableLike) -> Any:
+        """log w(x), on the domain."""
+        rows, levels, powers = self.weight
+        logs = vectorised(y * sympy.log(abs(eta)), (eta, y), self.backend)
+        return logs(self._x(x) @ rows.T - levels, powers).sum(axis=-1)
 
     @cached_property
     def design(self) -> tuple[Any, Any]:

@@ -35,10 +35,10 @@ class Model(Frozen):
     Parameters
     ----------
     A : an n × p matrix. Lists, NumPy, SciPy sparse, SymPy, Fractions and strings such as "1/3" are all read.
-    noise : "gaussian", "poisson", "binomial", "gamma", or a family object.
+    noise : "gaussian", "poisson", "binomial", "multinomial", "gamma", or a family object.
     prior : a prior object, or g as a SymPy expression or a string in x1..xp. Flat by default. Priors multiply.
     offset : a known background added to Ax: one number, or one for each row.
-    domain : a `Polyhedron`, `Box`, `Monotone` or `Reals`. The orthant x ≥ 0 by default.
+    domain : a `Polyhedron`, `Box`, `Simplex`, `Monotone` or `Reals`. The orthant x ≥ 0 by default.
     names : a name for each unknown. x1, ..., xp by default.
     """
 
@@ -60,7 +60,14 @@ class Model(Frozen):
         self.prior = _fitted(FlatPrior() if prior is None else prior, self.x)
         self.domain = _part("domain", (self.prior.domain or Orthant()) if domain is None else domain, Domain)
         C, d = self.domain.inequalities(self.p)
-        own = (matrix, self.per_row("offset", 0 if offset is None else offset), C, d, *_alpha(self.prior, C, d))
+        own = (
+            matrix,
+            self.per_row("offset", 0 if offset is None else offset),
+            C,
+            d,
+            *self.domain.equalities(self.p),
+            *_alpha(self.prior, C, d),
+        )
         self.tables = {table.name: table for table in (*own, *self.prior.tables, *self.noise.tables)}
         tables = self.tables.values()
         small = sum(np.prod(table.shape) for table in tables) <= CHECK_AT_ONCE
@@ -116,7 +123,7 @@ class Model(Frozen):
         return not self.prior.terms(BlankReading(), self.x)
 
     def prior_is_convex(self) -> bool:
-        """Whether that is proved on the domain. It refuses a domain with no interior, where construction did not."""
+        """Whether that is proved on the domain. It refuses an empty domain, where construction did not."""
         if "_is_convex" not in self.__dict__:
             proved = False
             with suppress(*self._allowed):

@@ -11,10 +11,11 @@ from bvmsym.inputs.floats import printed_float
 from bvmsym.inputs.typed import typed_matrix, typed_vector
 from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
 
-TRUTH_KEYS = ("x_true", "at", "arithmetic", "digits", "tolerance")
+POSED_BY = ("x_true", "y_exact")
+TRUTH_KEYS = (*POSED_BY, "at", "arithmetic", "digits", "tolerance")
 DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed")
-MATRICES = ("A", "B", "P", "C", "covariance")
-VECTORS = ("x_true", "x0", "q", "d", "y", "counts", "offset", "weights", "alpha", "beta", "rate")
+MATRICES = ("A", "B", "P", "C", "E", "covariance")
+VECTORS = ("x_true", "y_exact", "x0", "q", "d", "e", "y", "counts", "offset", "weights", "alpha", "beta", "rate")
 
 
 def read_description(path: Path) -> dict[str, Any]:
@@ -33,10 +34,11 @@ def read_description(path: Path) -> dict[str, Any]:
                 raise FileError(
                     f"{key} stands under [{name}], and so belongs to it. Move it above the first [heading]."
                 )
-        if ("x_true" in given) == bool(given.keys() & {"y", "counts"}):
-            raise FileError("Give x_true for a derivation, or else observed y or counts for a posterior.")
-        for key in given.keys() & set(DATA_KEYS if "x_true" in given else TRUTH_KEYS):
-            raise FileError(f"{key} has no use {'with' if 'x_true' in given else 'without'} x_true. Remove it.")
+        posed = next((key for key in POSED_BY if key in given), None)
+        if bool(posed) == bool(given.keys() & {"y", "counts"}):
+            raise FileError("Give x_true or y_exact for a derivation, or else observed y or counts for a posterior.")
+        for key in given.keys() & set(DATA_KEYS if posed else TRUTH_KEYS):
+            raise FileError(f"{key} has no use {f'with {posed}' if posed else 'without x_true'}. Remove it.")
     return {key: _resolved(key, value, path.parent) for key, value in given.items()}
 
 

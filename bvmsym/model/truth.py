@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import sympy
@@ -11,7 +12,7 @@ from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.elimination import SMALL, undecided
 from bvmsym.algebra.fields.field import Entries
 from bvmsym.algebra.fields.scaling import balanced
-from bvmsym.algebra.matrix import Matrix, affine
+from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.algebra.quadratic import clear_rank
 from bvmsym.arrays import Indices, Mask
 from bvmsym.errors import OtherOrderError, OutsideDomainError
@@ -24,6 +25,10 @@ from bvmsym.model.noise.noise import Local
 class Truth:
     model: ModelInField
     x_true: Matrix
+    is_given: bool = True
+    """False where only exact data were given, and x_true is merely one of the points that fit them best."""
+    is_fitted: ClassVar[bool] = True
+    """Whether the exact data are the model's own mean."""
 
     def __post_init__(self) -> None:
         model, slack = self.model, self._own_slack
@@ -31,6 +36,12 @@ class Truth:
             raise OutsideDomainError(
                 f"x_true is outside the domain: {model.slack(row)} must be at least 0, but is "
                 f"{number_text(slack.to_sympy()[row])}.\nChange x_true, or give a domain that holds it."
+            )
+        for row in np.flatnonzero(affine(model.E, self.x_true, -model.e).nonzero_rows()) if model.E.height else ():
+            wanted, found = (number_text(M.to_sympy()[row]) for M in (model.e, model.E @ self.x_true))
+            raise OutsideDomainError(
+                f"x_true is outside the domain: {model.E[[row]].times(model.x)[0]} must be {wanted}, but is {found}.\n"
+                "Change x_true, or give a domain that holds it."
             )
         for bound, signs in zip(model.noise.bounds, self._sides, strict=True):
             for row in np.flatnonzero(signs < int(bound.mean is None)):
@@ -54,6 +65,11 @@ class Truth:
         return np.concatenate([~self._own_slack.nonzero_rows(), sides == 0])
 
     @cached_property
+    def equations(self) -> Matrix:
+        """The rows that are constant on the solution set: those of A, and then the domain's equalities."""
+        return stack(self.model.A, self.model.E) if self.model.E.height else self.model.A
+
+    @cached_property
     def predictor(self) -> Matrix:
         """A x_true + offset, which is also A x* + offset."""
         return affine(self.model.A, self.x_true, self.model.offset)
@@ -72,6 +88,21 @@ class Truth:
     def Z(self) -> Mask:
         """The rows in which the likelihood has a slope."""
         return self.slope.nonzero_rows()
+
+    @cached_property
+    def curved(self) -> Mask:
+        """The rows that fix the solution set, once the likelihood's slope has been cut away."""
+        return ~self.Z
+
+    @property
+    def sloping(self) -> Matrix:
+        """Rows that vanish, in the tangent cone, just where ∇f does. Here none of them is negative on it."""
+        return self.model.A[self.Z]
+
+    @property
+    def slope_terms(self) -> Matrix:
+        """Rows that sum to ∇f. Where sums round, each datum keeps its own, so that none hides another."""
+        return self.model.A[self.Z] * self.slope[self.Z] if self.model.field.rounds else self.grad_f.T
 
     @cached_property
     def row_order(self) -> Indices:

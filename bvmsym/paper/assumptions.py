@@ -22,6 +22,15 @@ Status = Literal["proved", "fails", "not established"]
 Witness: TypeAlias = sympy.ImmutableMatrix | tuple[sympy.ImmutableMatrix, sympy.ImmutableMatrix]
 """A direction, or data with a direction."""
 Ruling: TypeAlias = tuple[Status, str] | tuple[Status, str, Witness]
+STATEMENTS = {
+    "1": "The data tend to their mean",
+    "2": "Exact data are fitted best by their own mean",
+    "P": "The posterior is proper for almost all data",
+    "S": "Third derivatives are bounded near x*",
+    "C": "The derivatives are continuous in the data",
+    "L": "The mass far from x* vanishes",
+    "rank": "[B : AᵀA] has rank p",
+}
 
 
 @dataclass(frozen=True)
@@ -37,15 +46,27 @@ def assumptions(geometry: Geometry) -> dict[str, Finding]:
     concentrates: tuple[Status, str] = ("proved", "The variance is σ² times a finite function of the mean.")
     if not noise.is_distribution:
         concentrates = ("not established", "b and c give a likelihood, but no law of the data is known for them.")
-    return {
-        "1": Finding("The data tend to their mean", *concentrates),
-        "2": Finding("Exact data are fitted best by their own mean", *_identifiable(geometry)),
-        "P": Finding("The posterior is proper for almost all data", *_proper(geometry)),
-        "S": Finding("Third derivatives are bounded near x*", *_smooth(geometry)),
-        "C": Finding("The derivatives are continuous in the data", *_continuous(geometry)),
-        "L": Finding("The mass far from x* vanishes", *_localised(geometry)),
-        "rank": Finding("[B : AᵀA] has rank p", *_rank(geometry)),
-    }
+    if not geometry.truth.is_fitted:
+        beyond = "The paper assumes that the exact data are the model's own mean, and these are not."
+        return {name: Finding(statement, "not established", beyond) for name, statement in STATEMENTS.items()}
+    rulings: tuple[Ruling, ...] = (
+        concentrates,
+        _identifiable(geometry),
+        _proper(geometry),
+        _smooth(geometry),
+        _continuous(geometry),
+        _localised(geometry),
+        _rank(geometry),
+    )
+    found = {name: Finding(text, *ruling) for (name, text), ruling in zip(STATEMENTS.items(), rulings, strict=True)}
+    if geometry.truth.model.E.rank or geometry.truth.model.weighted.any():
+        # A direction that breaks an assumption may break an equality too, and a weight may mend an integral.
+        beyond = "It was judged without the equalities and the weights, which the paper lacks, and fails there."
+        return {
+            name: Finding(own.statement, "not established", beyond) if own.status == "fails" else own
+            for name, own in found.items()
+        }
+    return found
 
 
 def _identifiable(geometry: Geometry) -> Ruling:

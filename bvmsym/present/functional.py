@@ -31,9 +31,8 @@ def functional_document(derivation: Derivation, marginal: Marginal, moments: tup
     if marginal.fixed_by_data:
         blocks.append(Paragraph("The data fix it: it is constant on the solution set, so no prior can bias it."))
     else:
-        blocks.append(
-            Paragraph("The prior fixes it: it varies over the solution set. Its bias here is ", marginal.bias, ".")
-        )
+        bias = (" Its bias here is ", marginal.bias, ".") if derivation.problem.has_truth else ()
+        blocks.append(Paragraph("The prior fixes it: it varies over the solution set.", *bias))
     return qualified(derivation, Document("", [Section("", blocks)]))
 
 

@@ -20,7 +20,10 @@ def summary_document(summary: Any) -> Document:
         values = summary.map[i], mean[i], sd[i], *intervals[i]
         rows.append([Verbatim(name), *(Verbatim(_to_scale(value, widths[i])) for value in values)])
     tails = (f"{100 * (1 + side * summary.level) / 2:g}%" for side in (-1, 1))
-    worst = [float((error_of(values).T / widths).max()) for values in (summary.mean, summary.intervals)]
+    worst = [
+        float((error_of(values).T / np.where(widths > 0, widths, np.inf)).max())
+        for values in (summary.mean, summary.intervals)
+    ]
     means, ends = (Math(rounded(error, 2)) for error in worst)
     unit = "posterior standard deviations" if (widths == sd).all() else "standard deviations or shorter intervals"
     notes: list[Any] = [f"Computed by {summary.method}. In {unit}, the errors are at most "]

@@ -39,7 +39,7 @@ def derivation_json(derivation: Derivation) -> dict[str, Any]:
         "format": FORMAT,
         "kind": "derivation",
         "revision": REVISION,
-        "problem": {**describe(derivation.model), "x_true": plain(problem.x_true)},
+        "problem": {**describe(derivation.model), problem.given.name: plain(problem.given)},
         "options": options,
         "condition": str(derivation.condition),
         "conclusions": conclusions(derivation),

@@ -98,7 +98,9 @@ def sampling_document(replicates: Replicates) -> Document:
         f"simulated data sets, at $σ = {rounded(design.sigma)}$ and $γ = {rounded(design.gamma)}$."
     )
     header = ("Quantity", "Mean (SD)", "In the limit", "Covers $x_true$", "Covers $x*$")
-    return Document("Repeated sampling", [Section("", [lead, Grid(header, rows)])])
+    kept = [k for k in range(len(header)) if k != 3 or design.derivation.problem.has_truth]
+    grid = Grid([header[k] for k in kept], [[row[k] for k in kept] for row in rows])
+    return Document("Repeated sampling", [Section("", [lead, grid])])
 
 
 def _mean_and_sd(estimates: np.ndarray, width: float) -> Math:

@@ -86,7 +86,7 @@ class Rescaled:
         law = self.limit(c, paper)
         if not law.is_singular:
             return replace(self, coordinates=paper).distance(c)
-        rows, marginals = paper.law.basis.whole.inverse(), {}
+        rows, marginals = paper.law.basis.dual, {}
         for i, symbol in enumerate(paper.law.u):
             marginal = Marginal(law.factorisation, rows[[i]].T)
             true = self.marginal(marginal) if marginal.touched else None
@@ -96,7 +96,12 @@ class Rescaled:
 
 def between(exponent: NegLogDensity, density: Density, other: NegLogDensity, law: LimitLaw | Density) -> Distance:
     """Each negative log density with the object that integrates it or draws from it."""
-    if density.size <= density.effort.quadrature_up_to and "sampling" not in (density.method, law.method):
+    is_bounded = not (exponent.has_poles or other.has_poles)
+    if (
+        is_bounded
+        and density.size <= density.effort.quadrature_up_to
+        and "sampling" not in (density.method, law.method)
+    ):
         found = by_quadrature(exponent, density.log_mass, other, law.log_mass, density.frame.origin)
         return Distance(found.value, found.error, "quadrature")
     draws = density.draws.reshape(-1, density.size)

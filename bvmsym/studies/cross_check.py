@@ -49,8 +49,8 @@ def cross_check(
     coordinates = Coordinates(derivation, derivation.geometry.limit)
     mixing = dense(derivation.model.noise.whitened(coordinates.functions.read, np.eye(len(xi))))
     data = Observation(np.linalg.solve(mixing, coordinates.data(sigma, xi)), sigma, gamma)
-    density = RawPosterior(derivation.model, data, Effort()).density
-    x = density.run(-(-draws // 4), 4, rng).x
+    raw = RawPosterior(derivation.model, data, Effort())
+    x = raw.placed(raw.density.run(-(-draws // 4), 4, rng).x)
     u = (x - coordinates.x_star) @ coordinates.inverse.T / coordinates.law.basis.sizes(sigma, gamma)
     limit = Rescaled(coordinates, sigma, gamma, xi).limit(sympy.Float(sigma / gamma**2)).rvs(draws, rng)
 

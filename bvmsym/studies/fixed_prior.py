@@ -9,8 +9,10 @@ import sympy
 
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
+from bvmsym.inference.centre import inner_point
 from bvmsym.inference.density import DRAWS, Density, Effort
 from bvmsym.inference.neg_log_density import NegLogDensity
+from bvmsym.inference.weighted import quadratic_density
 from bvmsym.studies.comparison import Distance, Rescaled, between
 from bvmsym.studies.rescaled import Coordinates
 
@@ -32,9 +34,8 @@ class FixedPrior:
         scales = self.gamma * self.along
         constraints, slack = self.coordinates.constraints
         moved = (constraints * scales).any(axis=1)
-        return replace(
-            self.coordinates.prior(self.gamma, scales), constraints=(constraints * scales)[moved], slack=slack[moved]
-        )
+        prior = self.coordinates.prior(self.gamma, scales).with_weight(*self.coordinates.weight(scales))
+        return replace(prior, constraints=(constraints * scales)[moved], slack=slack[moved])
 
     @cached_property
     def restricted(self) -> NegLogDensity:
@@ -57,9 +58,15 @@ class FixedPrior:
         true = self.coordinates.posterior(sigma, self.gamma, xi, scales)
         across = Rescaled(self.coordinates, sigma, self.gamma, xi).limit(sympy.S.Zero).exponent
         across = across.reframed(np.zeros(len(scales)), np.diag(1.0 * ~self.along))
+        across = across.with_weight(across.weight.maps, across.weight.shift, across.weight.powers)
         binding = across.constraints.any(axis=1)
         limit = self.exponent + replace(across, constraints=across.constraints[binding], slack=across.slack[binding])
         if not self.coordinates.law.truth.model.g_is_convex and self.along.any():
             raise InputError("This distance needs a prior that is proved convex. Compare functionals' laws instead.")
         posterior = self.coordinates.density(true, scales, self.gamma, Effort(seed, draws), (sigma, xi))
+        if limit.has_poles:
+            if not self.coordinates.derivation.model.prior_is_quadratic:
+                raise InputError("With α < 1 this distance needs a quadratic prior. Compare functionals' laws instead.")
+            start = inner_point(limit.constraints, limit.slack)
+            return between(true, posterior, limit, quadratic_density(limit, start, Effort(seed, draws)))
         return between(true, posterior, limit, Density.of(limit))

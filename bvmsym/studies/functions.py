@@ -38,7 +38,7 @@ class DerivedFunctions(ModelFunctions):
     def kkt_residual(self, x: TableLike, lam: TableLike, zeta: TableLike) -> Array:
         """∇g - Aᵀλ - Cᵀζ, A(x - x_true) and min(ζ, Cx - d), end to end. It is zero just where (14) holds."""
         truth = self._geometry.truth
-        A, C, d, x_true = map(self._numbers, (truth.model.A, truth.model.C, truth.model.d, truth.x_true))
+        A, C, d, x_true = map(self._numbers, (truth.equations, truth.model.C, truth.model.d, truth.x_true))
         x, lam, zeta = self._x(x), self.points(lam, len(A), "lam"), self.points(zeta, len(C), "zeta")
         parts = self.grad_g(x) - lam @ A - zeta @ C, (x - x_true[:, 0]) @ A.T, np.minimum(zeta, x @ C.T - d[:, 0])
         return np.concatenate([np.broadcast_to(part, parts[0].shape[:-1] + part.shape[-1:]) for part in parts], axis=-1)
@@ -51,7 +51,7 @@ class DerivedFunctions(ModelFunctions):
     def to_u(self, x: TableLike, sigma: ScalarLike, gamma: ScalarLike, paper: bool = False) -> Array:
         """The inverse of `to_x`: with `paper`, the transform (20)."""
         law = self._law(paper)
-        return (self._x(x) - self.x_star) @ self._numbers(law.basis.whole.inverse()).T / self._scales(law, sigma, gamma)
+        return (self._x(x) - self.x_star) @ self._numbers(law.basis.dual).T / self._scales(law, sigma, gamma)
 
     def in_support(self, u: TableLike, c: ScalarLike = 0, paper: bool = False) -> Any:
         """Membership of the limit's cone, or with `paper` of V*."""
@@ -111,7 +111,7 @@ class DerivedFunctions(ModelFunctions):
         return self._geometry.transform.law if paper else self._geometry.limit
 
     def _u(self, u: TableLike) -> Array:
-        return self.points(u, self.p, "u")
+        return self.points(u, self._geometry.faces.dimension, "u")
 
     def _numbers(self, matrix: Matrix) -> Any:
         return matrix.floats if self.backend == "numpy" else numbers(matrix.to_sympy(), "mpmath")

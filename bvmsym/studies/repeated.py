@@ -15,7 +15,6 @@ from bvmsym.inputs.given import Loss
 from bvmsym.laws.estimate import Estimate, Estimates, estimated
 from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.limit.functional import Marginal
-from bvmsym.model.data import simulate
 from bvmsym.progress import spread
 from bvmsym.studies.comparison import Rescaled
 from bvmsym.studies.rescaled import Coordinates
@@ -48,7 +47,7 @@ class Replicates:
     """The same estimator under the limit law, for the same data: Theorem 2's approximation."""
     limit_intervals: Array
     truth: Array
-    """x_true on that scale. x* is at zero."""
+    """x_true on that scale, or x* where there is no truth. x* is at zero."""
 
     @property
     def coverage(self) -> Estimate | Estimates:
@@ -73,19 +72,23 @@ def repeat(design: Design, replicates: int, rng: np.random.Generator, executor: 
     derivation = design.derivation
     law = derivation.geometry.limit
     coordinates = Coordinates(derivation, law)
-    data = simulate(derivation.model, law.truth.x_true.floats, design.sigma, (replicates,), rng)
+    mean = np.broadcast_to(np.array(law.truth.y_exact, dtype=float), (replicates, derivation.model.n))
+    data = derivation.model.noise.draw(mean, design.sigma, rng)
     # Counts repeat, and so need not be analysed twice.
     distinct, which = np.unique(data, axis=0, return_inverse=True)
     tasks = list(zip(distinct, rng.integers(2**62, size=len(distinct)).tolist(), strict=True))
     groups = [tasks[first : first + GROUP] for first in range(0, len(tasks), GROUP)]
     done: Array = np.concatenate(spread(partial(_analyse, design), groups, "replicates", executor))[which.ravel()]
 
-    bias = law.truth.x_true - law.solution.x_star
+    bias = (law.truth.x_true if law.truth.is_given else law.solution.x_star) - law.solution.x_star
     scales = design.sigma, design.gamma
     if design.marginal is None:
         truth = law.basis.whole.divide(bias).floats[:, 0] / (coordinates.factors * law.basis.sizes(*scales))
     else:
-        truth, done = -float(design.marginal.bias) / design.marginal.block.size(*scales), done[:, :, 0]
+        truth, done = (
+            -float(design.marginal.bias) * law.truth.is_given / design.marginal.block.size(*scales),
+            done[:, :, 0],
+        )
     return Replicates(design, done[:, 0, ..., 0], done[:, 0, ..., 1:], done[:, 1, ..., 0], done[:, 1, ..., 1:], truth)
 
 

@@ -20,6 +20,7 @@ from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
 from bvmsym.inference.posterior import posterior_formulas
 from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.tails import tails
+from bvmsym.inference.weighted import is_rough, with_weight
 from bvmsym.inputs.backends import numbers
 from bvmsym.model.data import check_range
 from bvmsym.model.functions import ModelFunctions
@@ -46,7 +47,7 @@ class Coordinates:
 
     @cached_property
     def inverse(self) -> Array:
-        return self.law.basis.whole.inverse().floats / self.factors[:, None]
+        return self.law.basis.dual.floats / self.factors[:, None]
 
     @cached_property
     def x_star(self) -> Array:
@@ -87,7 +88,16 @@ class Coordinates:
             part = Summand.square(part.root)
         constraints, slack = self.constraints
         likelihood = NegLogDensity((grad_f[0] + change @ AW) * scales / sigma**2, (part,), constraints * scales, slack)
-        return likelihood + self.prior(gamma, scales)
+        return (likelihood + self.prior(gamma, scales)).with_weight(*self.weight(scales))
+
+    def weight(self, scales: Array) -> tuple[Array, Array, Array]:
+        """The forms that carry a power, as rows and slacks of a size near 1, and the powers. Dark counts give some."""
+        model, (rows, slack), counts = self.law.truth.model, self.constraints, np.array(self.law.counts, dtype=float)
+        rows = np.vstack([rows, self._products[0][: len(counts)]]) * scales
+        slack, powers = np.append(slack, 0 * counts), np.append(model.powers.floats, counts)
+        sizes = np.maximum(np.abs(rows).max(axis=1, initial=0), slack)
+        kept = (powers != 0) & (sizes > 0)
+        return rows[kept] / sizes[kept, None], slack[kept] / sizes[kept], powers[kept]
 
     def density(
         self,
@@ -107,7 +117,9 @@ class Coordinates:
             and np.isin(terms.constants[y], numbers(model.noise.closed_ends, "numpy")).any()
         )
         is_concave = model.g_is_convex and (not data or model.noise.is_convex)
-        if is_concave and not at_end:
+        weight, is_concave = exponent.weight, is_concave and not exponent.has_poles
+        is_smooth = not is_rough(weight.powers, exponent.size, effort)
+        if is_concave and is_smooth and not at_end:
             return Density.of(exponent, np.ones(exponent.size), effort)
         whole = posterior_formulas(
             self.functions, terms, data[0] if data else 1.0, gamma, np.zeros((0, len(model.x) + 1))
@@ -115,11 +127,12 @@ class Coordinates:
         formulas = replace(
             whole.substituted(self.x_star, axes), constraints=np.column_stack([exponent.slack, exponent.constraints])
         )
+        formulas = with_weight(formulas, weight.maps, weight.shift, weight.powers)
         start = inner_point(exponent.constraints, exponent.slack)
-        if is_concave:
+        if is_concave and is_smooth:
             tails(formulas, start).require_proper(axes, decided=False)
             return Density.of(exponent, start, effort)
-        return rough_density(formulas, Expansions(exponent.reframed), start, effort, axes)
+        return rough_density(formulas, Expansions(exponent.reframed), start, effort, axes, is_concave)
 
     def standardised(self, data: Array, sigma: float) -> Array:
         """ξ for observed data."""

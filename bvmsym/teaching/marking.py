@@ -83,7 +83,7 @@ class _Point:
         self.geometry, self.answer, self.c = marker.geometry, marker.answer, marker.c
         self.field, self._basis = kind, cache(self._read_basis)
         self.model, self.solution = self.geometry.truth.model, self.geometry.solution
-        self.A, self.C, self.p = self._own(self.model.A), self._own(self.model.C), self.model.A.width
+        self.A, self.C, self.p = self._own(self.geometry.truth.equations), self._own(self.model.C), self.model.A.width
         self.names = {s.name: value for s, value in ({s: s for s in kind.generators.witness} | marker.replaced).items()}
 
     def fault(self, name: str, alone: bool = False) -> Fault | None:
@@ -128,7 +128,13 @@ class _Point:
             yield "It is outside the domain: it needs ", sympy.Ge(self.model.slack(row), 0, evaluate=False), "."
         for row in np.flatnonzero((self.A @ (x - best)).nonzero_rows()):
             fitted = (self.A @ best).to_sympy()[row]
-            yield f"It does not fit the exact data: row {row + 1} of $Ax$ should be ", fitted, "."
+            if row < self.model.A.height and self.geometry.truth.is_fitted:
+                yield f"It does not fit the exact data: row {row + 1} of $Ax$ should be ", fitted, "."
+            yield (
+                "It is off the solution set, where ",
+                sympy.Eq(self.A[[row]].times(self.model.x)[0], fitted, evaluate=False),
+                ".",
+            )
         if not (x - best).is_zero():
             yield (
                 "It fits the data, but does not minimise $g$: another point of the solution set has a smaller value.",

@@ -51,6 +51,12 @@ class Basis:
         return beside(*self.blocks)
 
     @cached_property
+    def dual(self) -> Matrix:
+        """Rows that read a step's coordinates: the inverse of `whole`, on the domain's span."""
+        W = self.whole
+        return W.inverse() if W.height == W.width else W.T.divide(W.identity(W.width)).T
+
+    @cached_property
     def factors(self) -> tuple[sympy.Expr, ...]:
         """For each of the p columns, the positive number that turns it into the column of W."""
         factors = [sympy.S.One] * self.whole.width
@@ -102,7 +108,7 @@ def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:
     """
     A = truth.model.A
     unit = A.identity(A.width)
-    extra = {DATA_CURVATURE: A[truth.row_order], PRIOR_CURVATURE: unit}
+    extra = {DATA_CURVATURE: A[truth.row_order[truth.curved[truth.row_order]]], PRIOR_CURVATURE: unit}
     coordinates, bound = {}, {}
     for k in NESTED:
         span, rows = faces.span(k), faces.rows[faces.levels == k]
@@ -118,7 +124,8 @@ def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:
             raise A.field.contradiction(f"block {k:d} of the limit seems to have another dimension than its faces give")
         coordinates[k], bound[k] = candidates[chosen], int((chosen < rows.height).sum())
 
-    inverse = stack(*(coordinates[k] for k in Block)).inverse()
+    E = truth.model.E
+    inverse = stack(*(coordinates[k] for k in Block), E[E.independent_rows()]).inverse()
     ends = np.cumsum(faces.dims)
     W0, W1, W2, W3 = (inverse[:, end - width : end] for end, width in zip(ends, faces.dims, strict=True))
     if 0 < bound[DATA_CURVATURE] < W0.width:

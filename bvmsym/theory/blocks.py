@@ -25,14 +25,14 @@ Coefficients = Callable[[Matrix, Truth, Solution], Matrix]
 """Of a term, from its block's columns W."""
 
 
-# A sum of non-negative terms vanishes when each of them does. So a slope's cut needs only the rows in Z, or the
-# constraints with ζ > 0, and no gradient.
+# A sum of non-negative terms vanishes when each of them does. So the prior's cut needs only the constraints with
+# ζ > 0, and no gradient.
 def _level_likelihood(cone: Cone, truth: Truth, solution: Solution) -> Cone:
-    return cone.cut(truth.model.A[truth.Z])
+    return cone.cut(truth.sloping)
 
 
 def _same_data(cone: Cone, truth: Truth, solution: Solution) -> Cone:
-    return cone.cut(truth.model.A[~truth.Z])
+    return cone.cut(truth.model.A[truth.curved])
 
 
 def _level_prior(cone: Cone, truth: Truth, solution: Solution) -> Cone:
@@ -44,8 +44,8 @@ def _flat_prior(cone: Cone, truth: Truth, solution: Solution) -> Cone:
 
 
 def _data_slope(W: Matrix, truth: Truth, solution: Solution) -> Matrix:
-    """∇fᵀW. Where sums round, each datum keeps its own row, so that none hides another."""
-    return truth.model.A[truth.Z] @ W * truth.slope[truth.Z] if W.field.rounds else truth.grad_f.T @ W
+    """∇fᵀW."""
+    return truth.slope_terms @ W
 
 
 def _data_curvature(W: Matrix, truth: Truth, solution: Solution) -> Matrix:

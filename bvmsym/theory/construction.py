@@ -23,6 +23,8 @@ from bvmsym.theory.solution import Solution
 Verdict = Literal["not applicable", "no construction", "degenerate", "support too large", "holds"]
 
 NOT_ORTHANT = "The paper's construction is for the orthant x ≥ 0, and this domain is another set."
+MISFIT = "The paper's exact data are the model's own mean, and no point of the domain gives these."
+WEIGHTED = "The paper's prior is smooth, and this one puts a weight on some constraints."
 NO_Z2 = (
     "Definition 1's Z₂ does not exist: the rows of A in Z generate a cone with more edges than dimensions, so no "
     "independent set of them gives all the others with non-negative weights."
@@ -37,11 +39,21 @@ class Construction:
     solution: Solution
     faces: Faces
 
-    @cached_property
+    @property
     def applies(self) -> bool:
+        return self._outside_scope is None
+
+    @property
+    def _outside_scope(self) -> str | None:
+        if not self.truth.is_fitted:
+            return MISFIT
+        return WEIGHTED if self.truth.model.weighted.any() else None if self.is_orthant else NOT_ORTHANT
+
+    @cached_property
+    def is_orthant(self) -> bool:
         """Whether the domain, as a set, is the orthant."""
         C, d = self.truth.model.C, self.truth.model.d
-        if (C.signs() < 0).any() or (d.signs() > 0).any():
+        if self.truth.model.E.rank or (C.signs() < 0).any() or (d.signs() > 0).any():
             return False
         unbounded = ~C.pattern[(C.pattern.sum(axis=1) == 1) & ~d.nonzero_rows()].any(axis=0)
         return bool(implied(C, d, C.identity(C.width)[unbounded], C.zeros(unbounded.sum())).all())
@@ -49,8 +61,8 @@ class Construction:
     @cached_property
     def dims(self) -> Dims:
         """(16)."""
-        if not self.applies:
-            raise NoConstructionError(NOT_ORTHANT)
+        if self._outside_scope:
+            raise NoConstructionError(self._outside_scope)
         A = self.truth.model.A
         rank = A.rank
         if self.faces.dims[PRIOR_SLOPE]:  # g then has a slope that A does not see, however slight it is beside ∇g
@@ -71,7 +83,7 @@ class Construction:
     @property
     def obstacle(self) -> str | None:
         """Why U cannot be built, or None where it can."""
-        return NOT_ORTHANT if not self.applies else NO_Z2 if self._Z2 is None else None
+        return self._outside_scope or (NO_Z2 if self._Z2 is None else None)
 
     def require(self) -> None:
         if self.obstacle:

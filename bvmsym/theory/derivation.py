@@ -36,7 +36,7 @@ def derive(problem: Problem) -> "Derivation":
     except BvmError as refusal:
         check_rounding(numbers, refusal)
         if problem.parameters and problem.at is None:
-            require_refusal_everywhere(problem, point)
+            require_refusal_everywhere(problem, point, refusal)
         raise
     check_rounding(numbers, geometry)
     if not problem.parameters:
@@ -87,6 +87,10 @@ class Derivation:
         law = self.geometry.limit
         return law if counts is None else with_counts(law, self.model.per_row("counts", counts))
 
+    def require_truth(self) -> None:
+        if not self.problem.has_truth:
+            raise InputError("This needs a truth, and the problem was posed by y_exact. Use x_star, or give x_true.")
+
     def require_numbers(self) -> None:
         if self.parameters:
             example = ", ".join(f"{symbol}: ..." for symbol in self.parameters)
@@ -95,9 +99,10 @@ class Derivation:
     def at(self, values: object) -> Self:
         """The derivation with numbers in place of the symbols, which the numerical methods need."""
         point = self.problem.with_values(read_point(values, self.parameters)).values
-        model, x_true = self.model.with_values(point), self.problem.x_true.with_values(point)
-        return extended(type(self), derive(pose(model, x_true, digits=self.problem.digits)))
+        model, given = self.model.with_values(point), self.problem.given.with_values(point)
+        x_true, y_exact = (given, None) if self.problem.has_truth else (None, given)
+        return extended(type(self), derive(pose(model, x_true, digits=self.problem.digits, y_exact=y_exact)))
 
     def read_afresh(self) -> tuple[ModelInField, Matrix]:
-        """The model and x_true, in a field that remembers none of this derivation's decisions."""
+        """The model and x_true or y_exact, in a field that remembers none of this derivation's decisions."""
         return self.problem.with_values(self.replaced).read(self.field.afresh())

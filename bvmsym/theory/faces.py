@@ -10,6 +10,7 @@ import sympy
 
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.arrays import Indices, Mask
 from bvmsym.errors import NonUniqueSolutionError, OtherOrderError
 from bvmsym.inputs.phrases import direction_of, vector_text
@@ -43,8 +44,19 @@ class Faces:
         return self.F0.rows
 
     def span(self, block: Block) -> Matrix:
-        """Of the directions that move on the block's scale or a larger one. T is solid, so the first is everything."""
-        return self.rows.identity(self.rows.width) if block is NESTED[0] else self.cones[block].span
+        """Of the directions that move on the block's scale or a larger one. T is solid in the domain's own span."""
+        return self.cones[block].cuts.null_space if block is NESTED[0] else self.cones[block].span
+
+    @property
+    def dimension(self) -> int:
+        """Of the domain."""
+        return self.rows.width - self.cones[NESTED[0]].cuts.rank
+
+    @cached_property
+    def fixed(self) -> Mask:
+        """The unknowns that the domain's equalities leave no room to move."""
+        is_solid = self.dimension == self.rows.width
+        return np.zeros(self.rows.width, dtype=bool) if is_solid else ~self.span(NESTED[0]).nonzero_rows()
 
     @cached_property
     def levels(self) -> Indices:
@@ -53,7 +65,7 @@ class Faces:
 
     @cached_property
     def dims(self) -> Dims:
-        before = [self.rows.width, *(self.cones[block].dimension for block in NESTED[1:]), 0]
+        before = [self.dimension, *(self.cones[block].dimension for block in NESTED[1:]), 0]
         q0, q1, q2, q3 = (before[NESTED.index(block)] - before[NESTED.index(block) + 1] for block in Block)
         return q0, q1, q2, q3
 
@@ -67,13 +79,14 @@ class Faces:
 
     @property
     def scales(self) -> tuple[sympy.Expr, ...]:
-        """For each unknown, the scale on which it approaches x*."""
-        return tuple(Block(k).scale for k in self.leading_blocks())
+        """For each unknown, the scale on which it approaches x*, or 0 if it is fixed."""
+        pairs = zip(self.leading_blocks(), self.fixed, strict=True)
+        return tuple(sympy.S.Zero if is_fixed else Block(k).scale for k, is_fixed in pairs)
 
 
 def nested_faces(truth: Truth, solution: Solution) -> Faces:
     """The faces on which the likelihood's slope, the data and the prior's slope say nothing, in turn."""
-    cones = {NESTED[0]: Cone(truth.model.C[solution.active])}
+    cones = {NESTED[0]: Cone(truth.model.C[solution.active], truth.model.E)}
     for block, following in pairwise(NESTED):
         cones[following] = block.cut(cones[block], truth, solution)
     return Faces(cones)
@@ -104,5 +117,20 @@ def check_curved(faces: Faces, A: Matrix, flat: Mask) -> None:
         raise OtherOrderError(
             f"The likelihood has neither slope nor curvature in row {row + 1}, so the scale along "
             f"{vector_text(direction)} is larger than sigma.\nUse a link whose slope is not zero there.",
+            direction,
+        )
+
+
+def check_held(faces: Faces, truth: Truth) -> None:
+    """With misfit data an entry of H may be negative. AᵀHA must still be positive on F₀, outside F₃."""
+    span = faces.F0.span
+    loading = truth.loading(span)
+    moving = loading[truth.curved].T.independent_rows()
+    Omega = loading[:, moving].T @ (loading[:, moving] * truth.H)
+    if (z := negative_direction(Omega)) is not None or Omega.rank < Omega.height:
+        direction = direction_of(span[:, moving] @ (Omega.null_space[:, :1] if z is None else z))
+        raise OtherOrderError(
+            f"At the best fit, the likelihood has neither slope nor positive curvature along {vector_text(direction)}, "
+            "so the scale there is not sigma.\nUse bvm.posterior, which needs no limit.",
             direction,
         )

@@ -8,11 +8,12 @@ from bvmsym.frozen import work_out
 from bvmsym.model.truth import Truth
 from bvmsym.theory.basis import Basis, constraint_basis
 from bvmsym.theory.construction import Construction, Transform
-from bvmsym.theory.faces import Faces, check_curved, check_unique, nested_faces
+from bvmsym.theory.faces import Faces, check_curved, check_held, check_unique, nested_faces
 from bvmsym.theory.kkt import Boundary, System, boundary_sets, kkt_system
 from bvmsym.theory.limit import ConeLaw, law_in, pruned
 from bvmsym.theory.multipliers import Multipliers, least_multipliers
 from bvmsym.theory.solution import Solution
+from bvmsym.theory.weights import check_weights
 
 ORTHONORMAL_UP_TO = 12  # unknowns, past which W₁ stays rational: unit vectors then need long square roots
 
@@ -37,10 +38,12 @@ class Geometry:
         model, carrying = self.truth.model, self.solution.active.copy()
         carrying[carrying] = self.faces.F1.vanishing
         with model.field.unrecorded():  # with parameters, the solution already carries this choice and its signs
-            multipliers = least_multipliers(model.A, model.C, self.solution.grad_g, carrying)
+            multipliers = least_multipliers(self.truth.equations, model.C, self.solution.grad_g, carrying)
         model.field.record_finite(multipliers.lam.entries)
         if model.field.has_parameters:  # where A loses rank at the point alone, that choice holds only there
-            (model.A.T @ multipliers.lam + model.C.T @ multipliers.zeta - self.solution.grad_g).record_signs()
+            (
+                self.truth.equations.T @ multipliers.lam + model.C.T @ multipliers.zeta - self.solution.grad_g
+            ).record_signs()
         return multipliers
 
     @cached_property
@@ -85,8 +88,13 @@ class Geometry:
             strictly_convex = B.field.is_rational(B.entries).all() and B.rank == B.height
         if not strictly_convex:
             check_unique(self.faces, truth, self.solution)
-        if (flat := ~truth.Z & (truth.H.signs()[:, 0] <= 0)).any():
-            check_curved(self.faces, truth.design, flat)
+        if (flat := truth.curved & (truth.H.signs()[:, 0] <= 0)).any():
+            if truth.is_fitted:
+                check_curved(self.faces, truth.design, flat)
+            else:
+                check_held(self.faces, truth)
+        if truth.model.weighted.any():
+            check_weights(self.faces, truth, self.solution)
 
     def decide_all(self) -> None:
         """Make now every decision that a later question could need, so that a field that records them has them all."""

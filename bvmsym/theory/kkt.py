@@ -40,7 +40,7 @@ class Boundary:
 def boundary_sets(truth: Truth, active: Mask, zeta: Matrix) -> Boundary:
     S, S_star = (tuple(map(truth.model.slack, np.flatnonzero(rows))) for rows in (zeta.nonzero_rows(), active))
     # A mean on an upper bound counts as zero, since Section 3.2 would reflect that row.
-    silent = ~truth.predictor.nonzero_rows() | truth.Z
+    silent = ~truth.predictor.nonzero_rows() | (truth.Z & truth.is_fitted)
     return Boundary(S, S_star, data_symbols(np.flatnonzero(truth.Z)), data_symbols(np.flatnonzero(silent)))
 
 
@@ -49,10 +49,10 @@ def data_symbols(rows: Indices) -> tuple[sympy.Symbol, ...]:
 
 
 def kkt_system(truth: Truth) -> System:
-    """L = g - λᵀ(Ax - A x_true) - ζᵀ(Cx - d), so that ∇L = 0 is (14)."""
+    """L = g - λᵀ(Ax - A x_true) - ζᵀ(Cx - d), so that ∇L = 0 is (14). Any equalities of the domain join A."""
     model = truth.model
-    x, lam, zeta = model.x, numbered("lambda", model.A.height), numbered("zeta", model.C.height)
-    fitted = list(zip(model.A.times(x), (model.A @ truth.x_true).to_sympy(), strict=True))
+    x, lam, zeta = model.x, numbered("lambda", truth.equations.height), numbered("zeta", model.C.height)
+    fitted = list(zip(truth.equations.times(x), (truth.equations @ truth.x_true).to_sympy(), strict=True))
     slacks = [model.slack(i) for i in range(model.C.height)]
     constraints = zip(lam + zeta, [row - value for row, value in fitted] + slacks, strict=True)
     lagrangian = model.written_g() - sympy.Add(*(multiplier * row for multiplier, row in constraints))

@@ -73,6 +73,15 @@ class ConeLaw:
         return diagonal(*self.curvatures)
 
     @cached_property
+    def sandwich(self) -> tuple[sympy.ImmutableMatrix, sympy.ImmutableMatrix] | None:
+        """Ω⁻¹, and the covariance Ω⁻¹ Cov(s) Ω⁻¹ of u₀'s centre as the data vary. None where u₀ is constrained."""
+        if not self.loading.width or self.rows.pattern[:, self.basis.places(DATA_CURVATURE)].any():
+            return None
+        inverse = self.curvatures[DATA_CURVATURE].inverse()
+        gains, squares = self.loading @ inverse, [sympy.expand(unit**2) for unit in self.truth.response]
+        return inverse.to_sympy(), (gains.T @ (gains * Matrix.of(gains.field, squares))).to_sympy()
+
+    @cached_property
     def slope_terms(self) -> Matrix:
         """Rows that sum to `slopes`."""
         terms = [
@@ -137,11 +146,14 @@ class ConeLaw:
         kept = distinct_directions(self.at(self, c_value != 0))
         return tuple(map(_tidy, self._forms(self, c_value, kept)))
 
-    def weighted_forms(self, c_value: sympy.Expr = c) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
+    def weighted_forms(
+        self, c_value: sympy.Expr = c, which: Indices | None = None
+    ) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
         """Each form of the weight with its power, without repeats."""
         powers: dict[sympy.Expr, sympy.Expr] = {}
-        forms = self._forms(self.weight, c_value, np.arange(self.weight.rows.height))
-        for form, power in zip(forms, self.weight.powers.to_sympy(), strict=True):
+        which = np.arange(self.weight.rows.height) if which is None else which
+        forms = self._forms(self.weight, c_value, which) if len(which) else ()
+        for form, power in zip(forms, self.weight.powers[which].to_sympy(), strict=True):
             powers[form] = powers.get(form, 0) + plain_number(power)
         return tuple((form, power) for form, power in powers.items() if power != 0)
 

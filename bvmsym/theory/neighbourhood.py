@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy
 
@@ -15,6 +15,7 @@ from bvmsym.theory.parameters.conditions import condition_from
 from bvmsym.theory.parameters.points import Values
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
+from bvmsym.theory.x_star.fit import same_fit
 from bvmsym.theory.x_star.quadratic import solve
 from bvmsym.theory.x_star.symbolic import with_same_constraints
 
@@ -34,7 +35,7 @@ def around(problem: Problem, point: Values, at_point: Geometry) -> Neighbourhood
     while True:
         field = Symbolic({symbol: value for symbol, value in point.items() if symbol not in replaced})
         try:
-            truth = problem.with_values(replaced).truth(field)
+            truth = _truth(problem.with_values(replaced), field, at_point)
             geometry = _everything(truth, with_same_constraints(truth, at_point), field) if not _ties(field) else None
         except OutsideFieldError as error:
             raise TooLargeError(f"{error} is one irrational function too many for exact work with symbols.") from None
@@ -48,8 +49,23 @@ def around(problem: Problem, point: Values, at_point: Geometry) -> Neighbourhood
         replaced = {key: sympy.cancel(old.xreplace({symbol: value})) for key, old in replaced.items()} | {symbol: value}
 
 
-def require_refusal_everywhere(problem: Problem, point: Values) -> None:
+def _truth(problem: Problem, field: Symbolic, known: Geometry) -> Truth:
+    if problem.has_truth:
+        return problem.truth(field)
+    pressed = known.solution.active.copy()
+    pressed[pressed] = known.faces.F0.vanishing
+    return same_fit(*problem.read(field), known.truth, known.solution.x_star, pressed)
+
+
+def _geometry(truth: Truth, solution: Solution) -> Geometry:
+    """Of the points that fit exact data best, x* is the one whose place in the domain counts."""
+    return Geometry(truth if truth.is_given else replace(truth, x_true=solution.x_star), solution)
+
+
+def require_refusal_everywhere(problem: Problem, point: Values, refusal: BvmError) -> None:
     """A refusal at a generic point stands only if the symbols' assumptions settle every step that led to it."""
+    if not problem.has_truth:
+        _ask_for_point(f"For some values this problem is refused: {refusal}", problem.parameters, None)
     field = Symbolic(point)
     with suppress(BvmError, ArithmeticError, OutsideFieldError):
         truth = problem.with_values({}).truth(field)
@@ -71,12 +87,13 @@ def require_one_form(problem: Problem, point: Values, at_point: Geometry, near: 
 def _require_settled(condition: sympy.Basic, parameters: tuple[sympy.Symbol, ...], lead: str) -> None:
     if condition != sympy.true:
         relation = min(sympy.And.make_args(condition), key=sympy.default_sort_key)
-        example = ", ".join(f"{symbol}: ..." for symbol in parameters)
-        raise UndecidedError(
-            f"{lead} the sign of {relation.lhs - relation.rhs}, which the symbols' assumptions do not settle.\n"
-            f"Give a point with at={{{example}}}.",
-            relation.lhs - relation.rhs,
-        )
+        doubt = relation.lhs - relation.rhs
+        _ask_for_point(f"{lead} the sign of {doubt}, which the symbols' assumptions do not settle.", parameters, doubt)
+
+
+def _ask_for_point(cause: str, parameters: tuple[sympy.Symbol, ...], doubt: sympy.Expr | None) -> None:
+    example = ", ".join(f"{symbol}: ..." for symbol in parameters)
+    raise UndecidedError(f"{cause}\nGive a point with at={{{example}}}.", doubt)
 
 
 def _limit_condition(problem: Problem, point: Values, known: Geometry) -> sympy.Basic:
@@ -86,8 +103,8 @@ def _limit_condition(problem: Problem, point: Values, known: Geometry) -> sympy.
     """
     field, tight = Symbolic(point), known.solution.active.copy()
     tight[tight] = known.faces.F3.vanishing
-    truth = problem.with_values({}).truth(field)
-    geometry = Geometry(truth, with_same_constraints(truth, known, tight))
+    truth = _truth(problem.with_values({}), field, known)
+    geometry = _geometry(truth, with_same_constraints(truth, known, tight))
     geometry.require_four_scales()
     geometry.faces.leading_blocks()
     return condition_from(field.log, {})
@@ -97,7 +114,7 @@ def _everything(truth: Truth, solution: Solution, field: Symbolic) -> Geometry |
     """Work out each part now, so that the log covers all that the user may ask for. Stop early at a tie."""
     if _ties(field):
         return None
-    geometry = Geometry(truth, solution)
+    geometry = _geometry(truth, solution)
     geometry.require_four_scales()
     geometry.decide_all()
     return geometry

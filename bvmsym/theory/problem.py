@@ -13,6 +13,7 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError, OtherOrderError
 from bvmsym.inputs import caps
 from bvmsym.inputs.arguments import count, positive
+from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.size import check_exact_size, check_float_size
 from bvmsym.inputs.table import Table
@@ -21,12 +22,14 @@ from bvmsym.model.model import Model, require_model
 from bvmsym.model.truth import Truth
 from bvmsym.theory.parameters.collisions import with_distinct_unknowns
 from bvmsym.theory.parameters.points import Values, read_point, symbols_of
+from bvmsym.theory.x_star.fit import best_fit
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     model: Model
-    x_true: Table
+    given: Table
+    """x_true, or else y_exact."""
     arithmetic: Literal["exact", "float"]
     digits: int
     tolerance: float
@@ -42,7 +45,7 @@ class Problem:
 
     @property
     def tables(self) -> list[Table]:
-        return [self.x_true, *self.model.tables.values()]
+        return [self.given, *self.model.tables.values()]
 
     def with_values(self, values: Values) -> Self:
         """With something in place of some parameters, under each of their spellings."""
@@ -51,13 +54,19 @@ class Problem:
         )
 
     def read(self, kind: Field) -> tuple[ModelInField, Matrix]:
-        """The model and x_true, afresh."""
+        """The model and what was given, afresh."""
         reading = NumericReading(kind) if kind.rounds else Reading(kind, self.instead, self.values)
-        return self.model.read(reading), reading.matrix(self.x_true)
+        return self.model.read(reading), reading.matrix(self.given)
+
+    @property
+    def has_truth(self) -> bool:
+        return self.given.name == "x_true"
 
     def truth(self, kind: Field) -> Truth:
+        if not self.has_truth:
+            return best_fit(self.read, kind)
         if kind is RATIONALS and not self.values and not self.instead.keys() & self.model.tables.keys():
-            return Truth(self.model.rational, Reading(kind, self.instead).matrix(self.x_true))
+            return Truth(self.model.rational, Reading(kind, self.instead).matrix(self.given))
         return Truth(*self.read(kind))
 
 
@@ -68,9 +77,13 @@ def pose(
     arithmetic: str = "exact",
     digits: object = 30,
     tolerance: object = TOLERANCE,
+    y_exact: TableLike | None = None,
 ) -> Problem:
     """Check what a user gave, and refuse a problem that is too large for its arithmetic."""
-    truth = require_model(model).per_unknown("x_true", x_true)
+    if (x_true is None) == (y_exact is None):
+        raise InputError("Give either x_true, or else the exact data y_exact.")
+    require_model(model)
+    truth = model.per_unknown("x_true", x_true) if y_exact is None else model.per_row("y_exact", y_exact)
     model = with_distinct_unknowns(model, truth)
     if arithmetic not in ("exact", "float"):
         raise InputError(f'The arithmetic {arithmetic!r} is not known. Use "exact" or "float".')

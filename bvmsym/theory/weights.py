@@ -12,7 +12,7 @@ from bvmsym.inputs.table import Table
 from bvmsym.model.noise.families import PoissonNoise
 from bvmsym.model.noise.links import eta
 from bvmsym.model.truth import Truth
-from bvmsym.theory.blocks import DATA_SLOPE, Block
+from bvmsym.theory.blocks import DATA_SLOPE, NESTED, Block
 from bvmsym.theory.faces import Faces
 from bvmsym.theory.limit import ConeLaw, Weight, limit_weight
 from bvmsym.theory.solution import Solution
@@ -44,9 +44,11 @@ def with_counts(law: ConeLaw, counts: Table) -> ConeLaw:
         raise InputError(
             f"Row {row + 1} has counts, and is not dark: its exact mean is not zero.\nIts data enter through xi."
         )
-    for row in np.flatnonzero(seen & ~A.nonzero_rows()):
-        raise ImpossibleDataError(f"Row {row + 1} has counts, but A and the offset are zero there.")
+    for row in np.flatnonzero(seen & ~(A @ law.basis.whole).nonzero_rows()):
+        raise ImpossibleDataError(f"Row {row + 1} has counts, but its mean is zero on the whole domain.")
     counted = Matrix.of(A.field, list(counts.to_sympy()))
-    old, new = law.weight, limit_weight(law.basis, A[seen], np.full(seen.sum(), DATA_SLOPE), counted[seen])
+    moves = [(A[seen] @ law.basis.blocks[block]).nonzero_rows() for block in NESTED[:0:-1]]
+    levels = np.select(moves, NESTED[:0:-1], default=DATA_SLOPE)
+    old, new = law.weight, limit_weight(law.basis, A[seen], levels, counted[seen])
     weight = Weight(stack(old.rows, new.rows), np.append(old.levels, new.levels), stack(old.powers, new.powers))
     return replace(law, weight=weight, counts=tuple(map(int, counts.to_sympy())))

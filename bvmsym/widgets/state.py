@@ -74,6 +74,8 @@ def initial(model: Model, x_true: TableLike) -> State:
     if any(value.free_symbols for table in tables for value in table.expressions):
         raise InputError("The explorer needs numbers, not symbols. It draws the atlas itself.")
     derivation = derive(pose(model, x_true))
+    if derivation.geometry.faces.dimension < model.p:
+        raise InputError("The explorer draws a domain that has no equalities. Use d.plot_comparison.")
     widest = np.argsort([-NESTED.index(block) for block in derivation.geometry.faces.leading_blocks()], kind="stable")
     first, second = sorted(widest[:2].tolist())
-    return State({**describe(model), "x_true": plain(derivation.problem.x_true)}, derivation, plane=(first, second))
+    return State({**describe(model), "x_true": plain(derivation.problem.given)}, derivation, plane=(first, second))

@@ -85,7 +85,7 @@ def test_diagnostics_on_a_known_autoregression():
 
 def test_an_unconverged_run_is_never_an_answer(monkeypatch):
     monkeypatch.setattr(slicing, "WORK", 1e6)
-    monkeypatch.setattr(slicing, "_directions", lambda constraints, slack: 1e-3 * np.eye(constraints.shape[1]))
+    monkeypatch.setattr(slicing, "_directions", lambda constraints, *_: 1e-3 * np.eye(constraints.shape[1]))
     post = bvm.posterior(derived("example 5").model, counts=[20, 1], gamma=0.5)
     with pytest.raises(bvm.ConvergenceError, match="R-hat") as caught:
         post.sample()

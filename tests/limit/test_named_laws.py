@@ -12,7 +12,7 @@ import bvmsym as bvm
 from bvmsym.laws.gammas import Gammas
 from bvmsym.laws.normal import Normal
 from bvmsym.limit import components as pieces
-from bvmsym.limit import factors, functional
+from bvmsym.limit import factors, gamma_sums
 from bvmsym.limit.statements import check_law, named_laws, named_marginal
 from bvmsym.symbols import c
 from bvmsym.theory.blocks import Block
@@ -73,9 +73,9 @@ def wrong_marginals(named):
     for extra in (("Exp(", sympy.S(3), ")"), ("Rayleigh(", sympy.S.One, ")")) if named.summands else ():
         yield replace(named, summands=(*named.summands, extra))
     if ("Gamma mixture",) in named.summands:
-        (scale, shape, weight), *rest = named.mixture
+        (((scale, shape, weight), *rest),) = named.mixtures
         for term in ((2 * scale, shape, weight), (scale, shape + 1, weight), (scale, shape, weight / 2)):
-            yield replace(named, mixture=(term, *rest))
+            yield replace(named, mixtures=((term, *rest),))
 
 
 def dark(p, **options):
@@ -167,7 +167,7 @@ def test_a_product_for_c_zero_is_not_one_for_every_c():
     assert_rejected(d, replace(laws, products=(replace(laws.products[1], only_at_zero=False),), marginals=()))
 
 
-def shifted_shapes(mixture, poles=functional._poles):
+def shifted_shapes(mixture, poles=gamma_sums._poles):
     return {(scale, shape + 5): weight for (scale, shape), weight in poles(mixture).items()}
 
 
@@ -177,7 +177,7 @@ def one_part_short(rows, search=pieces.triangulate):
 
 
 BREAKS = {
-    "Gamma's shape": [(functional, "_poles", shifted_shapes)],
+    "Gamma's shape": [(gamma_sums, "_poles", shifted_shapes)],
     "Gamma's notation": [(Gammas, "notation", ("Gamma(7, ", sympy.S.One, ")"))],
     "an Exp's rate": [(factors.Factor, "rate", property(lambda factor: 2 * factor.linear[0]))],
     "a centre's sign": [(factors, "tidied", lambda value: -value)],

@@ -37,9 +37,17 @@ def signatures(text):
     return found
 
 
+def _takes(new, old):
+    """A parameter that was needed may have gained a default."""
+    given = old.split(", ")
+    return not old or all(
+        was in (now, now.partition("=")[0]) for was, now in zip(given, new.split(", ") + [""] * 20, strict=False)
+    )
+
+
 def test_each_released_name_takes_what_it_took_or_is_in_the_changelog():
     old = signatures((ROOT / "tests" / "data" / "released" / "reference.txt").read_text(encoding="utf-8"))
     new = signatures((ROOT / "docs" / "reference.md").read_text(encoding="utf-8"))
     changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
-    changed = [name for name in old if name not in new or not new[name].startswith(old[name])]
+    changed = [name for name in old if name not in new or not _takes(new[name], old[name])]
     assert [name for name in changed if f"`{name}`" not in changelog] == []

@@ -12,6 +12,7 @@ from numba import types
 from bvmsym.arrays import Array
 from bvmsym.formulas.compiled import jitted
 from bvmsym.formulas.remainder import AGREES, Remainder, integral_form
+from bvmsym.inference.neg_log_density import TINY
 
 VECTOR = types.float64[::1]
 INDICES = types.int64[::1]
@@ -19,7 +20,9 @@ SIGNATURE = types.float64(VECTOR, VECTOR, types.float64, INDICES, VECTOR)
 """The remainders' sum at h + t move, from (h, move, t, packed indices, packed numbers)."""
 
 Shape = tuple[sympy.Expr, tuple[sympy.Symbol, ...], tuple[sympy.Symbol, ...]]
-WINDOW = 9.0  # standard deviations
+WINDOW, REACH, FAR = 9.0, 3.0, 40.0
+"""In standard deviations: a slice's window, how far past the centre a step from a pole goes, and the farthest pole."""
+TRIES = 100
 
 
 def _can_cache() -> bool:
@@ -92,47 +95,91 @@ def _with_sum(earlier: Callable[..., float], number: int, formula: sympy.Expr, v
 MATRIX = types.float64[:, ::1]
 
 
+inlined = numba.njit(inline="always", error_model="numpy")
+
+
+@inlined
+def _chord(state: Array, move: Array, first: int, last: int) -> tuple[float, int, float, int]:
+    """How far the line runs each way within some constraints, and which of them ends it."""
+    low, below, high, above = -np.inf, -1, np.inf, -1
+    for i in range(first, last):
+        if move[i] > 0 and state[i] + low * move[i] < 0:
+            low, below = min(-state[i] / move[i], 0.0), i
+        elif move[i] < 0 and state[i] + high * move[i] < 0:
+            high, above = max(-state[i] / move[i], 0.0), i
+    return low, below, high, above
+
+
+@inlined
+def _weight_rise(state: Array, move: Array, t: float, first: int, powers: Array, but: int) -> float:
+    rise = 0.0
+    for j in range(len(powers)):
+        if move[first + j] != 0 and first + j != but:
+            rise -= powers[j] * np.log1p(t * move[first + j] / state[first + j])
+    return rise
+
+
 @numba.njit(
     types.void(
-        types.FunctionType(SIGNATURE), INDICES, VECTOR, MATRIX, VECTOR, VECTOR, types.int64[::1], VECTOR,
-        types.int64, MATRIX, numba.typeof(np.random.default_rng(0)),
+        types.FunctionType(SIGNATURE), INDICES, VECTOR, MATRIX, VECTOR, VECTOR, types.int64[::1], VECTOR, VECTOR,
+        VECTOR, types.int64, MATRIX, numba.typeof(np.random.default_rng(0)),
     ),
     cache=CAN_CACHE, nogil=True, error_model="numpy",
 )  # fmt: skip
 def sweeps(
     remainders: Any, indices: Any, values: Array, moves: Array, slopes: Array, curvatures: Array, ends: Any,
-    state: Array, thin: int, out: Array, rng: np.random.Generator,
+    powers: Array, centre: Array, state: Array, thin: int, out: Array, rng: np.random.Generator,
 ) -> None:  # fmt: skip
-    """Fill `out` with every thin-th sweep.
+    """Fill `out` with the point and the weighted slacks of every thin-th sweep. `centre` is the state at the origin.
 
-    The state and each move hold four vectors, which stop at `ends`: the point, the slacks, the residuals of the
-    squares, and the arguments of the remainders.
+    The state and each move hold five vectors, which stop at `ends`: the point, the slacks that carry `powers`, the
+    other slacks, the residuals of the squares, and the arguments of the remainders.
+
+    A slice cannot reach into a pole, where the density is infinite. So a line that ends in one also takes a
+    Metropolis-Hastings step, whose proposal is half the pole's own power law and half uniform.
     """
-    point, constraints, squares = ends[0], ends[1], ends[2]
+    point, weighted, constraints, squares = ends[0], ends[1], ends[2], ends[3]
     h = state[squares:]
     current = remainders(h, h, 0.0, indices, values)
     for draw in range(len(out)):
         for _ in range(thin):
             for k in range(len(moves)):
                 move = moves[k]
-                slope, along = slopes[k], move[squares:]
+                slope, along, pole = slopes[k], move[squares:], -1
                 for i in range(constraints, squares):
                     slope += state[i] * move[i]
+                start, below, stop, above = _chord(state, move, point, constraints)
+                if len(powers):
+                    side = rng.random()
+                    end = below if side < 0.4 else above if side < 0.8 else -1
+                    if point <= end < weighted and powers[end - point] < 0 and centre[end] < FAR * abs(move[end]):
+                        pole = end
+                if pole >= 0:
+                    alpha, rate = 1 + powers[pole - point], abs(move[pole])
+                    reach = min(stop - start, centre[pole] / rate + REACH) * rate
+                    old, new = state[pole] / reach, rng.random() ** (1 / alpha if rng.random() < 0.5 else 1.0)
+                    t = (new - old) * reach / move[pole]
+                    curved = remainders(h, along, t, indices, values)
+                    rise = curved - current + t * (slope + curvatures[k] * t / 2)
+                    rise += _weight_rise(state, move, t, point, powers, pole)
+                    rise += np.log((alpha + new ** (1 - alpha)) / (alpha + old ** (1 - alpha)))
+                    if old <= 1 and -np.inf < rise < rng.standard_exponential():
+                        current = curved
+                        for i in range(len(state)):
+                            state[i] += t * move[i]
+                        state[pole] = max(new * reach, TINY)
+                    continue
                 # A rare wider window lets the chain cross a heavy tail.
                 chance = rng.random()
                 width = WINDOW if chance < 0.95 else WINDOW * 10 if chance < 0.995 else WINDOW * 300
                 low = -width * rng.random()
-                high = low + width
-                for i in range(point, constraints):
-                    if state[i] + low * move[i] < 0:
-                        low = min(-state[i] / move[i], 0.0) if move[i] > 0 else low
-                    if state[i] + high * move[i] < 0:
-                        high = max(-state[i] / move[i], 0.0) if move[i] < 0 else high
+                low, high = max(low, start), min(low + width, stop)
                 level = current + rng.standard_exponential()
-                for _ in range(100):
+                for _ in range(TRIES):
                     t = low + (high - low) * rng.random()
                     curved = remainders(h, along, t, indices, values)
-                    if -np.inf < curved + t * (slope + curvatures[k] * t / 2) <= level:
+                    rest = t * (slope + curvatures[k] * t / 2) + _weight_rise(state, move, t, point, powers, -1)
+                    if -np.inf < curved + rest <= level:
                         current = curved
                         for i in range(len(state)):
                             state[i] += t * move[i]
@@ -141,4 +188,4 @@ def sweeps(
                         low = t
                     else:
                         high = t
-        out[draw] = state[:point]
+        out[draw] = state[:weighted]

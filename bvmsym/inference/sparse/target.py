@@ -117,6 +117,7 @@ def is_sparse_poisson(raw: RawPosterior) -> bool:
     model, functions = raw.model, raw.functions
     poisson = isinstance(model.noise, PoissonNoise) and model.noise.mean == eta and isinstance(model.domain, Orthant)
     pairwise = model.prior_is_quadratic or (isinstance(model.prior, MarkovPrior) and model.prior.is_spring)
+    pairwise &= "alpha" not in model.tables and not model.noise.sums_to_one
     return bool(poisson and pairwise and raw.is_concave and functions.A.min() >= 0 and functions.offset.min() >= 0)
 
 

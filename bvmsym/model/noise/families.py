@@ -89,6 +89,24 @@ class PoissonNoise(Noise):
         return np.where(rate < EXACT_COUNTS, rng.poisson(np.minimum(rate, EXACT_COUNTS)) * sigma**2, normal)
 
 
+class MultinomialNoise(PoissonNoise):
+    """Y holds the shares of 1/σ² trials that fall in each row. It is Poisson noise whose means sum to 1."""
+
+    sums_to_one = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.__dict__["name"] = "multinomial"
+
+    def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
+        if abs((trials := sigma**-2) - round(trials)) > 1e-9 * trials:
+            raise InputError(f"sigma = {sigma:g} means {trials:g} trials, which is not a whole number.")
+        if trials < EXACT_COUNTS:
+            return rng.multinomial(round(trials), mean / mean.sum(axis=-1, keepdims=True)) / round(trials)
+        errors = super().draw(mean, sigma, rng) - mean
+        return np.asarray(mean + errors - mean * errors.sum(axis=-1, keepdims=True))
+
+
 class BinomialNoise(Noise):
     """Y is the share of successes in trials/σ² trials, with f̃ = -y log μ - (1 - y) log(1 - μ).
 
@@ -180,7 +198,13 @@ class SubbotinNoise(Noise):
         return mean + size * rng.choice([-1, 1], mean.shape)
 
 
-FAMILIES = {"gaussian": GaussianNoise, "poisson": PoissonNoise, "binomial": BinomialNoise, "gamma": GammaNoise}
+FAMILIES = {
+    "gaussian": GaussianNoise,
+    "poisson": PoissonNoise,
+    "binomial": BinomialNoise,
+    "gamma": GammaNoise,
+    "multinomial": MultinomialNoise,
+}
 
 
 def family(noise: object, n: int) -> Noise:

@@ -44,6 +44,8 @@ class Noise(Frozen):
     """Whether the loss is known to come from a probability law."""
     no_limit: str | None = None
     """Why the posterior has no limit on the four scales, where that is so."""
+    sums_to_one = False
+    """Whether the means must, and so the data do."""
     smoothed: sympy.Expr | None = None
     """Where the loss has a kink or a flat bottom, a loss to search on that has neither within `softness` of it."""
     tables: tuple[Table, ...] = ()
@@ -67,6 +69,7 @@ class Noise(Frozen):
             "link": None if link == "identity" else link,
         }
         self.mean, self.bounds = read_link(link, data_range)
+        self.variance_in_mean = variance
         self.loss, self.variance = loss.subs(mu, self.mean), variance.subs(mu, self.mean)
         if self.mean != eta:
             self.__dict__["loss"] = self.loss.replace(sympy.log, lambda z: sympy.expand_log(sympy.log(sympy.factor(z))))

@@ -8,7 +8,7 @@ from bvmsym.formulas.terms import Terms
 from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table, capital, exact_scalar, positive_entries
-from bvmsym.model.domains import Box
+from bvmsym.model.domains import Box, Simplex
 from bvmsym.model.priors.prior import FlatPrior, Powers, Prior, s, weight
 
 
@@ -68,6 +68,17 @@ class BetaPrior(FlatPrior):
 
     def powers(self, C: Table, d: Table) -> Powers:
         return _on_bounds(self._alpha, C, d, 0, 1) | _on_bounds(self._beta, C, d, 1, -1)
+
+
+class DirichletPrior(FlatPrior):
+    """∏ xᵢ^(αᵢ - 1), on the simplex by default. `alpha` is one positive number, or one for each unknown."""
+
+    def __init__(self, alpha: TableLike) -> None:
+        self._alpha = positive_entries(Table("alpha", alpha, 1))
+        self.arguments, self.domain = {"alpha": self._alpha}, Simplex()
+
+    def powers(self, C: Table, d: Table) -> Powers:
+        return _on_bounds(self._alpha, C, d, 0, 1)
 
 
 def _less_one(alpha: Table, count: int, reason: str) -> list[sympy.Expr]:

@@ -122,7 +122,10 @@ class Gaussian:
 
 def gaussian_posterior(model: Model, y: TableLike | None = None) -> Gaussian:
     if not (
-        isinstance(require_model(model).noise, GaussianNoise) and model.noise.mean == eta and model.prior_is_quadratic
+        isinstance(require_model(model).noise, GaussianNoise)
+        and model.noise.mean == eta
+        and model.prior_is_quadratic
+        and "alpha" not in model.tables
     ):
         raise InputError("Section 4.1 needs Gaussian noise with the identity link, and a quadratic prior.")
     for table in filter(lambda table: table.expressions, model.tables.values()):

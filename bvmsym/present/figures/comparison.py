@@ -142,7 +142,7 @@ def _shown(distance: Distance) -> str:
 
 
 def comparison_figure(scene: Scene, coordinates: Sequence[int] | None = None) -> Figure:
-    panels = min(2, scene.derivation.model.p) if coordinates is None else len(coordinates)
+    panels = min(2, scene.derivation.geometry.faces.dimension) if coordinates is None else len(coordinates)
     figure = new_figure(5.2, 1.0 + 1.7 * panels)
     ComparisonView(figure, panels).update(scene, coordinates)
     return figure

@@ -142,6 +142,8 @@ def _arrows(scene: Scene) -> list[Arrow]:
 def marked_points(scene: Scene) -> dict[str, np.ndarray]:
     geometry, tables = scene.derivation.geometry, scene.derivation.model.tables
     points = {"x_true": geometry.truth.x_true.floats[:, 0], "x_star": geometry.solution.x_star.floats[:, 0]}
+    if not geometry.truth.is_given:
+        del points["x_true"]
     points |= {"x0": tables["x0"].floats} if "x0" in tables else {}
     return {name: point[list(scene.plane)] for name, point in points.items()}
 

@@ -43,9 +43,12 @@ def sliced(posterior: Rescaled, plane: Plane) -> Surface:
             raise PrecisionError("The slice through x* misses the domain's interior.")
         axes, moving = np.eye(2) * min(posterior.sigma, posterior.gamma), model.C[:, chosen].nonzero_rows()
         exponent = posterior.exponent.reframed(np.zeros(p), np.linalg.solve(steps, np.eye(p)[:, chosen] @ axes))
+        exponent = exponent.with_weight(exponent.weight.maps, exponent.weight.shift, exponent.weight.powers)
         density = Density.of(replace(exponent, constraints=exponent.constraints[moving], slack=exponent.slack[moving]))
     frame, grid = density.frame, _square(GRID)
-    least = frame.exponent.value(np.linalg.solve(frame.axes, density.mode[0] - frame.origin))
+    # An infinite density has no top to measure from, so its centre serves.
+    top = frame.origin if frame.exponent.has_poles else density.mode[0]
+    least = frame.exponent.value(np.linalg.solve(frame.axes, top - frame.origin))
     points = coordinates.x_star[chosen] + density.placed(grid) @ axes.T
     return Surface(points, np.minimum(frame.exponent.value(grid) - least, 1e6))
 

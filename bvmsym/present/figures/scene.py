@@ -96,7 +96,7 @@ class Scene:
 
     @cached_property
     def _rows(self) -> Matrix:
-        return self._paper.factorisation.law.basis.whole.inverse()
+        return self._paper.factorisation.law.basis.dual
 
     @cached_property
     def telling_coordinates(self) -> list[int]:

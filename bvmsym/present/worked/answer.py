@@ -103,8 +103,12 @@ def scales(derivation: Derivation) -> Grid:
     rows = []
     for k, role in ROLES.items():
         if faces.dims[k]:
-            unknowns = [x[i] for i in np.flatnonzero(blocks == k)]
+            unknowns = [x[i] for i in np.flatnonzero((blocks == k) & ~faces.fixed)]
             rows.append((k.scale, str(faces.dims[k]), role, joined(cut(unknowns)) if unknowns else "none"))
+    if faces.fixed.any():
+        rows.append(
+            (sympy.S.Zero, "0", "the domain's equalities", joined(cut([x[i] for i in np.flatnonzero(faces.fixed)])))
+        )
     return Grid(("Scale", "Directions", "Set by", "Unknowns of this scale"), rows)
 
 
@@ -119,6 +123,10 @@ def substitution(derivation: Derivation) -> list[Math]:
 
 def verdict(construction: Construction) -> Paragraph:
     meanings = MEANING | ({"holds": "holds, with the sign of $a₀$ mended"} if is_mended(construction) else {})
+    if construction.truth.model.weighted.any():
+        meanings["not applicable"] = "is not applicable: the prior puts a weight on some constraints"
+    if not construction.truth.is_fitted:
+        meanings["not applicable"] = "is not applicable: the model cannot fit the exact data"
     at_zero, positive = meanings[construction.verdict(False)], meanings[construction.verdict(True)]
     dims = Math("(q₀, q₁, q₂, q₃) = ", row(construction.faces.dims))
     compared = Paragraph(" The true dimensions are ", dims, ".")

@@ -16,11 +16,13 @@ from bvmsym.theory.derivation import Derivation
 PROVED = {
     "KKT": "$x*$, $λ$ and $ζ$ meet the KKT conditions.",
     "basis": "$W$ is invertible.",
+    "hull": "$W$ is a basis of the steps that keep the equalities.",
     "exponent": "The raw posterior's exponent, rescaled, tends to $φ$.",
     "support": "The rescaled domain tends to the cone: each includes the other.",
     "dimension": "The cone has full dimension.",
     "properness": "$φ$ is convex and grows along each ray of the cone.",
-    "laws": "The unknowns have the scales shown, and the factors of step 7 multiply to $exp(−φ)$ on the cone.",
+    "weight": "The rescaled weight tends to the one shown, and stays integrable where constraints merge.",
+    "laws": "The unknowns have the scales shown, and the factors of step 7 multiply to the limit's density.",
 }
 
 
@@ -32,10 +34,13 @@ def directions(derivation: Derivation) -> Iterator[Content]:
         "$x*$, and cut it where the likelihood's slope, the data and the prior's slope say nothing, in turn.",
         general=True,
     )
-    cuts = ("F₀ = {z ∈ T : ∇f·z = 0}", "F₃ = {z ∈ F₀ : Az = 0}", "F₁ = {z ∈ F₃ : ∇g·z = 0}")
+    same_data = (
+        "Az = 0" if geometry.truth.is_fitted or geometry.truth.curved.all() else "Aⱼz = 0 where the loss is curved"
+    )
+    cuts = ("F₀ = {z ∈ T : ∇f·z = 0}", f"F₃ = {{z ∈ F₀ : {same_data}}}", "F₁ = {z ∈ F₃ : ∇g·z = 0}")
     yield Display(*cuts)
     spans = zip("₀₃₁", (faces.F0, faces.F3, faces.F1), strict=True)
-    yield Display(Math("dim T = ", derivation.model.p), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
+    yield Display(Math("dim T = ", faces.dimension), *(Math(f"dim F{k} = ", face.dimension) for k, face in spans))
     yield Paragraph(
         "$W₁$ spans $F₁$, and $W₃$, $W₀$ and $W₂$ extend it in turn to the spans of $F₃$, $F₀$ and $T$. An active "
         "constraint belongs to block 2 if it vanishes on all of $F₀$, or else to block 0 if on all of $F₃$, to block 3 "
@@ -79,18 +84,32 @@ def law(derivation: Derivation) -> Iterator[Content]:
     )
     if is_correlated:
         yield Paragraph("Here $K$ is lower triangular, and $KKᵀ$ is the covariance.")
+    if derivation.geometry.truth.model.weighted.any():
+        yield Paragraph(
+            "The weight multiplies that density by $ℓᵢ(u)$ to the power $αᵢ − 1$, for each constraint that $x*$ meets. "
+            "Here $ℓᵢ$ is the constraint's part in its own block. The other factors of $w$ tend to constants."
+        )
+        if is_small(derivation):
+            yield Display(Math("weight = ", derivation.geometry.limit.written_weight()))
     if is_large(derivation):
         yield Paragraph("Here they are `d.limit.exponent` and `d.limit.support`.")
         return
     limit = derivation.geometry.limit
     if is_small(derivation):
-        forms = limit.inequalities()
-        yield Paragraph("Here the exponent and the cone are" if forms else "Here the cone is all of $ℝᵖ$, and")
+        forms, is_solid = limit.inequalities(), len(limit.u) == derivation.model.p
+        whole = "Here the cone is all of $ℝᵖ$, and" if is_solid else "Here no constraint binds $u$, and"
+        yield Paragraph("Here the exponent and the cone are" if forms else whole)
         yield Display(Math("φ(u) = ", limit.exponent))
         if forms:
             yield Display(*nonnegative(forms))
     yield Paragraph("The law is the product of")
     yield from law_blocks(limit)
+    if not limit.truth.is_fitted and is_small(derivation) and (both := limit.sandwich) is not None:
+        yield Paragraph(
+            "The posterior's covariance of $u₀$ is $Ω⁻¹$. As the data vary, its centre has the covariance $S$, the "
+            "sandwich $Ω⁻¹ Cov(s) Ω⁻¹$. Where the two differ, credible intervals need not cover."
+        )
+        yield Display(matrix("Ω⁻¹", both[0]), matrix("S", both[1]))
 
 
 def certificate(derivation: Derivation) -> Iterator[Content]:
@@ -105,12 +124,16 @@ def certificate(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph("In floats, the limit could not be confirmed. ", Verbatim(str(error)), " Try exact arithmetic.")
         return
     symbolic = " Their equations were checked as formulas, and their signs at ", witness(derivation.field), "."
+    given = derivation.problem.given.name
     how = "exactly" if derivation.field.exact else "numerically"
     yield Paragraph(
-        f"These steps were checked {how}, from the model and $x_true$ alone, for every $c ≥ 0$ and $ξ$.",
+        f"These steps were checked {how}, from the model and ${given}$ alone, for every $c ≥ 0$ and $ξ$.",
         *(symbolic if witness(derivation.field).parts else ()),
     )
-    yield Bullets([Paragraph(PROVED[step]) for step in (*steps, "laws")])
+    if derivation.geometry.truth.model.E.rank:
+        steps = tuple("hull" if step == "basis" else step for step in steps)
+    weight = ["weight"] * bool(derivation.geometry.truth.model.weighted.any())
+    yield Bullets([Paragraph(PROVED[step]) for step in (*steps, *weight, "laws")])
     if derivation.geometry.truth.model.is_local:
         yield Paragraph(
             "With Assumptions P and L, which are not proved here, they give convergence in total variation."

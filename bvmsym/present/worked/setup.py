@@ -32,7 +32,13 @@ def statement(derivation: Derivation) -> Iterator[Content]:
         *(f" Here $v$ is {meaning}." for name, meaning in DISPERSIONS.items() if name in tables),
     )
     notation = model.prior.notation.replace("∼t} ", "∼t} wₛₜ " if "weights" in tables else "∼t} ")
-    yield Display("p(x | y) ∝ exp(−f(x)/σ² − g(x)/γ²)", loss, Math("g(x) = ", notation or model.written_g()))
+    is_weighted = bool(model.weighted.any())
+    density = f"p(x | y) ∝ {'w(x) ' * is_weighted}exp(−f(x)/σ² − g(x)/γ²)"
+    yield Display(density, loss, Math("g(x) = ", notation or model.written_g()))
+    if is_weighted:
+        yield Paragraph("The prior's weight $w$ is not raised to the power $1/γ²$, so it has no say in $x*$.")
+        written = model.written_weight() if model.weighted.sum() <= SIDE else "∏ (Cᵢx − dᵢ)^{αᵢ − 1}"
+        yield Display(Math("w(x) = ", written), vector("α", model.powers + model.C.ones(model.C.height)))
     given = [matrix("A", model.A)] + ([] if model.offset.is_zero() else [vector("offset", model.offset)])
     for table in (*model.prior.tables, *model.noise.tables):
         name = LETTERS.get(table.name, table.name)
@@ -43,7 +49,12 @@ def statement(derivation: Derivation) -> Iterator[Content]:
         else:
             given.append(matrix(name, sympy.SparseMatrix(*table.shape, {})))
     yield Display(*given)
-    yield Display(vector("x_true", truth.x_true), vector("y_exact", truth.y_exact))
+    yield Display(*[vector("x_true", truth.x_true)] * truth.is_given, vector("y_exact", truth.y_exact))
+    if not truth.is_given:
+        fit = "gives these data" if truth.is_fitted else "fits these data best: none gives them exactly"
+        yield Paragraph(f"Below, $x_true$ stands for any point of the domain that {fit}.")
+    if not truth.is_fitted:
+        yield Display(vector("η", truth.predictor), vector("∇f", truth.grad_f))
     yield from _domain(derivation)
 
 
@@ -61,12 +72,19 @@ def has_unit_rows(model: ModelInField) -> bool:
 def _domain(derivation: Derivation) -> Iterator[Content]:
     model = derivation.geometry.truth.model
     total, own = model.C.height, len(model.own_rows)
-    if has_unit_rows(model):
+    if model.E.height:
+        yield Paragraph(f"The domain has {model.dimension} dimension{'s' * (model.dimension > 1)}. It is the set where")
+        equal = (
+            Math(left, " = ", right) for left, right in zip(model.E.times(model.x), model.e.to_sympy(), strict=True)
+        )
+        written = (*equal, *nonnegative(map(model.slack, range(total))))
+        yield Display(*(written if is_small(derivation) and total <= 3 * SIDE else ("Ex = e", "Cx ≥ d")))
+    elif has_unit_rows(model):
         yield Paragraph("The domain is the orthant, $x ≥ 0$.")
     elif not total:
         yield Paragraph("The domain is all of $ℝᵖ$.")
     else:
-        shape = "the orthant, written as" if derivation.geometry.construction.applies else "the polyhedron"
+        shape = "the orthant, written as" if derivation.geometry.construction.is_orthant else "the polyhedron"
         count, added = f"{total} constraint{'s' * (total > 1)}", total - own
         ranged = f" The last {added} keep the mean in range." if added > 1 else " The last keeps the mean in range."
         if not own:
@@ -80,6 +98,10 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
     geometry = derivation.geometry
     model, multipliers = geometry.truth.model, geometry.multipliers
     yield Paragraph(_who_chooses(derivation), " Setting the Lagrangian's gradient to zero gives the KKT system (14).")
+    if not geometry.truth.curved.all() and not geometry.truth.is_fitted:
+        yield Paragraph("In it the rows of $A$ whose loss is linear give way to the one row $∇f$, which comes last.")
+    if model.E.height:
+        yield Paragraph("In it the domain's equalities count as further rows of $A$, each with its own entry of $λ$.")
     if model.C.height:
         slack, pull = ("x", "ζ") if has_unit_rows(model) else ("(Cx − d)", "Cᵀζ")
         yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
@@ -108,6 +130,10 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
 
 def _who_chooses(derivation: Derivation) -> str:
     model = derivation.geometry.truth.model
+    if not derivation.geometry.truth.is_fitted:
+        if not derivation.geometry.faces.F3.dimension:
+            return "Only one point of the domain fits the data best, so it is $x*$ whatever the prior."
+        return "Many points fit the data best, so the prior chooses: $x*$ minimises $g$ among them."
     if not derivation.geometry.faces.F3.dimension:
         return "Only one point of the domain fits the exact data, so $x* = x_true$ whatever the prior."
     least = "minimises $g$" if model.g_is_convex else "is a local minimum of $g$"
@@ -143,7 +169,7 @@ def boundary(derivation: Derivation) -> Iterator[Content]:
         "$Ax* + offset = 0$, and $Z$ those in which the likelihood has a slope, as in (13).",
         general=True,
     )
-    if is_bounded:
+    if is_bounded and truth.is_fitted:
         yield Paragraph("A row whose mean lies on another end of its range counts in $Z*$ too.")
     yield Display(vector("∇f̃", truth.slope), vector("∇f(x*)", truth.grad_f))
     Z_star, Z = ([OwnSymbol(y.name) for y in rows] for rows in (sets.Z_star, sets.Z))

@@ -19,8 +19,9 @@ from bvmsym.inputs import caps
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.size import check_exact_size
 from bvmsym.inputs.table import Table, exact_scalar
-from bvmsym.model.in_field import ModelInField, family_bounds
+from bvmsym.model.in_field import ModelInField
 from bvmsym.model.model import Model
+from bvmsym.model.region import family_bounds
 from bvmsym.theory.parameters.conditions import possible_signs
 from bvmsym.theory.parameters.points import symbols_of
 
@@ -102,6 +103,8 @@ def read_family(model: Model, x_true: Table, bounds: object) -> Family:
             f"An atlas needs symbols that enter affinely with rational weights, not {error}.\n{WAY_OUT}"
         ) from None
     at_zero = model.read(Reading(values=dict.fromkeys((*parameters, *aliases), sympy.S.Zero)))
+    if at_zero.E.height:
+        raise InputError(f"An atlas needs a domain with no equalities.\n{WAY_OUT}")
     return Family(parameters, at_zero, q, truth, _region(parameters, bounds))
 
 

@@ -10,25 +10,30 @@ from bvmsym.symbols import c
 from bvmsym.theory.certificate.arithmetic import Scalars, require
 from bvmsym.theory.certificate.claimed import Monomial, coefficients, in_field
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
-from bvmsym.theory.certificate.names import Kernel, NamedFactor, NamedProduct, summands, written
+from bvmsym.theory.certificate.names import Kernel, NamedFactor, NamedProduct, Powers, summands, written
+from bvmsym.theory.certificate.weight import check_weight
 
 Polynomial = dict[Monomial, sympy.Expr]
 CONES = {
     "exponential on a cone": (False,),
     "Gaussian on a cone": (True,),
     "Gaussian-exponential on a cone": (False, True),
+    "weighted": (False, True),
 }
 """Whether the exponent of a factor of each kind may be curved."""
 
 
 def check_product(limit: ProvedLimit, product: NamedProduct) -> None:
-    """The factors' exponents must add up to φ, and their supports must multiply to the cone."""
+    """The factors' exponents must add up to φ, and their weights and supports must multiply to the limit's."""
     owner = {limit.place.get(symbol): k for k, factor in enumerate(product.factors) for symbol in factor.u}
     is_partition = owner.keys() == set(range(len(limit.u))) and sum(len(f.u) for f in product.factors) == len(limit.u)
     require(is_partition, "laws", "The factors do not hold each coordinate once.")
     for i, j in limit.quadratic:
         require(owner[i] == owner[j], "laws", f"{limit.u[i]} and {limit.u[j]} are not independent.")
     forms = [form for factor in product.factors for form in Factor(limit, factor, product.only_at_zero).check()]
+    check_weight(
+        limit, tuple(pair for named in product.factors for pair in _weight(named)), "laws", product.only_at_zero
+    )
     if set(forms) != set(limit.support):
         check_support(limit, forms, "laws", "The product of the factors' supports", product.only_at_zero)
 
@@ -48,7 +53,7 @@ class Factor:
         if not self.named.notation:
             return self._check_unnamed()
         kernels = list(summands(self.named.notation))
-        self._require(len(kernels) == 1 and kernels[0].shape == 1, "it has a power that the density lacks")
+        self._require(len(kernels) == 1, "it is a sum of several laws")
         (kernel,) = kernels
         self._require(self.named.kind == _kind(kernel), f"it is called {self.named.kind}")
         if kernel.variance is None:
@@ -78,7 +83,9 @@ class Factor:
         fits = not named.support if named.kind == "Normal" else is_curved in CONES.get(named.kind, ())
         self._require(fits, "it is of another kind")
         others = set(self.limit.u) - own
-        self._require(not any(form.free_symbols & others for form in named.support), "its cone holds other coordinates")
+        forms = (*named.support, *(form for form, _ in named.weight))
+        self._require(not any(form.free_symbols & others for form in forms), "it holds other coordinates")
+        self._require(bool(named.weight) == (named.kind == "weighted"), "it is of another kind")
         if named.exponent is not None:
             true = {key: value for key, value in self.limit.exponent.items() if any(symbol in own for symbol, _ in key)}
             self._check_equal(self._at_c(true), self._read(named.exponent), "its exponent is wrong")
@@ -105,7 +112,15 @@ class Factor:
             raise CertificateError(f"{name} is not the law of {u}: {otherwise}.", "laws")
 
 
+def _weight(named: NamedFactor) -> Powers:
+    if named.notation:
+        return tuple((k.side * named.u[0], k.shape - sympy.S.One) for k in summands(named.notation) if k.shape != 1)
+    return named.weight
+
+
 def _kind(kernel: Kernel) -> str:
+    if kernel.shape != 1:
+        return "Gamma" if kernel.variance is None else "chi"
     if kernel.variance is None:
         return "Exp"
     return "Normal" if not kernel.side else "half-normal" if kernel.centre == 0 else "truncated normal"

@@ -18,7 +18,7 @@ from bvmsym.theory.certificate.rescaled import Blocks, Constraints
 
 @dataclass(frozen=True, eq=False)
 class ProvedLimit:
-    """The density exp(-φ(u)) on a cone. `W` and `cone` act on `factors` times u, which keeps roots out of them."""
+    """A weight times exp(-φ(u)), on a cone. `W` and `cone` act on `factors` times u, which keeps roots out of them."""
 
     W: Blocks
     factors: Sequence[sympy.Expr]
@@ -27,6 +27,9 @@ class ProvedLimit:
     exponent: dict[Monomial, sympy.Expr]
     cone: Constraints
     support: tuple[sympy.Expr, ...]
+    forms: Constraints
+    powers: Matrix
+    """The weight is the product of the forms, each to its power."""
 
     @property
     def field(self) -> Field:

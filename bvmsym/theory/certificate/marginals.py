@@ -6,6 +6,7 @@ the summand has a rational generating function, which enough of its Taylor coeff
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +21,7 @@ from bvmsym.theory.certificate.arithmetic import Scalars, require
 from bvmsym.theory.certificate.claimed import direction
 from bvmsym.theory.certificate.closed_forms import Element, ties_of
 from bvmsym.theory.certificate.limit import ProvedLimit
-from bvmsym.theory.certificate.names import Kernel, NamedMarginal, summands, written
+from bvmsym.theory.certificate.names import Kernel, Mixture, NamedMarginal, summands, written
 from bvmsym.theory.certificate.parts import Part, parts_seen_by
 from bvmsym.theory.certificate.rescaled import places
 from bvmsym.theory.certificate.series import tends_to
@@ -35,7 +36,7 @@ def check_scale(limit: ProvedLimit, steps: Matrix, scale: sympy.Expr, subject: s
     with limit.field.unrecorded():  # a symbol's value may cancel a step of larger scale
         at_point = [k.scale for k, own in zip(Block, places(limit.W), strict=True) if not steps[:, own].is_zero()]
     holds = any(scale in seen and None not in (tends_to(other / scale) for other in seen) for seen in (moved, at_point))
-    require(holds, "laws", f"The scale of {subject} is not {scale}.")
+    require(holds or (scale == 0 and not at_point), "laws", f"The scale of {subject} is not {scale}.")
 
 
 def check_marginal(limit: ProvedLimit, named: NamedMarginal) -> None:
@@ -68,6 +69,7 @@ class Marginal:
         if not self.named.summands:
             return
         mixtures = [notation for notation in self.named.summands if notation == ("Gamma mixture",)]
+        self._require(len(mixtures) == len(self.named.mixtures), "a mixture's parts are not given")
         kernels = [kernel for each in self.named.summands if each not in mixtures for kernel in summands(each)]
         gaussian = [kernel for kernel in kernels if kernel.variance is not None]
         on_cones = [part for part in self.parts if part.rows.height]
@@ -75,7 +77,9 @@ class Marginal:
             self._check_normal([p for p in self.parts if p not in on_cones], [k for k in gaussian if k.side == 0])
             self._check_radial([p for p in on_cones if not p.Q.is_zero()], [k for k in gaussian if k.side != 0])
             gammas = [self._gamma(kernel) for kernel in kernels if kernel.variance is None]
-            self._check_gammas([p for p in on_cones if p.Q.is_zero()], gammas + [self._mixture() for _ in mixtures])
+            self._check_gammas(
+                [p for p in on_cones if p.Q.is_zero()], [*gammas, *map(self._mixture, self.named.mixtures)]
+            )
         except ZeroDivisionError:
             self._require(False, "a parameter is not finite")
 
@@ -112,7 +116,8 @@ class Marginal:
         return (
             is_radial
             and self.number.sign(self.number(kernel.positive)) > 0
-            and (kernel.side, kernel.shape) == (side, form.width)
+            and kernel.side == side
+            and self._equal([self._lift(part.shape)], [kernel.shape])
             and self._equal([variance], [kernel.variance])
             and self._equal([-term * variance / unit for term in slope], [kernel.centre], self._spread([variance]))
         )
@@ -122,9 +127,12 @@ class Marginal:
         true, number = [], self.number
         for part in parts:
             self._require(not part.basis.pattern[self.block < 2].any(), "a part of it has no such name")
-            law = on_cone(part.rows, part.basis.T @ self.limit.rates, self.form @ part.basis)
+            law = on_cone(part, part.basis.T @ self.limit.rates, self.form @ part.basis)
             true.append(law.converted(self._lift, number(self.length)))
-        order, sizes = 1 + sum(law.poles for law in (*true, *claimed)), None
+        is_whole = not any(part.forms.height for part in parts) and all(
+            isinstance(shape, int) for law in claimed for _, gammas in law.parts for _, shape in gammas
+        )
+        order, sizes = 1 + (2 - is_whole) * sum(law.poles for law in (*true, *claimed)), None
         if not number.field.exact:
             order = min(order, MOMENTS)
             sizes = terms_of_sum(
@@ -137,15 +145,28 @@ class Marginal:
             self._require(is_equal, f"its moment of order {k} is another")
 
     def _gamma(self, kernel: Kernel) -> GammaSums:
-        rate, shape = self.number(kernel.rate), sympy.S(kernel.shape)
-        self._require(shape.is_Integer and shape > 0, "its shape is not a whole number")
+        rate, shape = self.number(kernel.rate), self._shape(kernel.shape)
         self._require(self.number.sign(rate) == kernel.side, "a rate is not positive")
-        return GammaSums([(self.number(1), [(1 / rate, int(shape))])], int(shape))
+        return GammaSums([(self.number(1), [(1 / rate, shape)])], shape if isinstance(shape, int) else 1)
 
-    def _mixture(self) -> GammaSums:
-        terms = self.named.mixture
-        parts = [(self.number(weight), [(self.number(scale), shape)]) for scale, shape, weight in terms]
-        return GammaSums(parts, sum({scale: shape for scale, shape, _ in sorted(terms, key=lambda t: t[1])}.values()))
+    def _shape(self, value: sympy.Expr | int) -> Element:
+        """A small whole shape stays an `int`."""
+        self._require(self.number.sign(self.number(value)) > 0, "a shape is not positive")
+        is_small = sympy.S(value).is_Integer and (value <= MOMENTS or not self.limit.powers.height)
+        return int(value) if is_small else self.number(value)
+
+    def _mixture(self, terms: Mixture) -> GammaSums:
+        parts = [(self.number(weight), [(self.number(scale), self._shape(shape))]) for scale, shape, weight in terms]
+        highest: dict[sympy.Expr, int] = defaultdict(int)
+        # Shapes that are not whole must share one scale, and differ by whole numbers.
+        base = 0 if all(isinstance(shape, int) for _, shape, _ in terms) else terms[0][1]
+        for scale, shape, _ in terms:
+            steps = float(difference) if (difference := sympy.expand(shape - base)).is_Number else 0.5
+            self._require(
+                abs(steps - round(steps)) < 1e-9 and (base == 0 or scale == terms[0][0]), "it has no such form"
+            )
+            highest[scale] = max(highest[scale], abs(round(steps)) * (2 - (base == 0)) + (base != 0))
+        return GammaSums(parts, sum(highest.values()))
 
     def _slope_along(self, step: Matrix) -> list[Element]:
         """The terms of φ's slope at the origin along a step, at the given c and ξ."""

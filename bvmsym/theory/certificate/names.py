@@ -14,6 +14,10 @@ import sympy
 from bvmsym.errors import CertificateError
 
 Notation = tuple[str | sympy.Basic | sympy.MatrixBase, ...]
+Mixture = tuple[tuple[sympy.Expr, int | sympy.Expr, sympy.Expr], ...]
+"""The scale, the shape and the weight of each part."""
+Powers = tuple[tuple[sympy.Expr, sympy.Expr], ...]
+"""A weight: linear forms, each with its power."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class NamedFactor:
     exponent: sympy.Expr | None = None
     """None where it is too large to be shown."""
     support: tuple[sympy.Expr, ...] = ()
+    weight: Powers = ()
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,12 @@ class NamedMarginal:
     c: sympy.Expr
     xi: tuple[sympy.Expr, ...]
     summands: tuple[Notation, ...] = ()
-    mixture: tuple[tuple[sympy.Expr, int, sympy.Expr], ...] = ()
-    """The scale, the shape and the weight of each part of a "Gamma mixture"."""
+    mixtures: tuple[Mixture, ...] = ()
+    """One for each summand that is a "Gamma mixture"."""
     is_on_tie: bool = False
     """Whether it rests on an equality among the symbols, which holds at their point."""
+    counts: tuple[int, ...] = ()
+    """In dark rows."""
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from bvmsym.algebra.cones.cone import facets, follows_from
-from bvmsym.algebra.matrix import Matrix, beside
+from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.arrays import Indices, Mask
 from bvmsym.theory.certificate.arithmetic import require
+from bvmsym.theory.certificate.closed_forms import Element
 from bvmsym.theory.certificate.limit import ProvedLimit
 
 
@@ -20,12 +21,21 @@ class Part:
     basis: Matrix
     Q: Matrix
     rows: Matrix
+    forms: Matrix
+    powers: Matrix
+    """Its weight is ∏ (forms @ z)^powers."""
+
+    @property
+    def shape(self) -> Element:
+        """The power by which the cone's weighted volume grows with its size."""
+        return sum(self.powers.entries[:, 0], self.Q.field.element(self.basis.width))
 
 
 def parts_seen_by(limit: ProvedLimit, form: Matrix, c_is_positive: bool) -> Iterator[Part]:
     """For c > 0, block 3 is measured in units of c. The cone is then that of c = 1."""
     rows = limit.cone.at_one if c_is_positive else limit.cone.fixed
-    for group in _groups(rows.pattern, limit.hessian.pattern):
+    forms = limit.forms.at_one if c_is_positive else limit.forms.fixed
+    for group in _groups(stack(rows, forms).pattern, limit.hessian.pattern):
         if form.pattern[0, group].any():
             parts = _parts(limit, tuple(group), c_is_positive)
             yield from (part for part in parts if not (form @ part.basis).is_zero())
@@ -44,8 +54,13 @@ def _parts(limit: ProvedLimit, places: tuple[int, ...], c_is_positive: bool) -> 
         across = rows[first].divide(Q.identity(len(first)))
         basis = beside(lines, across - lines @ (lines.T @ Q @ lines).divide(lines.T @ Q @ across))
     Q, rows, basis = basis.T @ Q @ basis, rows @ basis, basis.scattered(group, len(limit.u))
-    binds, curved = (M.field.nonzero(M.entries) for M in (rows, Q))
-    return [Part(basis[:, own], Q[own, own], rows[binds[:, own].any(axis=1), own]) for own in _groups(binds, curved)]
+    forms = (limit.forms.at_one if c_is_positive else limit.forms.fixed) @ basis
+    binds, curved, weighs = (M.field.nonzero(M.entries) for M in (rows, Q, forms))
+    parts = []
+    for own in _groups(np.vstack([binds, weighs]), curved):
+        bounding, held = binds[:, own].any(axis=1), weighs[:, own].any(axis=1)
+        parts.append(Part(basis[:, own], Q[own, own], rows[bounding, own], forms[held, own], limit.powers[held]))
+    return parts
 
 
 def _groups(binds: Mask, curved: Mask) -> list[Indices]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy
@@ -12,18 +12,21 @@ from bvmsym.algebra.fields.field import OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.errors import CertificateError
-from bvmsym.model.in_field import ModelInField, family_bounds
+from bvmsym.model.in_field import ModelInField
+from bvmsym.model.region import family_bounds
 from bvmsym.symbols import c
 from bvmsym.theory.certificate.arithmetic import Scalars, in_closed_forms, magnitudes, negligible, require
 from bvmsym.theory.certificate.claimed import Monomial, coefficients, direction, in_field, monomial
 from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, Number, ties_of
+from bvmsym.theory.certificate.data import Posed, likelihood_at
 from bvmsym.theory.certificate.factors import check_product
 from bvmsym.theory.certificate.growth import check_proper, is_solid
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
 from bvmsym.theory.certificate.marginals import check_marginal, check_scale
-from bvmsym.theory.certificate.names import NamedLaws
+from bvmsym.theory.certificate.names import NamedLaws, Powers
 from bvmsym.theory.certificate.rescaled import Exponent, limit_constraints, limit_exponent
-from bvmsym.theory.certificate.series import Expansion, expand_likelihood, expand_prior
+from bvmsym.theory.certificate.series import Expansion, expand_prior
+from bvmsym.theory.certificate.weight import check_weight, limit_of_weight
 
 STEPS = ("KKT", "basis", "exponent", "support", "dimension", "properness")
 
@@ -33,7 +36,7 @@ class Certificate:
     """A claimed limit, and the problem that it is claimed for. `dataclasses.replace` makes another claim to check."""
 
     read: Callable[[], tuple[ModelInField, Matrix]]
-    """Reads the model and x_true afresh."""
+    """Reads the model afresh, with x_true or the exact data, as `posed` says."""
     x_star: sympy.ImmutableMatrix
     lam: sympy.ImmutableMatrix
     zeta: sympy.ImmutableMatrix
@@ -44,6 +47,8 @@ class Certificate:
     support: tuple[sympy.Expr, ...]
     laws: Callable[[], NamedLaws] = NamedLaws
     """The laws that are named in the limit. They are worked out only for a check."""
+    weight: Powers = ()
+    posed: Posed = "truth"
 
     @precision()
     def check(self, functionals: bool = True) -> tuple[str, ...]:
@@ -52,17 +57,17 @@ class Certificate:
         Returns the names of the six steps that prove the limit. A wrong law fails with the step "laws". Without
         `functionals`, the laws are those of a worked solution: the factors, and the unknowns' scales.
         """
-        model, x_true = self.read()
+        model, given = self.read()
         if not model.field.holds_irrationals:
             with suppress(OutsideFieldError):  # a series or the claim may leave the rationals where the model does not
-                return self._check(model, x_true, functionals)
+                return self._check(model, given, functionals)
         try:
-            return self._check(*in_closed_forms(model, x_true, ClosedForms(model.field.witness)), functionals)
+            return self._check(*in_closed_forms(model, given, ClosedForms(model.field.witness)), functionals)
         except ZeroDivisionError:
             raise CertificateError("The claim is not finite at the symbols' point.", "KKT") from None
 
-    def _check(self, model: ModelInField, x_true: Matrix, functionals: bool) -> tuple[str, ...]:
-        limit, laws = self._prove_limit(model, x_true), self.laws()
+    def _check(self, model: ModelInField, given: Matrix, functionals: bool) -> tuple[str, ...]:
+        limit, laws = self._prove_limit(model, given), self.laws()
         # A product speaks of the coordinates of one basis, and so says nothing of a claim made in another.
         for product in laws.products if (laws.u, laws.basis) == (self.u, self.basis) else ():
             check_product(limit, product)
@@ -71,46 +76,57 @@ class Certificate:
         for i, scale in enumerate(laws.scales):
             check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(model.x[i]))
         for marginal in laws.marginals if functionals else ():
-            check_marginal(limit, marginal)
+            counted = limit
+            if marginal.counts:
+                x_star = _column(self.x_star, "x*", model.A.width, model)
+                forms, powers = limit_of_weight(model, x_star, limit.W, marginal.counts)
+                counted = replace(limit, forms=forms, powers=powers)
+            check_marginal(counted, marginal)
         return STEPS
 
-    def _prove_limit(self, model: ModelInField, x_true: Matrix) -> ProvedLimit:
-        x_star = _column(self.x_star, "x*", x_true.height, model)
-        g, g_sizes = self._check_kkt(model, x_true, x_star)
+    def _prove_limit(self, model: ModelInField, given: Matrix) -> ProvedLimit:
+        x_star = _column(self.x_star, "x*", model.A.width, model)
+        f, equations = likelihood_at(model, given, x_star, self.posed)
+        g, g_sizes = self._check_kkt(model, equations, x_star)
         W, factors = self._check_basis(model)
 
-        f = expand_likelihood(model, model.design @ x_true + model.design_offset)
         exponent, sizes = limit_exponent(model.design, f, g, W, g_sizes)
         claimed = coefficients(self.exponent, {*self.u, *self.xi, c}, "exponent")
         self._check_exponent(claimed, exponent, sizes, factors)
 
         C, d = map(stack, (model.C, model.d), family_bounds(model.noise, model.A, model.offset))
         cone = limit_constraints(C[~(C @ x_star - d).nonzero_rows()], W)
-        limit = ProvedLimit(W, factors, self.u, self.xi, claimed, cone, self.support)
+        limit = ProvedLimit(
+            W, factors, self.u, self.xi, claimed, cone, self.support, *limit_of_weight(model, x_star, W)
+        )
+        check_weight(limit, self.weight, "weight")
         check_support(limit, self.support, "support", "The claimed support")
         with model.field.unrecorded():  # a cone that has an interior at the symbols' point has one around it
             require(is_solid(cone.fixed), "dimension", "The cone has no interior at c = 0.")
             stays_solid = not cone.moving.pattern.any() or is_solid(cone.at_one)
             require(stays_solid, "dimension", "The cone has no interior for c > 0.")
 
-        convex = f.half[~f.slope.nonzero_rows()].nonnegative().all()
+        Omega = (exponent.half + exponent.half.T)[: W[0].width, : W[0].width]
+        each_row = f.half[f.curved if self.posed == "misfit data" else ~f.slope.nonzero_rows()].nonnegative().all()
+        convex = each_row or (self.posed == "misfit data" and negative_direction(Omega) is None)
         require(convex, "properness", "The likelihood is not convex at x*.")
         B, field = g.half + g.half.T, model.field
         if field.tolerance:
             B = B + B.identity(B.height) * Matrix.of(field, [field.tolerance * np.abs(B.entries).max() * B.height])
         require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
         # Both are convex, so these have the null spaces of Ω and B₁₁, without their squared condition.
-        curved = (model.design @ W[0]) * f.half, (g.half + g.half.T) @ W[1]
+        curved = (model.design @ W[0]) * f.half if each_row else Omega, (g.half + g.half.T) @ W[1]
         check_proper(exponent, cone, *curved)
         return limit
 
-    def _check_kkt(self, model: ModelInField, x_true: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
+    def _check_kkt(self, model: ModelInField, A: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
         """Returns g's series at x*, and its terms' sizes. The slope is Aᵀλ + Cᵀζ, which rounding keeps in its cone."""
-        A, C = model.A, model.C
+        C = model.C
         lam, zeta = _column(self.lam, "λ", A.height, model), _column(self.zeta, "ζ", C.height, model)
         slack = C @ x_star - model.d
-        require((A @ x_star - A @ x_true).is_zero(), "KKT", "x* does not fit the exact data.")
-        require((slack.signs() >= 0).all(), "KKT", "x* is outside the domain.")
+        require(
+            (slack.signs() >= 0).all() and (model.E @ x_star - model.e).is_zero(), "KKT", "x* is outside the domain."
+        )
         require((zeta.signs() >= 0).all(), "KKT", "ζ has a negative entry.")
         require((zeta * slack).is_zero(), "KKT", "ζ is positive on a slack constraint.")
         try:
@@ -128,17 +144,18 @@ class Certificate:
 
     def _check_basis(self, model: ModelInField) -> tuple[tuple[Matrix, ...], list[sympy.Expr]]:
         """W's blocks in the field, and the positive factor that was taken out of each column."""
-        p, field = model.A.width, model.field
+        p, k, field = model.A.width, model.dimension, model.field
         shaped = len(self.basis) == 4 and all(block.rows == p for block in self.basis)
-        require(shaped and sum(block.cols for block in self.basis) == p, "basis", "W is not p × p in four blocks.")
-        distinct = len({*self.u, *self.xi, c}) == p + model.A.height + 1 == len(self.u) + len(self.xi) + 1
-        require(distinct and len(self.u) == p, "basis", "u and ξ are not p and n distinct symbols.")
+        require(shaped and sum(block.cols for block in self.basis) == k, "basis", f"W is not {p} × {k} in four blocks.")
+        distinct = len({*self.u, *self.xi, c}) == k + model.A.height + 1 == len(self.u) + len(self.xi) + 1
+        require(distinct and len(self.u) == k, "basis", "u and ξ are not enough distinct symbols.")
         W, factors = [], []
         for block in self.basis:
             columns = [direction(column, field, "basis") for column in block.T.tolist()]
             W.append(Matrix(field, field.array([values for values, _ in columns]).reshape(-1, p).T))
             factors += [factor for _, factor in columns]
-        require(beside(*W).rank == p, "basis", "W is not invertible.")
+        require(beside(*W).rank == k, "basis", "W is not invertible.")
+        require((model.E @ beside(*W)).is_zero(), "basis", "W leaves the domain's equalities.")
         return tuple(W), factors
 
     def _check_exponent(

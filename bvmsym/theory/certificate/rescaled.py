@@ -46,12 +46,14 @@ def limit_exponent(
 
     With it come, for an inexact field, the sizes of the terms that each coefficient was summed from.
     """
-    field, p = A.field, A.width
+    field, p = A.field, sum(block.width for block in W)
     shapes = {"half": (p, p), "slope": (p, 1), "pull": (p, 1), "loading": (A.height, p)}
     limit, sizes = ({part: field.zeros(*shape) for part, shape in shapes.items()} for _ in range(2))
     terms = bounds = list(_terms(A, f, g, W))
     if not field.exact:
-        f_sizes = replace(f, slope=magnitudes(f.slope), half=magnitudes(f.half))
+        f_sizes = replace(
+            f, slope=magnitudes(f.slope if f.slope_size is None else f.slope_size), half=magnitudes(f.half)
+        )
         bounds = list(_terms(magnitudes(A), f_sizes, g_sizes, tuple(map(magnitudes, W))))
     for term, bound in zip(terms, bounds, strict=True):
         values, size, factor = term.coefficient.entries, bound.coefficient.entries, tends_to(term.order)
@@ -102,7 +104,7 @@ def limit_constraints(active: Matrix, W: Blocks) -> Constraints:
     """Each active constraint, divided by its own largest scale. An inactive one holds in the limit."""
     parts, at = [active @ block for block in W], places(W)
     present = np.column_stack([part.pattern.any(axis=1) for part in parts])
-    fixed, moving = (active.field.zeros(active.height, active.width) for _ in range(2))
+    fixed, moving = (active.field.zeros(active.height, at[-1].stop) for _ in range(2))
     for pattern in {tuple(row) for row in present.tolist() if any(row)}:
         rows, blocks = (present == pattern).all(axis=1), [block for block in Block if pattern[block]]
         ratios = ([tends_to(k.scale / lead.scale) for k in blocks] for lead in blocks)

@@ -14,7 +14,7 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Indices, Mask
 from bvmsym.formulas.terms import evaluate
 from bvmsym.model.in_field import ModelInField
-from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.links import eta, mu
 from bvmsym.model.noise.noise import at_mean, y
 from bvmsym.symbols import c, gamma, sigma
 from bvmsym.theory.certificate.arithmetic import require
@@ -101,6 +101,8 @@ class RowExpansion:
     mixed: list[sympy.Expr]
     curved: Mask
     """The rows in which the remainder may be other than zero."""
+    slope_size: Matrix | None = None
+    """For misfit data in an inexact field, how large the terms are that cancel in each slope."""
 
 
 def expand_likelihood(model: ModelInField, predictor: Matrix) -> RowExpansion:
@@ -129,6 +131,27 @@ def expand_likelihood(model: ModelInField, predictor: Matrix) -> RowExpansion:
             mixed[j] = value
         curved[rows] = not (loss.is_polynomial(eta) and sympy.degree(loss, eta) <= 1)
     return RowExpansion(predictor.like(slope), predictor.like(half), mixed, curved)
+
+
+def expand_misfit(model: ModelInField, predictor: Matrix, observed: Matrix) -> RowExpansion:
+    """For exact data that need not be the mean."""
+    noise, field, n = model.noise, predictor.field, predictor.height
+    slope, half, mixed, curved = field.zeros(n), field.zeros(n), [sympy.S.Zero] * n, np.zeros(n, dtype=bool)
+    data = np.full(n, y, dtype=object)
+    for end in noise.closed_ends:
+        data[~(observed - Matrix.of(field, [end] * n)).nonzero_rows()] = end
+    columns = {eta: predictor.entries[:, 0], y: observed.entries[:, 0], **model.row_constants}
+    for datum in set(data):
+        rows, loss = [j for j in range(n) if data[j] == datum], noise.loss.xreplace({y: datum})
+        values = {key: column[rows] for key, column in columns.items()}
+        coefficients = defaultdict(lambda: sympy.S.Zero, taylor(loss, (eta, y)))
+        formulas = *(coefficients[key] for key in ((0,), (0, 0), (0, 1))), noise.variance_in_mean.xreplace({mu: y})
+        slope[rows], half[rows], response, variance = (_values(f, values, field, len(rows)) for f in formulas)
+        for j, rate, square in zip(rows, response, variance, strict=True):
+            mixed[j] = field.to_sympy(rate) * field.root(field.to_sympy(square))
+        curved[rows] = not (loss.is_polynomial(eta) and sympy.degree(loss, eta) <= 1)
+    size = None if field.exact else predictor.like(np.abs(slope) + np.abs(2 * half * predictor.entries[:, 0]))
+    return RowExpansion(predictor.like(slope), predictor.like(half), mixed, curved, size)
 
 
 def _values(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field: Field, count: int) -> Entries:

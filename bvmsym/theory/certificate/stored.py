@@ -36,6 +36,7 @@ def as_data(claim: Certificate) -> dict[str, Any]:
         "u": [symbol.name for symbol in claim.u],
         "exponent": terms(claim.exponent),
         "support": list(map(terms, claim.support)),
+        **({"weight": [[terms(form), plain(power)] for form, power in claim.weight]} if claim.weight else {}),
     }
 
 
@@ -61,9 +62,10 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
     return replace(
         blank,
         **{name: columns([data[name]], len(data[name])) for name in ("x_star", "lam", "zeta")},
-        basis=tuple(columns(block, len(u)) for block in data["basis"]),
+        basis=tuple(columns(block, len(data["x_star"])) for block in data["basis"]),
         u=u,
         exponent=polynomial(data["exponent"]),
         support=tuple(map(polynomial, data["support"])),
         laws=NamedLaws,
+        weight=tuple((polynomial(form), number(power)) for form, power in data.get("weight", ())),
     )

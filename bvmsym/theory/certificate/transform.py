@@ -1,14 +1,15 @@
 """The moment generating function of a linear form under an exponential density on a cone, as a power series."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, product
 
 from bvmsym.algebra.cones.triangulation import triangulate
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.theory.certificate.arithmetic import require
 from bvmsym.theory.certificate.closed_forms import Element
+from bvmsym.theory.certificate.parts import Part
 
 Series = list[Element]
 
@@ -17,25 +18,42 @@ Series = list[Element]
 class GammaSums:
     """A mixture. Each part has a weight, and the scales and shapes of the independent Gamma variables that it sums."""
 
-    parts: Sequence[tuple[Element, Sequence[tuple[Element, int]]]]
+    parts: Sequence[tuple[Element, Sequence[tuple[Element, Element]]]]
     poles: int
-    """A bound on the degrees of the generating function, which is rational."""
+    """A bound on the degrees of the generating function, which is rational where the shapes are whole.
+
+    Otherwise its logarithm's derivative is, and twice this bounds the degrees of that.
+    """
 
     def converted(self, number: Callable[[Element], Element], length: Element) -> "GammaSums":
         """The law of `length` times the variable, in another kind of number."""
-        parts = [(number(weight), [(length * number(s), k) for s, k in gammas]) for weight, gammas in self.parts]
+        parts = [
+            (number(weight), [(length * number(s), k if isinstance(k, int) else number(k)) for s, k in gammas])
+            for weight, gammas in self.parts
+        ]
         return GammaSums(parts, self.poles)
 
     def each_times(self, series: Series) -> list[Series]:
         """The series times each part's weight Π (1 − θs)^(−shape)."""
         products = []
         for weight, gammas in self.parts:
-            product = [weight * term for term in series]
-            for scale in (scale for scale, shape in gammas for _ in range(shape)):
-                for k in range(1, len(product)):
-                    product[k] = product[k] + scale * product[k - 1]
-            products.append(product)
+            own = [weight * term for term in series]
+            for scale, shape in gammas:
+                own = _times_power(own, scale, shape)
+            products.append(own)
         return products
+
+
+def _times_power(series: Series, scale: Element, shape: Element) -> Series:
+    """The series times (1 − θs)^(−shape)."""
+    if isinstance(shape, int) and shape < len(series):
+        for _ in range(shape):
+            series = list(accumulate(series, lambda before, term: term + scale * before))
+        return series
+    binomial: Series = [1]
+    for n in range(1, len(series)):
+        binomial.append(binomial[-1] * scale * (shape + n - 1) / n)
+    return [sum(series[k - n] * binomial[n] for n in range(k + 1)) for k in range(len(series))]
 
 
 def terms_of_sum(laws: Sequence[GammaSums], one: Element, order: int) -> list[Series]:
@@ -46,21 +64,47 @@ def terms_of_sum(laws: Sequence[GammaSums], one: Element, order: int) -> list[Se
     return terms
 
 
-def on_cone(rows: Matrix, rates: Matrix, form: Matrix) -> GammaSums:
-    """The law of form·z under exp(-rates·z) on a solid pointed cone. On a simplicial one, each edge gives an Exp."""
+def on_cone(part: Part, rates: Matrix, form: Matrix) -> GammaSums:
+    """The law of form·z under the weight times exp(-rates·z). On a simplicial cone, each edge gives a Gamma."""
+    rows, one = part.rows, part.rows.field.one
+    if part.forms.height and (ratio := rates.solve(form.T)) is not None:
+        return GammaSums([(one, [(ratio.entries.item(), part.shape)])], 1)
     found = triangulate(rows)
     require(found is not None, "laws", "The cone has too many edges for its law to be checked.")
     assert found is not None
     edges, simplices = found
     _check_triangulation(rows, edges, simplices)
-    decay, steps = (row.entries[0] for row in (rates.T @ edges, form @ edges))
-    masses = [edges[:, simplex].volume() / math.prod(decay[simplex]) for simplex in simplices]
-    total = sum(masses[1:], masses[0])
-    parts = [
-        (mass / total, [(steps[i] / decay[i], 1) for i in simplex])
-        for mass, simplex in zip(masses, simplices, strict=True)
+    edges = edges / (rates.T @ edges)
+    steps, heights = (form @ edges).entries[0], part.forms @ edges
+    shapes, factors = [1] * edges.width, []
+    for height, filled, power in zip(heights.entries, heights.pattern, part.powers.entries[:, 0], strict=True):
+        if len(simplices) == filled.sum() == 1:
+            shapes[filled.argmax()] += power
+        else:
+            degree = rows.field.to_sympy(power)
+            require(degree.is_Number and degree > 0 and float(degree).is_integer(), "laws", "The law has no such name.")
+            factors += [height] * int(degree)
+    masses = [
+        (mass, [(steps[i], shapes[i] + k) for i, k in zip(simplex, raised, strict=True)])
+        for simplex in simplices
+        for raised, mass in _integrated(edges[:, simplex].volume(), simplex, shapes, factors).items()
     ]
-    return GammaSums(parts, int(steps.astype(bool).sum()))
+    total = sum((mass for mass, _ in masses), 0 * one)
+    return GammaSums([(mass / total, own) for mass, own in masses], int(steps.astype(bool).sum()) * (1 + len(factors)))
+
+
+def _integrated(
+    volume: Element, simplex: list[int], shapes: Sequence[Element], factors: Sequence[Sequence[Element]]
+) -> dict[tuple[int, ...], Element]:
+    """Each linear factor in turn raises one edge's shape by 1, as ∫t Gamma(k) = k Gamma(k + 1)."""
+    masses = {(0,) * len(simplex): volume}
+    for heights in factors:
+        before, masses = masses, defaultdict(int)
+        for (raised, mass), (k, edge) in product(before.items(), enumerate(simplex)):
+            if heights[edge]:
+                key = tuple(n + (j == k) for j, n in enumerate(raised))
+                masses[key] = mass * heights[edge] * (shapes[edge] + raised[k]) + masses[key]
+    return masses
 
 
 def _check_triangulation(rows: Matrix, edges: Matrix, simplices: list[list[int]]) -> None:

@@ -11,7 +11,7 @@ from bvmsym.model.model import Model
 from bvmsym.symbols import OwnSymbol
 
 ROLES = {"sigma": "the noise's", "σ": "the noise's", "gamma": "the prior's", "γ": "the prior's"}
-PLACING = ("x_true", "offset", "C", "d")
+PLACING = ("x_true", "y_exact", "offset", "C", "d", "E", "e")
 """What places the truth against the boundary. If that moves with σ or γ, the limit is of another kind."""
 SIZING = ("A", "variances", "covariance", "trials", "xi")
 """What sizes the signal against the noise."""

@@ -47,7 +47,7 @@ def _to_many_digits(problem: Problem) -> Geometry:
             found = search(truth, None if earlier is None else earlier.solution.x_star)
             other = shaken(truth, found)
             simple, guess = simple_entries(truth, found, other)
-            is_vertex = stack(truth.model.A, truth.model.C[found.active]).rank == guess.height
+            is_vertex = stack(truth.equations, truth.model.C[found.active]).rank == guess.height
             point = guess if simple.all() or is_vertex else bold_guess(truth, found)
             if point is not None and (exact := _exactly(problem, partial(_at_guess, point, found))) is not None:
                 return exact
@@ -80,7 +80,10 @@ def _exactly(problem: Problem, find: Callable[[Truth], Solution | None]) -> Geom
 def _at_guess(guess: Matrix, found: Solution, truth: Truth) -> Solution | None:
     model = truth.model
     # The guess is put back on the exact constraints, which may hold irrational numbers.
-    rows, levels = stack(model.A, model.C[found.active]), stack(model.A @ truth.x_true, model.d[found.active])
+    rows, levels = (
+        stack(truth.equations, model.C[found.active]),
+        stack(truth.equations @ truth.x_true, model.d[found.active]),
+    )
     x = rows.solve(levels, near=truth.x_true.like(guess.entries))
     try:
         return None if x is None else proved_at(truth, x)

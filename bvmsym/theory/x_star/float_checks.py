@@ -15,12 +15,12 @@ from bvmsym.theory.x_star.penalty import Penalty
 
 def check_kkt(truth: Truth, face: Face, x: Entries, moving: Mask) -> None:
     """Each of the KKT conditions, beside its own terms, for the numbers as they are returned."""
-    model, tolerance = truth.model, 100 * max(face.tolerance, TOLERANCE)
+    tolerance = 100 * max(face.tolerance, TOLERANCE)
     point, multipliers = Sized.of(x), Sized.of(face.multipliers.flushed(face.tolerance))
     if face.tolerance > TOLERANCE:  # what the user lets count as zero is then missing from the sums
         point = point.replaced(moving, face.point.with_values(x[moving]))
         multipliers = face.multipliers.with_values(multipliers.values)
-    misfit = (point - Sized.of(truth.x_true.floats[:, 0])).mapped(model.A.floats)
+    misfit = (point - Sized.of(truth.x_true.floats[:, 0])).mapped(truth.equations.floats)
     slack = face.region.slack(point[moving]).flushed(tolerance)
     conditions = {
         "does not fit the data": misfit.flushed(tolerance),

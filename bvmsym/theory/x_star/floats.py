@@ -14,7 +14,6 @@ from bvmsym.algebra.programmes.descent import Face, Ray, Region, descend
 from bvmsym.arrays import Mask
 from bvmsym.errors import NonUniqueSolutionError, OtherOrderError, PrecisionError
 from bvmsym.inputs.phrases import float_direction
-from bvmsym.model.in_field import ModelInField
 from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.problem import Problem
@@ -36,11 +35,8 @@ def in_floats(problem: Problem) -> Geometry:
     """The multipliers of constraints that bind on the whole solution set are left at zero, as they decide no face."""
     # A tolerance above the default says that the input is that rough, so all that lies within it is zero.
     field = Floats(problem.tolerance, strict=problem.tolerance <= TOLERANCE, large=problem.model.p > LARGE)
-    model, x_true = problem.read(field)
-    given = x_true.floats[:, 0]
-    check_truth(model, given, field)
-    truth = Truth(model, x_true)
-    check_range(truth)
+    truth = _truth(problem, field)
+    model, x_true, given = truth.model, truth.x_true, truth.x_true.floats[:, 0]
     directions, g = solution_cone(truth), Penalty(model.g, given, np.arange(len(given)), model.P is not None)
     if not g.is_smooth(given) and g.is_smooth(given, "mpmath"):
         raise undecided("g or its derivatives at x_true are past their range")
@@ -64,12 +60,22 @@ def in_floats(problem: Problem) -> Geometry:
         check_ties(face, part, field)
     B = g.hessian(x_star) if model.P is None else model.P
     check_convex_at(model, x_star, B)
-    slope = _gradient(field, truth.model, directions, g, x, B, zeta)
+    slope = _gradient(field, truth, directions, g, x, B, zeta)
     geometry = _with_four_scales(truth, g, Solution(x_star, x_star.like(slope), B, x_star.like(zeta.values), active))
     if face is not None:
         check_flat(g, x_star, flat.floats)
         check_steady(face)
     return geometry
+
+
+def _truth(problem: Problem, field: Floats) -> Truth:
+    if problem.has_truth:
+        model, x_true = problem.read(field)
+        check_truth(model, x_true.floats[:, 0], field)
+    truth = Truth(model, x_true) if problem.has_truth else problem.truth(field)
+    if truth.is_fitted:
+        check_range(truth)
+    return truth
 
 
 def _decided(face: Face, field: Floats) -> tuple[Sized, Sized, Mask]:
@@ -92,7 +98,7 @@ def _with_four_scales(truth: Truth, g: Penalty, solution: Solution) -> Geometry:
         return geometry
     except (NonUniqueSolutionError, OtherOrderError) as refusal:
         z = np.array([] if refusal.direction is None else refusal.direction, dtype=float)
-        if z.any() and not Sized.of(z).mapped(truth.model.A.floats).flushed(TOLERANCE).any():
+        if z.any() and not Sized.of(z).mapped(truth.equations.floats).flushed(TOLERANCE).any():
             check_flat(g, solution.x_star, z)
         raise
 
@@ -128,9 +134,7 @@ def _least(field: Floats, g: Penalty, region: Region, start: Entries) -> Face:
     return found
 
 
-def _gradient(
-    field: Floats, model: ModelInField, directions: Cone, g: Penalty, x: Sized, B: Matrix, zeta: Sized
-) -> Entries:
+def _gradient(field: Floats, truth: Truth, directions: Cone, g: Penalty, x: Sized, B: Matrix, zeta: Sized) -> Entries:
     """∇g(x*). Where an entry comes from large terms that cancel, Aᵀλ + Cᵀζ gives it better, and keeps its ties."""
     own = g.objective.slope(x.values)
     slope = own - x.with_values(0 * x.values).mapped(B.floats)
@@ -138,14 +142,14 @@ def _gradient(
         raise undecided("the prior's slope at x* is past their range")
     if len(x.values) > TIDY_UP_TO:
         return slope.flushed(0)
-    model.A.record_rank()
+    truth.equations.record_rank()
     with field.unrecorded():
-        A, bound = model.A[model.A.independent_rows()], directions.rows[directions.vanishing]
+        A, bound = truth.equations[truth.equations.independent_rows()], directions.rows[directions.vanishing]
         rows = stack(A, bound[bound.independent_rows(A)]).floats
-    target = slope - zeta.mapped(model.C.floats.T)
+    target = slope - zeta.mapped(truth.model.C.floats.T)
     both = Elimination(rows.T, field.tolerance).lightest(target.sizes).solve(target[:, None])[:, 0]
     weights = np.concatenate([both[: A.height].flushed(0), field.decided(both[A.height :], "a multiplier at x*")])
-    again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(model.C.floats.T)
+    again = Sized.of(weights).mapped(rows.T) - Sized.of(-zeta.values).mapped(truth.model.C.floats.T)
     change = slope.with_values(slope.values - again.values)
     is_slight = (np.abs(change.values) <= 100 * TOLERANCE * own.sizes) | (again.flushed(0) == 0)
     is_better = (again.sizes < slope.sizes) & change.is_noise(DRIFT) & is_slight

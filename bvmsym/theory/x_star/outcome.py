@@ -29,9 +29,12 @@ def outcome(geometry: Geometry | BvmError) -> Outcome:
     if isinstance(geometry, BvmError):
         return Outcome(type(geometry), [])
     truth, faces = geometry.truth, geometry.faces
-    A = truth.model.A
+    A = truth.equations
     decisions = (
-        *(mask.tolist() for mask in (geometry.solution.active, truth.Z, faces.levels, faces.leading_blocks())),
+        *(
+            mask.tolist()
+            for mask in (geometry.solution.active, truth.Z & truth.is_fitted, faces.levels, faces.leading_blocks())
+        ),
         faces.dims,
         geometry.construction.applies and geometry.construction.dims,
         geometry.construction.verdict(False),

@@ -23,10 +23,10 @@ def simple_entries(truth: Truth, found: Solution, other: Solution | None) -> tup
     """
     x, field = found.x_star, found.x_star.field
     values, simple = x.entries[:, 0].copy(), np.zeros(x.height, dtype=bool)
-    sizes = inherited_sizes(found.B, truth.model.A, np.maximum(np.abs(x.entries), np.abs(truth.x_true.entries))[:, 0])
+    sizes = inherited_sizes(found.B, truth.equations, np.maximum(np.abs(x.entries), np.abs(truth.x_true.entries))[:, 0])
     for j, (value, again) in enumerate(zip(x.entries.flat, (other or found).x_star.entries.flat, strict=True)):
         doubt = 100 * abs(value - again) + abs(value) / 10 ** (field.working * 2 // 3)
-        fraction = _simplest(abs(value) - doubt, abs(value) + doubt)
+        fraction = simplest(abs(value) - doubt, abs(value) + doubt)
         # Any interval holds a fraction whose denominator is about the root of its inverse width.
         simple[j] = doubt * 10 ** (field.working // 8) <= (fmpq(1, fraction.q**2) if fraction else sizes[j])
         if simple[j]:
@@ -56,15 +56,17 @@ def proved_at(truth: Truth, x: Matrix) -> Solution | None:
     """The solution, where x meets the KKT conditions exactly."""
     model = truth.model
     slope, B, slack = gradient(model.g, x), hessian(model.g, x), model.C @ x - model.d
-    if not ((model.A @ (x - truth.x_true)).is_zero() and (slack.signs() >= 0).all()):
+    if not ((truth.equations @ (x - truth.x_true)).is_zero() and (slack.signs() >= 0).all()):
         return None
     active = ~slack.nonzero_rows()
-    steps = Programme(None, slope, model.A, x.zeros(model.A.height), model.C[active], x.zeros(int(active.sum())))
+    steps = Programme(
+        None, slope, truth.equations, x.zeros(truth.equations.height), model.C[active], x.zeros(int(active.sum()))
+    )
     best = minimise(steps)
     return None if best is None else Solution(x, slope, B, best.zeta.scattered(active, len(active)), active)
 
 
-def _simplest(low: fmpq, high: fmpq) -> fmpq:
+def simplest(low: fmpq, high: fmpq) -> fmpq:
     """The fraction of least denominator in [low, high], for high ≥ 0, by continued fractions."""
     p, q, last_p, last_q = 1, 0, 0, 1
     while (whole := max(int(low.ceil()), 0)) > high:

@@ -52,7 +52,7 @@ def search(truth: Truth, start: Matrix | None = None) -> Solution:
         step = falling_ray(programme) if best is None else best.x - x
         reach = np.maximum(reach, np.abs((x + step).entries if best is None else x.entries))
         assert programme.P is not None
-        gained = min(map(_digits_below, step.entries.flat, inherited_sizes(programme.P, model.A, reach[:, 0])))
+        gained = min(map(_digits_below, step.entries.flat, inherited_sizes(programme.P, truth.equations, reach[:, 0])))
         crawled += digits == field.working and gained >= goal // 4
         if best is not None and digits == field.working and (gained >= goal or crawled > SLOW):
             if is_smooth(model.g, best.x) or not is_smooth(model.g, x):
@@ -103,7 +103,9 @@ def _newton(truth: Truth, x: Matrix, digits: int) -> Programme:
     ridge = rounded(x.like(np.abs(B.entries.diagonal()) / 10 ** (digits - SPARE // 2)), 3)
     P = B + B.identity(B.height) * ridge
     check_convex_at(model, x, P)
-    return Programme(P, slope - P @ x.like(near.entries), model.A, model.A @ truth.x_true, model.C, model.d)
+    return Programme(
+        P, slope - P @ x.like(near.entries), truth.equations, truth.equations @ truth.x_true, model.C, model.d
+    )
 
 
 def _nearest_optimum(programme: Programme, x: Matrix, digits: int) -> Optimum | None:
@@ -136,7 +138,7 @@ def _solution(truth: Truth, best: Optimum) -> Solution:
     if not is_smooth(model.g, best.x):
         raise not_smooth_at(best.x)
     active = ~(model.C @ best.x - model.d).nonzero_rows()
-    slope = model.A.T @ best.lam + model.C.T @ best.zeta
+    slope = truth.equations.T @ best.lam + model.C.T @ best.zeta
     return Solution(best.x, slope, hessian(model.g, best.x), best.zeta, active)
 
 

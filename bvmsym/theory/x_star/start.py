@@ -21,7 +21,7 @@ def longest_step(truth: Truth, x: Matrix, direction: Matrix) -> Matrix | None:
 
 def solution_cone(truth: Truth) -> Cone:
     """The directions in which the solution set leaves x_true."""
-    return Cone(truth.model.C[truth.active], truth.model.A)
+    return Cone(truth.model.C[truth.active], truth.equations)
 
 
 def smooth_start(truth: Truth, directions: Cone, is_smooth: Callable[[Matrix], bool]) -> Matrix:

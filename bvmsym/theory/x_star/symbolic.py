@@ -16,7 +16,7 @@ def with_same_constraints(truth: Truth, known: Geometry, equations: Mask | None 
     The constraints that are marked as `equations` need no multiplier.
     """
     model, active, pressed = truth.model, known.solution.active, known.multipliers.zeta.nonzero_rows()
-    A, C, d, x = model.A, model.C, model.d, None
+    A, C, d, x = truth.equations, model.C, model.d, None
     if model.P is not None:
         found = Programme(model.P, gradient(model.g, A.zeros(A.width)), A, A @ truth.x_true, C, d).stationary(active)
         x = None if found is None else found.x

@@ -1,0 +1,164 @@
+"""From exact data to a point that fits them best, which then stands in for x_true."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import numpy as np
+import sympy
+from flint import fmpq
+
+from bvmsym.algebra.cones.cone import Cone, follows_from
+from bvmsym.algebra.fields.approximate import Approximate
+from bvmsym.algebra.fields.field import Field, OutsideFieldError
+from bvmsym.algebra.fields.floats import Floats
+from bvmsym.algebra.matrix import Matrix, affine, stack
+from bvmsym.algebra.programmes.optimise import minimise, optimum_of
+from bvmsym.algebra.programmes.programme import Optimum, Programme
+from bvmsym.arrays import Mask
+from bvmsym.errors import InputError, NoSolutionError, OutsideDomainError, PrecisionError
+from bvmsym.formulas.terms import derivative, evaluate
+from bvmsym.inputs.phrases import direction_of, vector_text
+from bvmsym.model.in_field import ModelInField
+from bvmsym.model.misfit import Misfit, check_data, curved_rows, losses
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
+from bvmsym.model.truth import Truth
+from bvmsym.theory.x_star.newton_fit import Fit, newton_fit, quadratic_fit
+from bvmsym.theory.x_star.simple import simplest
+
+GUESSING = Approximate(20, 48)
+SEARCHING, FLOAT_DIGITS = Floats(1e-13, strict=False), 14
+
+
+def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field) -> Truth:
+    """`read` gives the model and the data. An exact field raises `OutsideFieldError` unless a fit is proved in it."""
+    model, data = read(field)
+    check_data(model, data)
+    if model.noise.mean == eta:
+        rows, levels = stack(model.A, model.E), stack(data - model.offset, model.e)
+        if (found := minimise(Programme(None, rows.zeros(rows.width), rows, levels, model.C, model.d))) is not None:
+            return Truth(model, found.x, is_given=False)
+        if _is_quadratic(model):
+            return _at(model, data, optimum_of(_least_squares(model, data)).x)
+    _check_attained(model, data)
+    if not field.exact:
+        # In floats the search takes no decisions of its own, and only its result is judged.
+        fit = newton_fit(*read(SEARCHING), FLOAT_DIGITS) if field.rounds else newton_fit(model, data, field.working)
+        _check_clear(model, fit, field.tolerance if field.rounds else fmpq(1, 10 ** (field.working // 2)))
+        x, slope, grad_f = (data.like(M.entries) for M in (fit.x, fit.slope, fit.grad_f))
+        return Misfit(model, x, False, data=data, found=(slope, grad_f))
+    rough = read(GUESSING)
+    for x in _guesses(model, data, rough[0], newton_fit(*rough, GUESSING.working).x):
+        with suppress(OutsideDomainError, ZeroDivisionError):
+            truth = _at(model, data, x)
+            if follows_from(stack(model.C[truth.active], model.E, -model.E), truth.grad_f.T).all():
+                return truth
+    raise OutsideFieldError("the best fit")
+
+
+def same_fit(model: ModelInField, data: Matrix, known: Truth, x_star: Matrix, pressed: Mask) -> Truth:
+    """The fit as formulas in the symbols, from the constraints that hold the known one. Any freedom stays at x*."""
+    check_data(model, data)
+    near, x = Matrix.of(model.field, list(x_star.to_sympy())), None
+    if known.is_fitted and model.noise.mean == eta:
+        x = stack(model.A, model.E).solve(stack(data - model.offset, model.e), near)
+    elif _is_quadratic(model):
+        programme = _least_squares(model, data)
+        found = programme.stationary(pressed, Optimum(near, near.zeros(model.E.height), near.zeros(model.C.height)))
+        x = None if found is None else found.x
+    elif known.model.field.exact:
+        x = _determined(model, data, ~known.Z & known.curved, pressed, near)
+    if x is None:
+        raise InputError("The best fit to y_exact has no formula in the symbols here.\nPut numbers in their place.")
+    with model.field.unrecorded():  # x* will stand in for this point, and only x* need stay in the domain
+        truth = Truth(model, x, False) if known.is_fitted else Misfit(model, x, False, data=data)
+    if not known.is_fitted:
+        C = model.C[pressed]
+        optimum_of(
+            Programme(None, truth.grad_f, model.E, C.zeros(model.E.height), C, C.zeros(C.height))
+        ).zeta.record_signs()
+    return truth
+
+
+def _at(model: ModelInField, data: Matrix, x: Matrix) -> Truth:
+    """With a link, the data may turn out to be the model's own mean."""
+    truth = Misfit(model, x, False, data=data)
+    if model.noise.mean != eta and model.field.exact:
+        means = evaluate(model.noise.mean, {eta: truth.predictor.entries[:, 0]}, model.field, data.height)
+        if (data.like(means) - data).is_zero():
+            return Truth(model, x, is_given=False)
+    return truth
+
+
+def _is_quadratic(model: ModelInField) -> bool:
+    return model.noise.mean == eta and not derivative(model.noise.loss, eta, eta).has(eta, y)
+
+
+def _least_squares(model: ModelInField, data: Matrix) -> Programme:
+    H = evaluate(derivative(model.noise.loss, eta, eta), model.row_constants, model.field, data.height)
+    return quadratic_fit(model, model.whitened(data), data.zeros(data.height), data.like(H))
+
+
+def _check_attained(model: ModelInField, data: Matrix) -> None:
+    """A datum at an end of its range is fitted ever better as the predictor runs off, unless a bound stops it."""
+    noise, A, towards = model.noise, model.design, np.zeros(data.height, dtype=int)
+    for end, _, rows in losses(model, data):
+        if end is not None and not any(bound.mean == end for bound in noise.bounds):
+            towards[rows] = next((side for side in (-1, 1) if sympy.limit(noise.mean, eta, side * sympy.oo) == end), 0)
+    running = A[towards != 0] * Matrix.of(A.field, towards[towards != 0].tolist())
+    cone = Cone(stack(model.C, running), stack(A[towards == 0], model.E))
+    if running.height and not cone.vanishing[model.C.height :].all():
+        ray = cone.ray(rising=running.ones(running.height).T @ running)
+        assert ray is not None
+        direction = direction_of(ray)
+        raise NoSolutionError(
+            f"No point fits y_exact best: the fit improves for ever along {vector_text(direction)}.\n"
+            "Bound the domain, or move the data off the end of their range.",
+            direction,
+        )
+
+
+def _check_clear(model: ModelInField, fit: Fit, blur: float | fmpq) -> None:
+    """A fit that is not exact must stand clear of each tie, by that share of its terms."""
+    C = np.abs(model.C.entries)
+    slack, sizes = (
+        affine(fit.x.like(model.C.entries), fit.x, -fit.x.like(model.d.entries)).entries[:, 0],
+        C @ np.abs(fit.x.entries[:, 0]),
+    )
+    pull = (C * fit.zeta.entries <= blur * fit.size.entries.T).all(axis=1) & fit.zeta.pattern[:, 0]
+    for row in np.flatnonzero(pull | (slack.astype(bool) & (slack <= blur * sizes))):
+        raise PrecisionError(
+            f"The best fit to y_exact has no exact form here, and there is a tie in whether it presses on "
+            f"{model.slack(row)} ≥ 0.\nMove the data off the tie, or give x_true."
+        )
+
+
+def _guesses(model: ModelInField, data: Matrix, rough: ModelInField, x: Matrix) -> Iterator[Matrix]:
+    """Exact points near a numerical fit: one whose curved rows have simple predictors, and one that constraints fix."""
+    curved, blur = curved_rows(model, data), fmpq(1, 10 ** (2 * GUESSING.working // 3))
+    predictor, slack = affine(rough.A, x, rough.offset).entries[:, 0], rough.C @ x - rough.d
+    tiny = blur * max(np.abs(predictor).max(), np.abs(rough.offset.entries).max())
+    simple = [simplest(abs(value) - tiny, abs(value) + tiny) * (1 if value > 0 else -1) for value in predictor[curved]]
+    rows, levels = (
+        stack(model.A[curved], model.E),
+        stack(Matrix.of(model.field, simple) - model.offset[curved], model.e),
+    )
+    linear = model.field.zeros(data.height)
+    for _, loss, own in losses(model, data):
+        linear[own] = 0 if curved[own[0]] else evaluate(derivative(loss, eta), {}, model.field, len(own))
+    if (found := minimise(Programme(None, model.A.T @ data.like(linear), rows, levels, model.C, model.d))) is not None:
+        yield found.x
+    is_fitted = np.abs(predictor - Matrix.of(GUESSING, list(data.to_sympy())).entries[:, 0]) <= tiny
+    if (
+        point := _determined(model, data, is_fitted & curved, ~slack.nonzero_rows(), model.A.like(x.entries))
+    ) is not None:
+        yield point
+
+
+def _determined(model: ModelInField, data: Matrix, fitted: Mask, active: Mask, near: Matrix) -> Matrix | None:
+    """The point, where the rows that are fitted exactly and the active constraints fix every curved row."""
+    fitted = fitted & (model.noise.mean == eta)
+    rows = stack(model.A[fitted], model.E, model.C[active])
+    if stack(rows, model.A[curved_rows(model, data)]).rank > rows.rank:
+        return None
+    return rows.solve(stack((data - model.offset)[fitted], model.e, model.d[active]), near)

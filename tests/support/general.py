@@ -1,0 +1,116 @@
+"""Random problems that mix weights, equalities, misfit data and counts, against their raw posterior."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import sympy
+from scipy import stats
+
+import bvmsym as bvm
+
+ALPHAS = [Fraction(1, 2), Fraction(3, 4), Fraction(9, 10), 1, 1, Fraction(3, 2), 2, 3]
+log = np.frompyfunc(mpmath.log, 1, 1)
+LOSSES = {
+    "gaussian": (lambda y, mean: (y - mean) ** 2 / 2, lambda y: 1 + 0 * y),
+    "poisson": (lambda y, mean: mean - y * log(np.where(y == 0, 1, mean)), lambda y: y),
+    "gamma": (lambda y, mean: y / mean + log(mean), lambda y: y**2),
+}
+REFUSALS = bvm.OtherOrderError, bvm.ImproperPosteriorError, bvm.EmptyInteriorError, bvm.ImpossibleDataError
+
+
+@dataclass
+class General:
+    A: np.ndarray
+    noise: str
+    offset: np.ndarray
+    x0: np.ndarray
+    C: np.ndarray
+    E: np.ndarray
+    x_true: np.ndarray
+    y: np.ndarray
+    is_posed_by_data: bool
+    alpha: list
+    counts: np.ndarray
+
+    @property
+    def model(self):
+        equalities = {"E": self.E, "e": self.E @ self.x_true} if len(self.E) else {}
+        prior = bvm.BoundaryWeight(self.alpha) * bvm.GaussianPrior(self.x0)
+        return bvm.Model(self.A, self.noise, prior, self.offset, bvm.Polyhedron(self.C, **equalities))
+
+    def derived(self, **options):
+        given = {"y_exact": self.y} if self.is_posed_by_data else {"x_true": self.x_true}
+        return bvm.derive(self.model, **given, **options)
+
+    def log_density(self, x, sigma, gamma, xi):
+        """For mpmath numbers. A constraint that is zero on the whole domain carries no weight."""
+        loss, variance = LOSSES[self.noise]
+        y = self.y + sigma * np.sqrt(variance(self.y)).astype(object) * xi + sigma**2 * self.counts.astype(object)
+        pairs = zip(self.alpha, self.C @ x, strict=True)
+        weight = sum(float(alpha - 1) * mpmath.log(abs(room)) for alpha, room in pairs if abs(room) > 1e-100)
+        f = loss(y, self.A @ x + self.offset).sum()
+        return weight - f.real / sigma**2 - ((x - self.x0) ** 2).sum() / (2 * gamma**2)
+
+
+def general(seed, most=3):
+    rng = np.random.default_rng(seed)
+    p, noise = int(rng.integers(1, most + 1)), ["gaussian", "poisson", "gaussian", "poisson", "gamma"][seed % 5]
+    A = rng.integers(-1 if noise == "gaussian" else 0, 3, (rng.integers(1, p + 2), p))
+    A[~A.any(axis=1), 0] = 1
+    x_true, C = rng.integers(0, 3, p) * (rng.random(p) < 0.6), np.eye(p, dtype=int)
+    if (extra := rng.integers(-1, 3, p)) @ x_true >= 0 and extra.max() > 0 and rng.random() < 0.3:
+        C = np.vstack([C, extra])
+    E = rng.integers(-1, 3, (int(p > 1 and rng.random() < 0.4), p))
+    offset = rng.integers(0, 2, len(A)) * (rng.random() < 0.3) + (noise == "gamma")
+    y, is_posed_by_data = A @ x_true + offset, rng.random() < 0.6
+    if is_posed_by_data:
+        y = np.maximum(y + rng.integers(-2, 3, len(A)), {"gaussian": -9, "poisson": 0, "gamma": 1}[noise])
+    counts = rng.integers(0, 4, len(A)) * (y == 0) * (noise == "poisson" and not is_posed_by_data)
+    alpha = [ALPHAS[k] for k in rng.integers(len(ALPHAS), size=len(C))] if rng.random() < 0.5 else [1] * len(C)
+    return General(A, noise, offset, x_true + rng.integers(-1, 2, p), C, E, x_true, y, is_posed_by_data, alpha, counts)
+
+
+@mpmath.workdps(150)
+def check_against_raw(seed, most=3):
+    """Where the limit is right, its log density differs from the raw posterior's by a constant."""
+    case, rng, c = general(seed, most), np.random.default_rng(seed), seed // 5 % 2 * 2
+    try:
+        d, xi = case.derived(digits=60), rng.integers(-1, 2, len(case.A))
+        law = d.limit.at(c, xi, case.counts)
+    except REFUSALS:
+        return False
+    d.certificate.check()
+    rough = case.derived(arithmetic="float")
+    assert rough.limit.dims == d.limit.dims and np.allclose(*(np.array(e.x_star, float) for e in (rough, d)))
+    rough.certificate.check()
+
+    gamma = mpmath.mpf("1e-12")
+    sigma, exact = gamma**2 * (c or mpmath.mpf("1e-7")), (d.geometry.basis, d.geometry.solution.x_star.to_sympy())
+    W, x_star = (
+        np.frompyfunc(mpmath.mpf, 1, 1)(M.evalf(150).tolist())
+        for M in (sympy.Matrix.hstack(*map(exact[0].to_sympy, range(4))), exact[1])
+    )
+    axes, u = W * np.repeat([sigma, gamma, sigma**2, gamma**2], d.limit.dims), law.rvs(4000, seed)
+    raw = np.array([case.log_density(x_star[:, 0] + axes @ point, sigma, gamma, xi) for point in u[:20]])
+    assert np.median(np.abs(np.diff((raw - raw[0]).astype(float) - np.asarray(law.logpdf(u[:20]))))) < 1e-4
+    assert (np.abs(u.mean(axis=0) - law.mean()) < 0.08 * law.std()).all()
+    sizes = {"sigma": sigma, "gamma": gamma, "sigma**2": sigma**2, "gamma**2": gamma**2}
+    for w in (
+        w for w in (np.eye(len(W), dtype=int)[0], case.A[0], rng.integers(1, 4, len(W))) if (abs(w @ W) > 1e-40).any()
+    ):
+        found = d.functional(w, c, xi, case.counts)
+        found.check()
+        values = u @ (w @ axes / sizes[str(found.scale)]).astype(float)
+        assert np.abs(found.cdf(np.quantile(values, [0.1, 0.5, 0.9])) - [0.1, 0.5, 0.9]).max() < 0.04
+        assert abs(float(found.mean()) - values.mean()) < 0.08 * float(found.std())
+    assert u.shape[1] > 2 or abs(total_mass(law, u, rng) - 1) < 0.12
+    return True
+
+
+def total_mass(law, u, rng):
+    """By importance sampling from a law with a pole at zero and heavy tails."""
+    proposal, widths = stats.dgamma(0.4, scale=4), np.sqrt((u**2).mean(axis=0))
+    points = proposal.rvs((100_000, len(widths)), random_state=rng)
+    return np.mean(np.asarray(law.pdf(points * widths)) / proposal.pdf(points).prod(axis=1)) * widths.prod()
