@@ -42,6 +42,7 @@ from bvmsym.model.noise.families import (
     PoissonNoise,
     SubbotinNoise,
 )
+from bvmsym.model.priors.kinks import LaplacePrior, TotalVariationPrior
 from bvmsym.model.priors.markov import GaussianMarkovPrior, LogCoshPrior
 from bvmsym.model.priors.prior import FlatPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
@@ -76,6 +77,7 @@ __all__ = [
     "ImpossibleDataError",
     "ImproperPosteriorError",
     "InputError",
+    "LaplacePrior",
     "LogCoshPrior",
     "Model",
     "Monotone",
@@ -100,6 +102,7 @@ __all__ = [
     "Simplex",
     "SubbotinNoise",
     "TooLargeError",
+    "TotalVariationPrior",
     "UndecidedError",
     "atlas",
     "browse_claims",

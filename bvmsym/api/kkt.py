@@ -44,13 +44,13 @@ class KKT(View):
 
     @property
     def unknowns(self) -> tuple[sympy.Symbol, ...]:
-        """The symbols for x, λ and ζ."""
+        """The symbols for x, λ, ζ and any κ."""
         system = self._geometry.system
-        return system.x + system.lam + system.zeta
+        return system.x + system.lam + system.zeta + system.kappa
 
     @property
     def solution(self) -> dict[sympy.Symbol, sympy.Expr]:
-        values = (*self._out(self._geometry.solution.x_star.to_sympy()), *self.lam, *self.zeta)
+        values = (*self._out(self._geometry.solution.x_star.to_sympy()), *self.lam, *self.zeta, *self.kappa)
         return dict(zip(self.unknowns, values, strict=True))
 
     @property
@@ -62,6 +62,12 @@ class KKT(View):
     def zeta(self) -> sympy.ImmutableMatrix:
         """ζ, with an entry for each constraint: the one of least sum, and then the lexicographically least."""
         return self._out(self._geometry.multipliers.zeta.to_sympy())
+
+    @property
+    def kappa(self) -> sympy.ImmutableMatrix:
+        """For each kink |h| of g, the slope in [-1, 1] at which it enters ∇g. It is h's sign unless x* lies on it."""
+        kappa = self._geometry.multipliers.kappa
+        return sympy.ImmutableMatrix(0, 1, []) if kappa is None else self._out(kappa.to_sympy())
 
     @property
     def lam_is_unique(self) -> bool:

@@ -135,9 +135,12 @@ def follow(
             ridge=True,
         )
         mu = max(target, min(pull**2, np.linalg.norm(exponent.gradient(barrier))) / len(exponent.slack))
-    dual = mu / exponent.slack
+    if first is None:
+        mu = max(mu, np.abs(exponent.kinks.shift).max(initial=0))
+    dual, has_kinks = mu / exponent.slack, len(exponent.kinks.shift)
     polished = 0
     for _ in range(STEPS):
+        exponent, softness = exponent.softened(mu), mu
         axes = _whitening(exponent, dual / exponent.slack, point)
         slope, constraints = exponent.gradient(axes), exponent.constraints @ axes
         while True:
@@ -146,9 +149,14 @@ def follow(
             centred = np.abs(dual * exponent.slack / mu - 1).max(initial=0) < 0.5
             if mu == target or not (centred and decrement < mu * max(1, len(dual) / 4)):
                 break
-            mu = max(target, mu / 30)
+            mu = max(target, mu / (8 if has_kinks else 30))
+            if has_kinks:
+                break
+        if has_kinks and mu != softness:  # their softness goes with μ
+            dual *= mu / softness
+            continue
         polished += mu < ROUNDING
-        if polished > 40 or (mu == target and centred and decrement < accuracy**2 * mu):
+        if polished > (150 if has_kinks else 40) or (mu == target and centred and decrement < accuracy**2 * mu):
             return point, axes
         if not centred and decrement < ROUNDING * mu:  # the point is on the path already, and only the duals lag
             dual = mu / exponent.slack

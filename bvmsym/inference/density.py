@@ -17,7 +17,7 @@ from bvmsym.inference.chains.driver import check_room
 from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.mode import Expansions, mode
 from bvmsym.inference.neg_log_density import NegLogDensity
-from bvmsym.inference.quadrature.region import LOST, MOST_CONSTRAINTS, Region, enclosing
+from bvmsym.inference.quadrature.region import LOST, Region, enclosing
 from bvmsym.inference.quadrature.rule import Integral, integrate
 from bvmsym.inference.quadrature.tabulated import Tabulated
 from bvmsym.laws.estimate import Estimate, Estimates, batch_error, batches, error_of, estimated
@@ -61,7 +61,7 @@ class Density:
         if self.size > self.effort.quadrature_up_to:
             return None
         region = _enclosing(self.frame.exponent)
-        return region if self.size == 1 or region.cutting.sum() <= MOST_CONSTRAINTS else None
+        return region if region.is_simple else None
 
     @property
     def method(self) -> str:
@@ -228,4 +228,5 @@ def _log_slice(exponent: NegLogDensity, t: float) -> float:
 
 
 def _enclosing(exponent: NegLogDensity) -> Region:
-    return enclosing(exponent.value, exponent.constraints, exponent.slack)
+    region = enclosing(exponent.value, exponent.constraints, exponent.slack)
+    return region.with_kinks(exponent.kinks.maps, exponent.kinks.shift)

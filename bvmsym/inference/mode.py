@@ -68,7 +68,13 @@ def mode(expansions: Expansions, frame: Frame, margin: float = 0.0, barrier: flo
     point, touching = frame.origin + frame.axes @ v, exponent.slack + exponent.constraints @ v < TOUCHING * lengths
     if expansions.smoothed is not None:
         return point, touching
-    return _on_face(lambda x: inside(expansions.true(x)), point, frame.axes, touching)
+    kinks = exponent.reframed(v).kinks
+    met = np.abs(kinks.shift) < TOUCHING * np.linalg.norm(kinks.maps, axis=1)
+    near = np.concatenate([touching, np.ones(2 * met.sum(), dtype=bool)])
+    point, active = _on_face(lambda x: inside(expansions.true(x)).on_piece(met), point, frame.axes, near)
+    if met.any():  # the lasso's zeros are exact
+        point = np.where(np.abs(point) < 1e-13 * np.linalg.norm(frame.axes, axis=1), 0.0, point)
+    return point, active[: len(touching)]
 
 
 def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Array, Array]:
@@ -76,7 +82,7 @@ def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Ar
     point, active, released = start, near.copy(), np.zeros(len(near), dtype=bool)
     for _ in range(30 + 2 * int(near.sum())):
         exponent = expand(point)
-        slope, root = exponent.gradient(axes), np.vstack([part.root for part in exponent.parts])
+        slope, root = exponent.gradient(axes), np.vstack([axes[:0], *(part.root for part in exponent.parts)])
         if not (np.isfinite(slope).all() and np.isfinite(root).all()):
             return start, np.zeros_like(near)
         lengths = np.maximum(np.linalg.norm(exponent.constraints @ axes, axis=1), 1e-300)

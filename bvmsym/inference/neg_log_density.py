@@ -121,6 +121,48 @@ class Powers(Summand):
 
 
 @dataclass(frozen=True, eq=False)
+class Kinks(Summand):
+    """tiltᵀh + Σ |h| - sides·h. The sum is exactly zero while each h keeps its side.
+
+    Newton's method sees |h| as the least value of r - μ log(r² - h²): the barrier problem for r ≥ |h|.
+    """
+
+    sides: Array = field(kw_only=True)
+    softness: float = field(default=1.0, kw_only=True)
+    """μ."""
+    is_soft: bool = field(default=False, kw_only=True)
+    """Whether its values are softened too."""
+
+    @classmethod
+    def of(cls, rows: Array, shift: Array, sides: Array | None = None) -> tuple[Kinks, ...]:
+        """Σ |shift + rows @ w|, less a constant. With `sides`, less also the linear term that they give."""
+        kept, own = rows.any(axis=1), np.sign(shift) if sides is None else sides
+        tilt = own * (sides is None)
+        return (cls(rows[kept], shift[kept], 1.0 * tilt[kept], sides=1.0 * own[kept]),) if kept.any() else ()
+
+    def curved(self, w: Array) -> Array:
+        h = w @ self.maps.T + self.shift
+        total = np.abs(h) - self.sides * h
+        if self.is_soft:
+            root = np.hypot(self.softness, h)
+            total = total + self.softness * (self.softness / (root + np.abs(h)) - np.log(self.softness + root))
+        return np.asarray(total @ np.ones(len(self.shift)))
+
+    @cached_property
+    def slope(self) -> Array:
+        return self.tilt - self.sides + self.shift / (self.softness + np.hypot(self.softness, self.shift))
+
+    @cached_property
+    def root(self) -> Array:
+        return np.sqrt(self._curvature)[:, None] * self.maps
+
+    @cached_property
+    def _curvature(self) -> Array:
+        root = np.hypot(self.softness, self.shift)
+        return self.softness / root / (self.softness + root)
+
+
+@dataclass(frozen=True, eq=False)
 class NegLogDensity:
     """E(w) = linearᵀw + the parts, on {slack + constraints @ w ≥ 0}."""
 
@@ -142,10 +184,41 @@ class NegLogDensity:
         slack, powers = (np.concatenate([[], *(getattr(part, name) for part in own)]) for name in ("shift", "powers"))
         return Powers(rows, slack, 0 * slack, powers=powers)
 
+    @cached_property
+    def kinks(self) -> Kinks:
+        """All its kinks, as one part."""
+        own = [part for part in self.parts if isinstance(part, Kinks)]
+        rows = np.vstack([np.zeros((0, self.size)), *(part.maps for part in own)])
+        shift, tilt, sides = (
+            np.concatenate([[], *(getattr(part, name) for part in own)]) for name in ("shift", "tilt", "sides")
+        )
+        return Kinks(rows, shift, tilt, sides=sides)
+
+    def softened(self, softness: float) -> NegLogDensity:
+        if not any(isinstance(part, Kinks) for part in self.parts):
+            return self
+        parts = (replace(p, softness=softness, is_soft=True) if isinstance(p, Kinks) else p for p in self.parts)
+        return replace(self, parts=tuple(parts))
+
+    def on_piece(self, met: Array) -> NegLogDensity:
+        """Near w = 0, with each marked kink held at zero by two constraints, and the others as linear terms."""
+        kinks = self.kinks
+        slopes = kinks.tilt - kinks.sides + np.sign(kinks.shift) * ~met
+        return NegLogDensity(
+            self.linear + slopes @ kinks.maps,
+            tuple(part for part in self.parts if not isinstance(part, Kinks)),
+            np.vstack([self.constraints, kinks.maps[met], -kinks.maps[met]]),
+            np.concatenate([self.slack, kinks.shift[met], -kinks.shift[met]]),
+        )
+
     def with_weight(self, rows: Array, slack: Array, powers: Array) -> NegLogDensity:
         """With this weight in place of its own."""
         others = tuple(part for part in self.parts if not isinstance(part, Powers))
         return replace(self, parts=others + Powers.of(rows, slack, powers))
+
+    @property
+    def squares(self) -> list[Summand]:
+        return [part for part in self.parts if type(part) is Summand and not part.remainders]
 
     @property
     def has_poles(self) -> bool:

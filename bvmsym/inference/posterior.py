@@ -21,12 +21,12 @@ from bvmsym.inference.density import Density, Effort
 from bvmsym.inference.hull import affine_hull
 from bvmsym.inference.law import DensityLaw
 from bvmsym.inference.mode import Expansions
-from bvmsym.inference.neg_log_density import NegLogDensity, Powers, Summand, square_root, within
+from bvmsym.inference.neg_log_density import Kinks, NegLogDensity, Powers, Summand, square_root, within
 from bvmsym.inference.propriety import check_proper, is_semidefinite
 from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.ridges import Formulas, Ridges, prior_ridges
 from bvmsym.inference.rough.tails import tails
-from bvmsym.inference.weighted import is_rough, with_weight
+from bvmsym.inference.weighted import is_rough, with_kinks, with_weight
 from bvmsym.model.data import Observation, check_possible
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.model import Model
@@ -128,7 +128,9 @@ class RawPosterior:
             part = Summand.beyond_linear(self.functions.g_terms, x, np.eye(len(x)), gamma**-2).with_slope()
         rows, levels, powers = self.weight
         weight = Powers.of(rows, rows @ x - levels, powers)
-        return self._likelihood(x, share) + NegLogDensity(linear, (part, *weight), C, C @ x - self.d)
+        K = dense(self.functions.kinks[0])
+        kinks = Kinks.of(K / gamma**2, (K @ x - self.functions.kinks[1]) / gamma**2)
+        return self._likelihood(x, share) + NegLogDensity(linear, (part, *weight, *kinks), C, C @ x - self.d)
 
     def _likelihood(self, x: Array, share: float = 0.0) -> NegLogDensity:
         A, sigma, terms = self._dense[0], self.data.sigma, self.likelihood
@@ -159,8 +161,12 @@ class RawPosterior:
     def second_order(self, x: Array) -> NegLogDensity:
         """The expansion about x, with its linear term kept, on the same domain. It is a function of the step from x."""
         exponent = self.density.expansions.true(x)
+        met = np.abs(exponent.kinks.shift) < 1e-9 * np.linalg.norm(
+            exponent.kinks.maps @ self.density.frame.axes, axis=1
+        )
+        exponent = exponent.on_piece(met)
         slope, squares = exponent.gradient(np.eye(len(x))), tuple(Summand.square(part.root) for part in exponent.parts)
-        if self.model.noise.has_kink or not np.isfinite(slope).all():
+        if self.model.noise.has_kink or met.any() or not np.isfinite(slope).all():
             raise InputError("The posterior is not smooth at its mode, so it has no second-order expansion there.")
         if not self.is_concave:
             axes = self.density.frame.axes
@@ -218,7 +224,8 @@ def posterior_formulas(
 ) -> Formulas:
     predictors = np.column_stack([functions.design[1], dense(functions.design[0])])
     rows = Ridges.of(likelihood, predictors, sigma**-2) if likelihood else ()
-    return Formulas((rows,) if rows else (), prior_ridges(functions.g_terms, functions.p, gamma**-2), constraints)
+    formulas = Formulas((rows,) if rows else (), prior_ridges(functions.g_terms, functions.p, gamma**-2), constraints)
+    return with_kinks(formulas, dense(functions.kinks[0]) / gamma**2, -functions.kinks[1] / gamma**2)
 
 
 def domain_rows(functions: ModelFunctions) -> tuple[sparse.csr_array, Array]:

@@ -23,7 +23,8 @@ def check_proper(functions: ModelFunctions, y: Array, constraints: sparse.csr_ar
     if held is None:
         return False
     A, (down, up) = sparse.csr_array(functions.design[0]), _grows(functions, y)
-    cuts = sparse.vstack([A[up & down], held[0]], format="csr")
+    cuts = sparse.vstack([A[up & down], held[0], sparse.csr_array(functions.kinks[0])], format="csr")
+    cuts.eliminate_zeros()
     rows = sparse.vstack([constraints, -A[up & ~down], A[down & ~up], -sparse.csr_array(held[1][None])], format="csr")
     free = _not_forced(rows, cuts)
     # Where g falls linearly, only its size against that of f can tell.

@@ -1,4 +1,4 @@
-"""Densities with a weight on their constraints, which may vanish there as a power, or be infinite."""
+"""Densities with a weight on their constraints, which may vanish there as a power or be infinite, or with kinks."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import sympy
 from bvmsym.arrays import Array
 from bvmsym.inference.density import Density, Effort
 from bvmsym.inference.mode import Expansions
-from bvmsym.inference.neg_log_density import NegLogDensity, Powers
+from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.ridges import Formulas, Ridges
 from bvmsym.symbols import OwnSymbol
@@ -25,13 +25,17 @@ def with_weight(formulas: Formulas, rows: Array, slack: Array, powers: Array) ->
     return replace(formulas, prior=formulas.prior + _sums(-k * sympy.log(z), rows, slack, powers))
 
 
+def with_kinks(formulas: Formulas, rows: Array, shift: Array) -> Formulas:
+    return replace(formulas, prior=formulas.prior + _sums(k * sympy.Abs(z), rows, shift, np.ones(len(shift))))
+
+
 def quadratic_density(exponent: NegLogDensity, start: Array, effort: Effort) -> Density:
     """For squares and a slope, with any weight. `start` must lie inside the domain."""
     weight, size = exponent.weight, exponent.size
     if not is_rough(weight.powers, size, effort):
         return Density.of(exponent, start, effort)
     sums = _sums(k * z, exponent.tilt[None], np.zeros(1), np.ones(1))
-    for part in (part for part in exponent.parts if not isinstance(part, Powers)):
+    for part in exponent.squares:
         sums += _sums(k * z**2 / 2, part.maps, part.shift, np.ones(len(part.shift)))
     formulas = Formulas((), sums, np.column_stack([exponent.slack, exponent.constraints]))
     formulas = with_weight(formulas, weight.maps, weight.shift, weight.powers)

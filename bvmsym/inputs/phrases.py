@@ -1,6 +1,8 @@
 """Values, as error messages show them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import sympy
 
@@ -8,6 +10,17 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
 
 SHOWN = 12
+_UNKNOWNS: ContextVar[int | None] = ContextVar("unknowns", default=None)
+
+
+@contextmanager
+def hiding(unknowns: int) -> Iterator[None]:
+    """A block whose messages leave out a vector's entries past so many: those that are the library's own."""
+    token = _UNKNOWNS.set(unknowns)
+    try:
+        yield
+    finally:
+        _UNKNOWNS.reset(token)
 
 
 def number_text(value: sympy.Expr) -> str:
@@ -18,6 +31,7 @@ def number_text(value: sympy.Expr) -> str:
 
 def vector_text(vector: Sequence[sympy.Expr]) -> str:
     """A vector in full, or the first non-zero entries of a long one."""
+    vector = list(vector)[: _UNKNOWNS.get()]
     if len(vector) <= SHOWN:
         return "(" + ", ".join(map(number_text, vector)) + ")"
     filled = [f"{number_text(value)} at entry {i + 1}" for i, value in enumerate(vector) if value != 0]

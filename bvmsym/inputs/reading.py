@@ -48,6 +48,10 @@ class Reading:
     def constant(self, value: sympy.Expr | int, count: int) -> Entries:
         return np.repeat(self.kind.array([value]), count)
 
+    def formula(self, formula: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> Entries:
+        """Its value, as one entry, where its symbols stand for entries that were read."""
+        return self.constant(formula.xreplace({s: self.kind.to_sympy(values[s]) for s in formula.free_symbols}), 1)
+
 
 @dataclass(frozen=True)
 class BlankReading(Reading):
@@ -58,6 +62,13 @@ class BlankReading(Reading):
 
     def constant(self, value: sympy.Expr | int, count: int) -> Entries:
         return np.ones(count)
+
+    def formula(self, formula: sympy.Expr, values: Mapping[sympy.Symbol, Any]) -> Entries:
+        return np.ones(1)
+
+    def filled(self, table: Table) -> tuple[Indices, Indices, Entries]:
+        rows, columns, _ = table.filled()
+        return rows, columns, np.ones(len(rows))
 
 
 @dataclass(frozen=True)

@@ -204,6 +204,13 @@ def _meant(a: Any, b: ScalarLike) -> Any:
     return a if not isinstance(a, FLOATS) else b if not isinstance(b, FLOATS) else a / 2 + b / 2
 
 
+def nonnegative_entries(table: Table) -> Table:
+    for place, value in np.ndenumerate(table.given):
+        if exact_scalar(value, table.name).is_negative:
+            raise InputError(f"{capital(table.label(place))} is {value}, but must be at least 0.")
+    return table
+
+
 def positive_entries(table: Table) -> Table:
     """The table, once its numbers are known to be positive. Those with symbols are checked at their point."""
     for place, value in np.ndenumerate(table.given):

@@ -76,21 +76,21 @@ class TruncatedNormal(OneSided):
 
     @property
     def exact_mean(self) -> sympy.Expr:
-        return self.centre + self.side * self.variance * self._inside(sympy.S.Zero)
+        return self.centre + self.side * self.variance * self.inside(sympy.S.Zero)
 
     @property
     def exact_variance(self) -> sympy.Expr:
         return self.variance - self.exact_mean * (self.exact_mean - self.centre)
 
     def density(self, t: sympy.Expr) -> sympy.Expr:
-        return sympy.Piecewise((self._inside(t), self.side * t >= 0), (0, True))
+        return sympy.Piecewise((self.inside(t), self.side * t >= 0), (0, True))
 
-    def _inside(self, t: sympy.Expr) -> sympy.Expr:
+    def inside(self, t: sympy.Expr) -> sympy.Expr:
         mass = sympy.erfc(-self.side * self.centre / sympy.sqrt(2 * self.variance)) / 2
         return Normal(self.centre, self.variance).density(t) / mass
 
     @cached_property
-    def _line(self) -> "HalfLine":
+    def line(self) -> "HalfLine":
         from bvmsym.laws.half_line import HalfLine
 
         return HalfLine(to_float(1 / self.variance), to_float(-self.side * self.centre / self.variance))
@@ -98,11 +98,11 @@ class TruncatedNormal(OneSided):
     @cached_property
     def _moments(self) -> tuple[float, float]:
         """Far in the tail the formulas cancel."""
-        return self.side * float(self._line.mean), float(self._line.variance)
+        return self.side * float(self.line.mean), float(self.line.variance)
 
     def _radial(self, r: Array) -> tuple[Array, Array, Array]:
-        log_sf = np.minimum(self._line.log_sf(r), 0)
-        return np.exp(self._line.log_pdf(r)), 0.0 - np.expm1(log_sf), np.exp(log_sf)
+        log_sf = np.minimum(self.line.log_sf(r), 0)
+        return np.exp(self.line.log_pdf(r)), 0.0 - np.expm1(log_sf), np.exp(log_sf)
 
     def _ppf(self, q: Array) -> Array:
-        return self.side * self._line.inverse_log_sf(np.log1p(-q) if self.side > 0 else np.log(q))
+        return self.side * self.line.inverse_log_sf(np.log1p(-q) if self.side > 0 else np.log(q))

@@ -63,9 +63,14 @@ class Factorisation:
     For c > 0, block 3 is measured in units of c. The cone is then that of c = 1, so all c > 0 share their components.
     """
 
-    law: ConeLaw
+    given: ConeLaw
     c: sympy.Expr
     xi: tuple[sympy.Expr, ...]
+
+    @property
+    def law(self) -> ConeLaw:
+        """Without kinks. Its first coordinates are those of the given one."""
+        return self.given.lifted
 
     @cached_property
     def components(self) -> tuple[Component, ...]:

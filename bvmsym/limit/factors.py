@@ -12,6 +12,7 @@ from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Indices, connected
 from bvmsym.laws.chi import Chi
+from bvmsym.laws.lasso import Lasso, laplace_notation
 from bvmsym.laws.named import Notation
 from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.symbols import c
@@ -22,7 +23,7 @@ WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are sho
 
 Kind = Literal[
     "Normal", "half-normal", "truncated normal", "Exp", "point", "Gaussian on a cone", "exponential on a cone",
-    "Gaussian-exponential on a cone", "Gamma", "chi", "weighted",
+    "Gaussian-exponential on a cone", "Gamma", "chi", "weighted", "Laplace", "asymmetric Laplace", "lasso", "kinked",
 ]  # fmt: skip
 
 
@@ -37,6 +38,7 @@ class Factor:
     """The constraints that bind these coordinates."""
     weighted: Indices
     """The rows of the law's weight that hold them."""
+    kinks: Matrix
 
     @cached_property
     def side(self) -> int:
@@ -58,10 +60,26 @@ class Factor:
 
     @cached_property
     def kind(self) -> Kind:
+        if self.kinks.height:
+            return self._kinked_kind if self.weight == 1 else "weighted"
         if self.weight == 1:
             return self._unweighted_kind
         named: dict[Kind, Kind] = {"Exp": "Gamma", "half-normal": "chi"}
         return named.get(self._unweighted_kind, "weighted")
+
+    @property
+    def _kinked_kind(self) -> Kind:
+        if self.rows.height or len(self.places) > 1:
+            return "kinked"
+        if self.law.basis.block_of[self.places[0]].is_gaussian:
+            return "lasso"
+        return "Laplace" if self.linear[0] == 0 else "asymmetric Laplace"
+
+    @property
+    def _kink_rate(self) -> sympy.Expr:
+        """Of one coordinate."""
+        rate = (self.kinks.T @ Matrix.of(self.kinks.field, self.kinks.signs())).to_sympy()[0]
+        return rate * (self.c if self.kind == "lasso" else 1)
 
     @property
     def _unweighted_kind(self) -> Kind:
@@ -129,6 +147,10 @@ class Factor:
             return "Exp(" if self.side > 0 else "−Exp(", self.rate, ")"
         if self.kind == "Gamma":
             return "−" * (self.side < 0) + "Gamma(", self.shape, ", " + "rate " * (self.rate != 1), self.rate, ")"
+        if self.kind.endswith("Laplace"):
+            return laplace_notation(self._kink_rate + self.linear[0], self._kink_rate - self.linear[0])
+        if self.kind == "lasso":
+            return Lasso(self.centre[0], self.covariance[0], self._kink_rate).notation
         if self.kind == "chi":
             return Chi(self.shape, self.side * sympy.sqrt(self.covariance[0]), self.side).notation
         if self.kind in ("half-normal", "truncated normal"):
@@ -150,14 +172,21 @@ def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
 
 @lru_cache(maxsize=8)  # a worked solution shows the factors twice, and then proves them
 def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
-    rows, weight = (law.at(part, c_value != 0) for part in (law, law.weight))
+    rows, weight, kinks = (law.at(part, c_value != 0) for part in (law, law.weight, law.kinks))
 
     def holding(forms: Matrix, places: Indices) -> Indices:
         return np.flatnonzero(forms.pattern[:, places].any(axis=1))
 
     return tuple(
-        Factor(law, c_value, places, rows[holding(rows, places), places], holding(weight, places))
-        for places in connected(np.vstack([rows.pattern, weight.pattern, law.precision.pattern]))
+        Factor(
+            law,
+            c_value,
+            places,
+            rows[holding(rows, places), places],
+            holding(weight, places),
+            kinks[holding(kinks, places), places],
+        )
+        for places in connected(np.vstack([rows.pattern, weight.pattern, kinks.pattern, law.precision.pattern]))
     )
 
 

@@ -7,10 +7,12 @@ from typing import Any
 
 import sympy
 
-from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.cones.cone import Cone, one_sign
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
 from bvmsym.laws.chi import Chi
+from bvmsym.laws.gammas import Gammas
+from bvmsym.laws.lasso import AsymmetricLaplace, Lasso
 from bvmsym.laws.named import NamedLaw
 from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.limit.components import Component, Factorisation
@@ -102,7 +104,8 @@ class Marginal:
                 unnamed.append((component, row))
         if normals:
             named.insert(0, Normal(sum(form.centre for form in normals), sum(form.variance for form in normals)))
-        return (*named, *gamma_summands(mixtures, self.w.field, self.length)), tuple(unnamed)
+        gammas = gamma_summands(mixtures, self.w.field, self.length)
+        return (*named, *(map(_by_its_kink, gammas) if self.factorisation.law.extra else gammas)), tuple(unnamed)
 
     def _scales(self, component: Component, row: Matrix, known: list[Any]) -> Scales | None:
         """For an exponential component. Where a shape is not whole, a mixture has a name only with a single scale."""
@@ -152,9 +155,29 @@ class Marginal:
             mean if self.unit == 1 else tidied(self.unit * mean), self.unit**2 * (row @ weights).to_sympy()[0]
         )
 
+    def _lasso(self, component: Component, row: Matrix) -> Lasso | None:
+        """On a wedge whose edges go opposite ways in t, the exponent's slope along each is that on its side of 0."""
+        signs = row.signs()[0].tolist()
+        if component.rows.height != 2 or sorted(signs) != [-1, 1] or component.forms.height:
+            return None
+        edges, factorisation = component.basis / row, self.factorisation
+        above, below = (
+            slope_along(
+                factorisation.law, edges[:, [signs.index(side)]], factorisation.c, factorisation.xi, factorisation.c
+            )
+            for side in (1, -1)
+        )
+        variance = (row[:, [0]] * row[:, [0]] / component.Q[[0], [0]]).to_sympy()[0]
+        centre, rate = -variance * (above + below) / 2, (above - below) / 2
+        return Lasso(tidied(self.unit * centre), self.unit**2 * variance, tidied(rate / self.unit))
+
     def _on_cone(self, component: Component, row: Matrix) -> NamedLaw | None:
         weights = None if component.is_exponential or component.Q.rank > 1 else component.Q.solve(row.T)
         if weights is None:
+            return None
+        if self.factorisation.law.extra and (lasso := self._lasso(component, row)) is not None:
+            return lasso
+        if not one_sign(component.rows, row).item():
             return None
         side = int((row @ Cone(component.rows).inner_point()).signs().item())
         normal = self._normal(component, row)
@@ -166,6 +189,11 @@ class Marginal:
             if any(self.factorisation.linear(component))
             else Chi(as_shape(component.shape), side * sympy.sqrt(normal.variance), side)
         )
+
+
+def _by_its_kink(law: Gammas) -> Gammas:
+    is_laplace = law.summed and list(law.summed.values()) == [1, 1] and len(law.negative & law.summed.keys()) == 1
+    return AsymmetricLaplace(law.terms, law.negative) if is_laplace else law
 
 
 def _total(terms: Iterable[sympy.Expr]) -> sympy.Expr:

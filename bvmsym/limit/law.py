@@ -12,7 +12,7 @@ from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inference.density import DRAWS, Effort
-from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
+from bvmsym.inference.neg_log_density import Kinks, NegLogDensity, Summand, square_root
 from bvmsym.inference.quadrature.tabulated import convolved
 from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated, to_float
 from bvmsym.laws.gamma_sum import GammaSum
@@ -35,21 +35,23 @@ class LimitLaw(VectorLaw):
     def __init__(self, factorisation: Factorisation) -> None:
         if symbols := sorted(map(str, sympy.Tuple(factorisation.c, *factorisation.xi).free_symbols)):
             raise InputError(f"{symbols[0]} is a symbol, and this needs numbers. Give it a value.")
-        self.factorisation, self.size = factorisation, len(factorisation.law.u)
+        self.factorisation, self.size = factorisation, len(factorisation.given.u)
 
     @cached_property
     def phi(self) -> NegLogDensity:
         """On the cone."""
-        law, c = self.factorisation.law, self.factorisation.c
+        law, c = self.factorisation.given, self.factorisation.c
         constraints = law.floats_at(law, float(c))
         root = curvature_root(law, law.rows.identity(self.size)) * _floats(law.basis.factors)
         linear = _floats(law.linear_at(c, self.factorisation.xi))
-        return NegLogDensity(linear, (Summand.square(root),), constraints, np.zeros(len(constraints)))
+        kinks = law.floats_at(law.kinks, float(c))
+        parts = Summand.square(root), *Kinks.of(kinks, np.zeros(len(kinks)))
+        return NegLogDensity(linear, parts, constraints, np.zeros(len(constraints)))
 
     @cached_property
     def exponent(self) -> NegLogDensity:
         """φ, less the weight's logarithm."""
-        law = self.factorisation.law
+        law = self.factorisation.given
         rows = law.floats_at(law.weight, float(self.factorisation.c))
         return self.phi.with_weight(rows, np.zeros(len(rows)), law.weight.powers.floats[:, 0])
 
@@ -63,7 +65,7 @@ class LimitLaw(VectorLaw):
 
     @property
     def is_singular(self) -> bool:
-        return sum(component.size for component in self.factorisation.components) < self.size
+        return sum(component.size for component in self.factorisation.components) < len(self._stretch)
 
     @cached_property
     def log_mass(self) -> Estimate:
@@ -89,7 +91,7 @@ class LimitLaw(VectorLaw):
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         draws = np.zeros((self.size, count))
         for component, law in self._laws.items():
-            moved = component.basis.nonzero_rows()
+            moved = component.basis.nonzero_rows()[: self.size]
             draws[moved] += self._map(component)[moved] @ law.draw(count, rng).T
         return draws.T
 
@@ -119,14 +121,14 @@ class LimitLaw(VectorLaw):
     def coordinate(self, i: int) -> ScalarLaw:
         factorisation = self.factorisation
         law = self.marginal(Marginal(factorisation, self._rows[[i]].T))
-        return Affine(law, 0.0, 1 / float(factorisation.law.basis.factors[i]))
+        return Affine(law, 0.0, 1 / float(factorisation.given.basis.factors[i]))
 
     def constraints(self) -> tuple[Array, Array]:
         return self.exponent.constraints, self.exponent.slack
 
     @cached_property
     def _rows(self) -> Matrix:
-        return self.factorisation.law.basis.dual
+        return self.factorisation.given.basis.dual
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
         named, unnamed = marginal.parts
@@ -150,7 +152,7 @@ class LimitLaw(VectorLaw):
         return _floats(self.factorisation.stretch)
 
     def _map(self, component: Component) -> Array:
-        return self._stretch[:, None] * component.basis.floats
+        return (self._stretch[:, None] * component.basis.floats)[: self.size]
 
     def _law(self, component: Component, integrated: bool = False) -> ComponentLaw:
         """With `integrated`, one that has a density for quadrature, if it is small enough."""

@@ -38,6 +38,9 @@ def certificate(derivation: Derivation) -> Certificate:
         partial(named_laws, geometry),
         law.weighted_forms(),
         "truth" if geometry.truth.is_given else "fitted data" if geometry.truth.is_fitted else "misfit data",
+        sympy.ImmutableMatrix(0, 1, [])
+        if geometry.multipliers.kappa is None
+        else geometry.multipliers.kappa.to_sympy(),
     )
 
 
@@ -74,7 +77,7 @@ def _rests_on_a_tie(marginal: Marginal) -> bool:
     if not field.has_parameters:
         return False
     with field.recording() as log:
-        work_out(replace(marginal, factorisation=replace(factorisation, law=replace(factorisation.law))), "parts")
+        work_out(replace(marginal, factorisation=replace(factorisation, given=replace(factorisation.given))), "parts")
     return {0} in log.values()
 
 

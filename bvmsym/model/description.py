@@ -18,6 +18,7 @@ from bvmsym.model.noise import families
 from bvmsym.model.noise.noise import Noise
 from bvmsym.model.priors import markov, weights
 from bvmsym.model.priors.expression import ExpressionPrior
+from bvmsym.model.priors.kinks import LaplacePrior, TotalVariationPrior
 from bvmsym.model.priors.prior import FlatPrior, Prior, ProductPrior
 from bvmsym.model.priors.quadratic import GaussianPrior, QuadraticPrior
 
@@ -32,6 +33,8 @@ KINDS: dict[str, dict[str, type]] = {
         "quadratic": QuadraticPrior,
         "log-cosh": markov.LogCoshPrior,
         "markov": markov.GaussianMarkovPrior,
+        "laplace": LaplacePrior,
+        "total-variation": TotalVariationPrior,
         "flat": FlatPrior,
         "gamma": weights.GammaPrior,
         "beta": weights.BetaPrior,
@@ -48,6 +51,7 @@ KINDS: dict[str, dict[str, type]] = {
     },
 }
 TELLTALE = {
+    "D": "laplace",
     "x0": "gaussian",
     "P": "quadratic",
     "delta": "log-cosh",
@@ -128,7 +132,7 @@ def _part(name: str, given: object) -> Any:
     arguments = {key: value for key, value in given.items() if key != "kind"}
     if name == "prior" and arguments.keys() == {"g"}:
         return arguments["g"]
-    kind = str(given.get("kind", next((TELLTALE[key] for key in arguments if key in TELLTALE), ""))).strip().lower()
+    kind = str(given.get("kind", next((TELLTALE[key] for key in TELLTALE if key in arguments), ""))).strip().lower()
     if kind not in KINDS[name]:
         raise InputError(f"The {name}'s kind is {quoted(kind)}, but must be one of {', '.join(KINDS[name])}.")
     known = inspect.signature(KINDS[name][kind]).parameters

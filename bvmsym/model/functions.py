@@ -17,7 +17,7 @@ from bvmsym.inputs.reading import NumericReading
 from bvmsym.inputs.table import Table
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import Noise, y
-from bvmsym.model.priors.prior import Prior
+from bvmsym.model.priors.prior import Prior, kink_entries
 
 
 class ModelFunctions:
@@ -51,6 +51,22 @@ class ModelFunctions:
         C, d = self.read.operator(self.tables["C"]), self.read.entries(self.tables["d"])
         powers = self.read.entries(self.tables["alpha"]) - 1 if "alpha" in self.tables else 0 * d
         return dense(C[powers != 0]), d[powers != 0], powers[powers != 0]
+
+    @cached_property
+    def kinks(self) -> tuple[Any, Array]:
+        """K and k, where g holds Σ |Kx - k| beside `g_terms`. With NumPy, K is sparse unless it is empty."""
+        found = kink_entries(self.prior.kinks(self.read, self.p), numbers([], self.backend))
+        if self.backend == "numpy" and len(found.levels):
+            from scipy import sparse
+
+            shape = len(found.levels), self.p
+            return sparse.csr_array((found.values, (found.rows, found.columns)), shape=shape), found.levels
+        K = np.zeros((len(found.levels), self.p), dtype=found.levels.dtype)
+        K[found.rows, found.columns] = found.values
+        return K, found.levels
+
+    def _kinks_at(self, x: Any) -> Any:
+        return _along(self.kinks[0], self._x(x)) - self.kinks[1]
 
     def log_weight(self, x: TableLike) -> Any:
         """log w(x), on the domain."""
@@ -96,10 +112,13 @@ class ModelFunctions:
         return (A.T * self._rows(2, x, y)[..., None, :]) @ A
 
     def g(self, x: Any) -> Any:
-        return numeric_derivative(self.g_terms, 0, self._x(x), self.backend)[()]
+        smooth = numeric_derivative(self.g_terms, 0, self._x(x), self.backend)
+        return np.asarray(smooth + np.abs(self._kinks_at(x)).sum(axis=-1))[()]
 
     def grad_g(self, x: Any) -> Any:
-        return numeric_derivative(self.g_terms, 1, self._x(x), self.backend)
+        """A kink that x lies on adds nothing."""
+        slope = numeric_derivative(self.g_terms, 1, self._x(x), self.backend)
+        return slope + _along(self.kinks[0].T, np.sign(self._kinks_at(x))) if len(self.kinks[1]) else slope
 
     def hess_g(self, x: Any) -> Any:
         return numeric_derivative(self.g_terms, 2, self._x(x), self.backend)

@@ -10,7 +10,7 @@ import sympy
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.fields.floats import SPARE_DIGITS
-from bvmsym.algebra.matrix import Matrix, stack
+from bvmsym.algebra.matrix import Matrix, beside, stack
 from bvmsym.algebra.quadratic import negative_direction
 from bvmsym.errors import InputError, NotConvexError
 from bvmsym.formulas.convexity import is_convex
@@ -20,7 +20,7 @@ from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import Noise
-from bvmsym.model.priors.prior import Prior
+from bvmsym.model.priors.prior import Prior, kink_entries
 from bvmsym.model.region import Region, read_region
 
 
@@ -32,8 +32,12 @@ class ModelInField(Region):
     noise: Noise
     prior: Prior
     g: tuple[Terms, ...]
+    """Its smooth part."""
+    K: Matrix
+    k: Matrix
+    """g also holds Σ |Kx - k|."""
     P: Matrix | None
-    """∇²g, where g is quadratic."""
+    """∇²g, where the smooth part is quadratic."""
     design: Matrix
     design_offset: Matrix
     """A and the offset, for rows whose errors are independent. They differ only under a covariance."""
@@ -81,7 +85,30 @@ class ModelInField(Region):
         return data if self.mixing is None else self.mixing @ data
 
     def written_g(self) -> sympy.Expr:
+        return self.written_smooth_part() + sympy.Add(*map(absolute, self.written_kinks()))
+
+    def written_smooth_part(self) -> sympy.Expr:
         return sympy.Add(*(terms.written_out(self.x, self.field) for terms in self.g))
+
+    def written_kinks(self) -> list[sympy.Expr]:
+        """Kx - k."""
+        return beside(self.K, -self.k).times([*self.x, sympy.S.One])
+
+
+def absolute(form: sympy.Expr) -> sympy.Expr:
+    """With any common factor drawn out."""
+    return sympy.Abs(sympy.factor_terms(form))
+
+
+def _read_kinks(prior: Prior, read: Reading, A: Matrix) -> tuple[Matrix, Matrix]:
+    """Those that are not constant."""
+    rows, columns, values, levels, weights = kink_entries(prior.kinks(read, A.width), A.field.zeros(0))
+    if not A.field.nonnegative(weights).all():
+        raise NotConvexError("The prior is not convex: at this point, an absolute value in g has a negative weight.")
+    K = A.field.zeros(len(levels), A.width)
+    K[rows, columns] = values
+    varies = A.like(K).nonzero_rows() if len(K) else np.zeros(0, dtype=bool)
+    return A.like(K[varies]), A.like(levels[varies])
 
 
 def _lengthened(value: float) -> sympy.Expr:
@@ -96,7 +123,7 @@ def read_model(
     for table in (*prior.positive, *noise.positive):
         if not read.is_positive(read.entries(table)).all():
             raise InputError(f"Every entry of {table.name} must be positive, and at this point one is not.")
-    g = prior.terms(read, x)
+    g, (K, k) = prior.terms(read, x), _read_kinks(prior, read, A)
     P = hessian(g, A.zeros(A.width)) if all(terms.is_quadratic for terms in g) else None
     if P is not None and (z := negative_direction(P)) is not None:
         raise NotConvexError(
@@ -116,6 +143,8 @@ def read_model(
         noise=noise,
         prior=prior,
         g=g,
+        K=K,
+        k=k,
         P=P,
         design=design,
         design_offset=design_offset,

@@ -14,7 +14,7 @@ from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
 POSED_BY = ("x_true", "y_exact")
 TRUTH_KEYS = (*POSED_BY, "at", "arithmetic", "digits", "tolerance")
 DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed")
-MATRICES = ("A", "B", "P", "C", "E", "covariance")
+MATRICES = ("A", "B", "P", "C", "D", "E", "covariance")
 VECTORS = ("x_true", "y_exact", "x0", "q", "d", "e", "y", "counts", "offset", "weights", "alpha", "beta", "rate")
 
 

@@ -24,6 +24,7 @@ def by_quadrature(
         return np.array([p.value(v) + first_mass, q.value(v) + second_mass]) - frame.log_volume
 
     region = enclosing(lambda v: exponents(v).max(axis=0), frame.exponent.constraints, frame.exponent.slack)
+    region = region.with_kinks(frame.exponent.kinks.maps, frame.exponent.kinks.shift)
     integral = integrate(lambda v: np.exp(-exponents(v)), region, least=True)
     error = integral.error[0] + error_of(first_mass) + error_of(second_mass) + 10 * LOST
     return Estimate(np.clip(1 - integral.total[0], 0, 1), error)

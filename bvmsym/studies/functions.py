@@ -9,6 +9,7 @@ import sympy
 
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
+from bvmsym.formulas.terms import numeric_derivative
 from bvmsym.inputs.arguments import positive, read_c, read_xi
 from bvmsym.inputs.backends import Backend, numbers
 from bvmsym.inputs.given import ScalarLike, TableLike
@@ -17,7 +18,7 @@ from bvmsym.limit.law import LimitLaw
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.studies.rescaled import Coordinates
 from bvmsym.theory.derivation import Derivation
-from bvmsym.theory.limit import ConeLaw, Weight
+from bvmsym.theory.limit import ConeLaw, Forms
 
 
 class DerivedFunctions(ModelFunctions):
@@ -35,12 +36,22 @@ class DerivedFunctions(ModelFunctions):
     def x_star(self) -> Array:
         return self._numbers(self._geometry.solution.x_star)[:, 0]
 
-    def kkt_residual(self, x: TableLike, lam: TableLike, zeta: TableLike) -> Array:
-        """∇g - Aᵀλ - Cᵀζ, A(x - x_true) and min(ζ, Cx - d), end to end. It is zero just where (14) holds."""
+    def kkt_residual(self, x: TableLike, lam: TableLike, zeta: TableLike, kappa: TableLike = ()) -> Array:
+        """∇g - Aᵀλ - Cᵀζ, A(x - x_true) and min(ζ, Cx - d), end to end. It is zero just where (14) holds.
+
+        With kinks, ∇g takes κ for their slopes, and κ - clip(κ + Kx - k, -1, 1) comes last.
+        """
         truth = self._geometry.truth
         A, C, d, x_true = map(self._numbers, (truth.equations, truth.model.C, truth.model.d, truth.x_true))
         x, lam, zeta = self._x(x), self.points(lam, len(A), "lam"), self.points(zeta, len(C), "zeta")
-        parts = self.grad_g(x) - lam @ A - zeta @ C, (x - x_true[:, 0]) @ A.T, np.minimum(zeta, x @ C.T - d[:, 0])
+        K, k = self._numbers(truth.model.K), self._numbers(truth.model.k)[:, 0]
+        kappa = self.points(kappa, len(K), "kappa")
+        parts = (
+            numeric_derivative(self.g_terms, 1, x, self.backend) + kappa @ K - lam @ A - zeta @ C,
+            (x - x_true[:, 0]) @ A.T,
+            np.minimum(zeta, x @ C.T - d[:, 0]),
+            kappa - np.clip(kappa + x @ K.T - k, -1, 1),
+        )
         return np.concatenate([np.broadcast_to(part, parts[0].shape[:-1] + part.shape[-1:]) for part in parts], axis=-1)
 
     def to_x(self, u: TableLike, sigma: ScalarLike, gamma: ScalarLike, paper: bool = False) -> Array:
@@ -64,7 +75,7 @@ class DerivedFunctions(ModelFunctions):
         with np.errstate(all="ignore"):
             return (abs(self._forms(law, law.weight, u, c)) ** self._numbers(law.weight.powers)[:, 0]).prod(axis=-1)
 
-    def _forms(self, law: ConeLaw, part: ConeLaw | Weight, u: TableLike, c: ScalarLike) -> Array:
+    def _forms(self, law: ConeLaw, part: ConeLaw | Forms, u: TableLike, c: ScalarLike) -> Array:
         fixed, whole = (self._numbers(law.at(part, c_is_positive)) for c_is_positive in (False, True))
         rows = fixed + (whole - fixed) * numbers([read_c(c)], self.backend)[0]
         return np.asarray(self._u(u) * numbers(law.basis.factors, self.backend) @ rows.T)
@@ -77,7 +88,8 @@ class DerivedFunctions(ModelFunctions):
             return self._limit(*settings).phi.value(u)[()]
         linear = numbers(law.linear_at(*settings), self.backend)
         scaled = u * numbers(law.basis.factors, self.backend)
-        return u @ linear + ((scaled @ self._numbers(law.precision)) * scaled).sum(axis=-1) / 2
+        kinks = abs(self._forms(law, law.kinks, u, c)).sum(axis=-1)
+        return u @ linear + ((scaled @ self._numbers(law.precision)) * scaled).sum(axis=-1) / 2 + kinks
 
     def limit_density(self, u: TableLike, c: ScalarLike = 0, xi: TableLike = 0) -> Any:
         """Normalised. The constant is a float in either backend, with the error that `d.limit.at` reports."""
@@ -114,7 +126,11 @@ class DerivedFunctions(ModelFunctions):
         return self.points(u, self._geometry.faces.dimension, "u")
 
     def _numbers(self, matrix: Matrix) -> Any:
-        return matrix.floats if self.backend == "numpy" else numbers(matrix.to_sympy(), "mpmath")
+        return (
+            matrix.floats
+            if self.backend == "numpy"
+            else numbers(list(matrix.to_sympy()), "mpmath").reshape(matrix.entries.shape)
+        )
 
     def _scales(self, law: ConeLaw, sigma: ScalarLike, gamma: ScalarLike) -> Any:
         positive("sigma", sigma)

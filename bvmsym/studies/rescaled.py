@@ -10,13 +10,14 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.digits import precision
+from bvmsym.algebra.matrix import affine
 from bvmsym.arrays import Array
 from bvmsym.errors import ImpossibleDataError
 from bvmsym.formulas.terms import Terms, derivative
 from bvmsym.inference.centre import inner_point
 from bvmsym.inference.density import Density, Effort
 from bvmsym.inference.mode import Expansions
-from bvmsym.inference.neg_log_density import NegLogDensity, Summand, square_root
+from bvmsym.inference.neg_log_density import Kinks, NegLogDensity, Summand, square_root
 from bvmsym.inference.posterior import posterior_formulas
 from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.tails import tails
@@ -76,7 +77,15 @@ class Coordinates:
             part = Summand.square(self._prior_root @ steps / gamma)
         else:
             part = Summand.beyond_linear(self.functions.g_terms, self.x_star, steps, gamma**-2)
-        return NegLogDensity(self._products[2][0] * scales / gamma**2, (part,), np.zeros((0, p)), np.zeros(0))
+        rows, shift = self._kinks
+        kinks = Kinks.of(rows * scales / gamma**2, shift / gamma**2, self.law.solution.sides)
+        return NegLogDensity(self._products[2][0] * scales / gamma**2, (part, *kinks), np.zeros((0, p)), np.zeros(0))
+
+    @cached_property
+    def _kinks(self) -> tuple[Array, Array]:
+        model, solution = self.law.truth.model, self.law.solution
+        shift = affine(model.K, solution.x_star, -model.k).floats[:, 0] * ~solution.met
+        return (model.K @ self.law.basis.whole).floats * self.factors, shift
 
     def posterior(self, sigma: float, gamma: float, xi: Array, scales: Array | None = None) -> NegLogDensity:
         """[h_Y(x) - h_Y(x*)]/σ² on the domain, for the data Y = y + σ√var ξ."""

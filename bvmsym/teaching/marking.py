@@ -118,6 +118,8 @@ class _Point:
         return Reader(name, self.names, lambda: _derived_values(self.geometry, name))
 
     def _vector(self, name: str) -> Matrix:
+        if name in ("lam", "zeta") and self.solution.met.any():
+            raise InputError(f"x* lies on a kink, where ∇g is not one vector, so {name} is not marked. See d.kkt.")
         size = {"x_star": self.p, "lam": self.A.height, "zeta": self.C.height}.get(name, 4)
         labels = [x.name for x in self.model.x] if name == "x_star" else []
         return Matrix.of(self.field, self._reader(name).vector(self.answer[name], size, labels))

@@ -103,22 +103,27 @@ def _orthogonal_in_floats(columns: Matrix, equations: Matrix) -> Matrix:
 def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:
     """The basis in which the first independent facets of each block's cone are coordinates.
 
-    Rows of A complete block 0, and unknowns complete block 1. In those two blocks, the directions that a facet
+    Rows of A complete block 0, unknowns block 1, and kinks block 3. In blocks 0 and 1, the directions that a facet
     sees are made orthogonal to the free ones under the Gaussian's precision, which makes them independent.
     """
     A = truth.model.A
     unit = A.identity(A.width)
-    extra = {DATA_CURVATURE: A[truth.row_order[truth.curved[truth.row_order]]], PRIOR_CURVATURE: unit}
+    extra = {
+        DATA_CURVATURE: A[truth.row_order[truth.curved[truth.row_order]]],
+        PRIOR_CURVATURE: unit,
+        PRIOR_SLOPE: unit_leading(truth.model.K[np.flatnonzero(solution.sides == 0)]),
+    }
+    constraints, levels = faces.bounds
     coordinates, bound = {}, {}
     for k in NESTED:
-        span, rows = faces.span(k), faces.rows[faces.levels == k]
+        span, rows = faces.span(k), constraints[levels == k]
         with A.field.unrecorded():  # any choice that can be inverted is valid
             if k is PRIOR_SLOPE and rows.height > faces.dims[k]:  # a facet at c = 0 may be redundant when c > 0
                 joint = facets(stack(rows, faces.rows[faces.levels == DATA_CURVATURE]) @ faces.F0.span)
                 rows = rows[joint[joint < rows.height]]
             if rows.height > faces.dims[k] or (k.is_gaussian and rows.height > 1):
                 rows = rows[facets(rows @ span)]
-            candidates = stack(rows, extra[k] if k.is_gaussian and faces.dims[k] else A[:0])
+            candidates = stack(rows, extra[k] if k in extra and faces.dims[k] else A[:0])
             chosen = (candidates @ span).independent_rows()
         if len(chosen) != faces.dims[k]:
             raise A.field.contradiction(f"block {k:d} of the limit seems to have another dimension than its faces give")

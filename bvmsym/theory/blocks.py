@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import sympy
 
 from bvmsym.algebra.cones.cone import Cone
-from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.quadratic import gram
 from bvmsym.model.truth import Truth
 from bvmsym.symbols import OwnSymbol, gamma, sigma
@@ -36,7 +36,10 @@ def _same_data(cone: Cone, truth: Truth, solution: Solution) -> Cone:
 
 
 def _level_prior(cone: Cone, truth: Truth, solution: Solution) -> Cone:
-    return cone.face(solution.zeta[solution.active].nonzero_rows())
+    face, K = cone.face(solution.zeta[solution.active].nonzero_rows()), truth.model.K
+    if not solution.met.any():
+        return face
+    return Cone(stack(face.rows, solution.one_sided(K)), stack(face.equations, K[solution.sides == 0]))
 
 
 def _flat_prior(cone: Cone, truth: Truth, solution: Solution) -> Cone:

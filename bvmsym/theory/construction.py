@@ -25,6 +25,7 @@ Verdict = Literal["not applicable", "no construction", "degenerate", "support to
 NOT_ORTHANT = "The paper's construction is for the orthant x ≥ 0, and this domain is another set."
 MISFIT = "The paper's exact data are the model's own mean, and no point of the domain gives these."
 WEIGHTED = "The paper's prior is smooth, and this one puts a weight on some constraints."
+KINKED = "The paper's prior is smooth, and this one has kinks."
 NO_Z2 = (
     "Definition 1's Z₂ does not exist: the rows of A in Z generate a cone with more edges than dimensions, so no "
     "independent set of them gives all the others with non-negative weights."
@@ -41,12 +42,14 @@ class Construction:
 
     @property
     def applies(self) -> bool:
-        return self._outside_scope is None
+        return self.outside_scope is None
 
     @property
-    def _outside_scope(self) -> str | None:
+    def outside_scope(self) -> str | None:
         if not self.truth.is_fitted:
             return MISFIT
+        if self.truth.model.K.height:
+            return KINKED
         return WEIGHTED if self.truth.model.weighted.any() else None if self.is_orthant else NOT_ORTHANT
 
     @cached_property
@@ -61,8 +64,8 @@ class Construction:
     @cached_property
     def dims(self) -> Dims:
         """(16)."""
-        if self._outside_scope:
-            raise NoConstructionError(self._outside_scope)
+        if self.outside_scope:
+            raise NoConstructionError(self.outside_scope)
         A = self.truth.model.A
         rank = A.rank
         if self.faces.dims[PRIOR_SLOPE]:  # g then has a slope that A does not see, however slight it is beside ∇g
@@ -83,7 +86,7 @@ class Construction:
     @property
     def obstacle(self) -> str | None:
         """Why U cannot be built, or None where it can."""
-        return self._outside_scope or (NO_Z2 if self._Z2 is None else None)
+        return self.outside_scope or (NO_Z2 if self._Z2 is None else None)
 
     def require(self) -> None:
         if self.obstacle:

@@ -61,7 +61,14 @@ class Faces:
     @cached_property
     def levels(self) -> Indices:
         """For each active constraint, the block that it binds: the first whose cut makes it vanish."""
-        return np.select([self.cones[block].vanishing for block in NESTED[1:]], NESTED[:-1], default=NESTED[-1])
+        vanishing = [self.cones[block].vanishing[: self.rows.height] for block in NESTED[1:]]
+        return np.select(vanishing, NESTED[:-1], default=NESTED[-1])
+
+    @property
+    def bounds(self) -> tuple[Matrix, Indices]:
+        """`rows` and `levels`, and then the kinks that bind block 1 as constraints do."""
+        kinks = self.F1.rows.height - self.rows.height
+        return self.F1.rows, np.append(self.levels, np.full(kinks, PRIOR_CURVATURE))
 
     @cached_property
     def dims(self) -> Dims:
@@ -98,7 +105,10 @@ def check_unique(faces: Faces, truth: Truth, solution: Solution) -> None:
     if flat is None:
         return
     direction = direction_of(flat)
-    cure = "Use a prior that is strictly convex in that direction, or add a row to A."
+    cure = (
+        "Use a prior that is strictly convex in that direction, or add a row to A. Or hold the prior fixed, as in "
+        "derive(..., gamma=1): that limit spreads over all the points that fit."
+    )
     if truth.model.P is not None:
         cause = f"x* is not unique: the prior is flat along {vector_text(direction)}, which A does not see."
         raise NonUniqueSolutionError(f"{cause}\n{cure}", direction)

@@ -10,7 +10,7 @@ from bvmsym.theory.basis import Basis, constraint_basis
 from bvmsym.theory.construction import Construction, Transform
 from bvmsym.theory.faces import Faces, check_curved, check_held, check_unique, nested_faces
 from bvmsym.theory.kkt import Boundary, System, boundary_sets, kkt_system
-from bvmsym.theory.limit import ConeLaw, law_in, pruned
+from bvmsym.theory.limit import ConeLaw, law_in, true_limit
 from bvmsym.theory.multipliers import Multipliers, least_multipliers
 from bvmsym.theory.solution import Solution
 from bvmsym.theory.weights import check_weights
@@ -24,6 +24,8 @@ class Geometry:
 
     truth: Truth
     solution: Solution
+    lifted: "Geometry | None" = None
+    """Where the prior has kinks, the smooth problem of which this is the marginal."""
 
     @cached_property
     def faces(self) -> Faces:
@@ -35,6 +37,8 @@ class Geometry:
 
     @cached_property
     def multipliers(self) -> Multipliers:
+        if self.lifted is not None:
+            return self.lifted.multipliers.of_kinks(self.truth.model.K.height)
         model, carrying = self.truth.model, self.solution.active.copy()
         carrying[carrying] = self.faces.F1.vanishing
         with model.field.unrecorded():  # with parameters, the solution already carries this choice and its signs
@@ -69,7 +73,7 @@ class Geometry:
 
     @cached_property
     def limit(self) -> ConeLaw:
-        return pruned(law_in("u", self.basis, self.faces.rows, self.faces.levels, self.truth, self.solution))
+        return true_limit(law_in("u", self.basis, *self.faces.bounds, self.truth, self.solution))
 
     @cached_property
     def orthant_zeta(self) -> Matrix:

@@ -7,6 +7,7 @@ import sympy
 
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Indices, Mask
+from bvmsym.model.in_field import absolute
 from bvmsym.model.truth import Truth
 from bvmsym.symbols import numbered
 
@@ -17,6 +18,7 @@ class System:
     x: tuple[sympy.Symbol, ...]
     lam: tuple[sympy.Symbol, ...]
     zeta: tuple[sympy.Symbol, ...]
+    kappa: tuple[sympy.Symbol, ...]
     stationarity: tuple[sympy.Rel, ...]
     data: tuple[sympy.Rel, ...]
     complementarity: tuple[sympy.Rel, ...]
@@ -49,22 +51,34 @@ def data_symbols(rows: Indices) -> tuple[sympy.Symbol, ...]:
 
 
 def kkt_system(truth: Truth) -> System:
-    """L = g - λᵀ(Ax - A x_true) - ζᵀ(Cx - d), so that ∇L = 0 is (14). Any equalities of the domain join A."""
+    """L = g - λᵀ(Ax - A x_true) - ζᵀ(Cx - d), so that ∇L = 0 is (14). Any equalities of the domain join A.
+
+    A kink |h| enters as κh, with -1 ≤ κ ≤ 1 and κh = |h|.
+    """
     model = truth.model
     x, lam, zeta = model.x, numbered("lambda", truth.equations.height), numbered("zeta", model.C.height)
     fitted = list(zip(truth.equations.times(x), (truth.equations @ truth.x_true).to_sympy(), strict=True))
     slacks = [model.slack(i) for i in range(model.C.height)]
     constraints = zip(lam + zeta, [row - value for row, value in fitted] + slacks, strict=True)
-    lagrangian = model.written_g() - sympy.Add(*(multiplier * row for multiplier, row in constraints))
+    kappa = numbered("kappa", model.K.height)
+    kinks = list(zip(kappa, model.written_kinks(), strict=True))
+    lagrangian = model.written_smooth_part() + sympy.Add(
+        *(slope * form for slope, form in kinks), *(-(multiplier * row) for multiplier, row in constraints)
+    )
     return System(
         lagrangian,
         x,
         lam,
         zeta,
+        kappa,
         tuple(_equal(slope, 0) for slope in _gradient(lagrangian, x)),
         tuple(_equal(row, value) for row, value in fitted if row != 0),
-        tuple(_equal(multiplier * slack, 0) for multiplier, slack in zip(zeta, slacks, strict=True)),
-        tuple(sympy.Ge(value, 0, evaluate=False) for value in (*slacks, *zeta)),
+        tuple(_equal(multiplier * slack, 0) for multiplier, slack in zip(zeta, slacks, strict=True))
+        + tuple(_equal(slope * form, absolute(form)) for slope, form in kinks),
+        tuple(
+            sympy.Ge(value, 0, evaluate=False)
+            for value in (*slacks, *zeta, *(1 + s * k for k in kappa for s in (1, -1)))
+        ),
     )
 
 

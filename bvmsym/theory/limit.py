@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cones.cone import distinct_directions, facets, unit_leading
-from bvmsym.algebra.matrix import Matrix, diagonal
+from bvmsym.algebra.cones.cone import distinct_directions, facets, one_sign, summed_by_direction, unit_leading
+from bvmsym.algebra.matrix import Matrix, affine, beside, diagonal, stack
 from bvmsym.arrays import Array, Indices
+from bvmsym.model.in_field import absolute
 from bvmsym.model.truth import Truth
 from bvmsym.symbols import OwnSymbol, c, numbered
 from bvmsym.theory.basis import Basis
@@ -21,11 +22,17 @@ from bvmsym.theory.solution import Solution
 
 
 @dataclass(frozen=True, eq=False)
-class Weight:
-    """∏ (rows @ u)^powers, at c = 1. Each row is the limit of a tight constraint, so is non-negative on the cone."""
+class Forms:
+    """Linear forms in u at c = 1, each with the block that it belongs to."""
 
     rows: Matrix
     levels: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Weight(Forms):
+    """∏ (rows @ u)^powers. Each row is the limit of a tight constraint, so is non-negative on the cone."""
+
     powers: Matrix
 
 
@@ -41,10 +48,33 @@ class ConeLaw:
     """The constraints at c = 1."""
     levels: Indices
     weight: Weight
+    kinks: Forms
+    """φ holds their absolute values."""
     is_solid: bool = False
     """Whether the cone is known to have full dimension."""
     counts: tuple[int, ...] = ()
     """For each row of A, the counts that `weight` takes in."""
+    extra: int = 0
+    """The last coordinates that stand for kinks."""
+
+    @cached_property
+    def lifted(self) -> "ConeLaw":
+        """A law without kinks, of which this is the marginal. Each has a further coordinate r ≥ |kink| in block 3."""
+        K, m = self.kinks.rows, self.kinks.rows.height
+        if not m:
+            return self
+        last, rows, forms = (
+            beside(M, K.zeros(M.height, m)) for M in (self.basis.blocks[-1], self.rows, self.weight.rows)
+        )
+        return replace(
+            self,
+            basis=replace(self.basis, blocks=(*self.basis.blocks[:3], last)),
+            rows=stack(rows, beside(K, K.identity(m)), beside(-K, K.identity(m))),
+            levels=np.concatenate([self.levels, self.kinks.levels, self.kinks.levels]),
+            weight=replace(self.weight, rows=forms),
+            kinks=Forms(rows[:0], self.levels[:0]),
+            extra=m,
+        )
 
     @cached_property
     def u(self) -> tuple[sympy.Symbol, ...]:
@@ -88,11 +118,12 @@ class ConeLaw:
             block.term.slope(W, self.truth, self.solution) if block.term.slope else W.zeros(0, W.width)
             for block, W in zip(Block, self.basis.blocks, strict=True)
         ]
-        if self.rows.field.rounds and self.is_solid:
+        if self.rows.field.rounds and self.is_solid and not self.solution.met.any():
             # The true limit's W₃ lies in the solution set, on which ∇g is Cᵀζ. Each constraint keeps its own row.
             pressed, zeta = self.solution.zeta.pattern[:, 0], self.solution.zeta
             terms[PRIOR_SLOPE] = self.truth.model.C[pressed] @ self.basis.blocks[PRIOR_SLOPE] * zeta[pressed]
-        return diagonal(*terms)
+        unit = self.rows.identity(self.extra)
+        return stack(diagonal(*terms), beside(unit.zeros(self.extra, self.rows.width - self.extra), unit))
 
     @cached_property
     def slopes(self) -> Matrix:
@@ -120,14 +151,16 @@ class ConeLaw:
             for i, j in np.argwhere(np.triu(Q.pattern))
         ]
         terms += [part * u[i] for i, slope in enumerate(self.linear) for part in sympy.Add.make_args(slope)]
-        return sympy.Add(*terms)
+        return sympy.Add(*terms, *map(absolute, self._forms(self.kinks, c, np.arange(self.kinks.rows.height))))
 
     @property
     def moves_with_c(self) -> bool:
-        """Whether the cone or the weight does. σ and γ² have one order, so a row of level 3 binds block 0 too."""
-        return any((part.rows.pattern != self.at(part, False).pattern).any() for part in (self, self.weight))
+        """Whether the cone, the weight or a kink does. A row of level 3 binds block 0 too, as σ is of order γ²."""
+        return any(
+            (part.rows.pattern != self.at(part, False).pattern).any() for part in (self, self.weight, self.kinks)
+        )
 
-    def at(self, part: "ConeLaw | Weight", c_is_positive: bool) -> Matrix:
+    def at(self, part: "ConeLaw | Forms", c_is_positive: bool) -> Matrix:
         """The rows of the cone or of the weight, at c = 0 or 1."""
         entries = part.rows.entries.copy()
         entries[(part.levels == PRIOR_SLOPE) & (not c_is_positive), self.basis.places(DATA_CURVATURE)] = (
@@ -135,7 +168,7 @@ class ConeLaw:
         )
         return part.rows.like(entries)
 
-    def floats_at(self, part: "ConeLaw | Weight", c_value: float) -> Array:
+    def floats_at(self, part: "ConeLaw | Forms", c_value: float) -> Array:
         """The same for any c, as they act on u."""
         rows = part.rows.floats * [float(factor) for factor in self.basis.factors]
         rows[part.levels == PRIOR_SLOPE, self.basis.places(DATA_CURVATURE)] *= c_value
@@ -160,7 +193,7 @@ class ConeLaw:
     def written_weight(self, c_value: sympy.Expr = c) -> sympy.Expr:
         return sympy.Mul(*(form**power for form, power in self.weighted_forms(c_value)))
 
-    def _forms(self, part: "ConeLaw | Weight", c_value: sympy.Expr, which: Indices) -> list[sympy.Expr]:
+    def _forms(self, part: "ConeLaw | Forms", c_value: sympy.Expr, which: Indices) -> list[sympy.Expr]:
         scaled = [symbol * factor for symbol, factor in zip(self.u, self.basis.factors, strict=True)]
         first = self.basis.dims[DATA_CURVATURE]
         moving = [symbol * c_value for symbol in self.u[:first]] + scaled[first:]
@@ -168,12 +201,13 @@ class ConeLaw:
 
 
 def law_in(stem: str, basis: Basis, constraints: Matrix, levels: Indices, truth: Truth, solution: Solution) -> ConeLaw:
-    """With no weight."""
+    """With no weight and no kinks."""
     rows = _limits(basis, constraints, levels)
-    return ConeLaw(stem, basis, truth, solution, rows, levels, Weight(rows[:0], levels[:0], rows.zeros(0)))
+    none = rows[:0], levels[:0]
+    return ConeLaw(stem, basis, truth, solution, rows, levels, Weight(*none, rows.zeros(0)), Forms(*none))
 
 
-def pruned(law: ConeLaw) -> ConeLaw:
+def true_limit(law: ConeLaw) -> ConeLaw:
     """The cone keeps its facets alone, in the order of the blocks. The weight keeps every tight constraint's power."""
     model, active, kept = law.truth.model, law.solution.active, []
     for group in ((DATA_CURVATURE, PRIOR_SLOPE), (PRIOR_CURVATURE,), (DATA_SLOPE,)):
@@ -181,8 +215,24 @@ def pruned(law: ConeLaw) -> ConeLaw:
         kept += members[facets(law.rows[members])].tolist()
     kept.sort(key=lambda row: (law.levels[row], row))
     weighted = active & model.weighted
-    weight = limit_weight(law.basis, model.C[weighted], law.levels[weighted[active]], model.powers[weighted])
-    return replace(law, rows=_ending_in_one(law.rows[kept]), levels=law.levels[kept], weight=weight, is_solid=True)
+    weight = limit_weight(
+        law.basis, model.C[weighted], law.levels[np.flatnonzero(weighted[active])], model.powers[weighted]
+    )
+    law = replace(law, rows=_ending_in_one(law.rows[kept]), levels=law.levels[kept], weight=weight, is_solid=True)
+    return _with_kinks(law) if law.solution.met.any() else law
+
+
+def _with_kinks(law: ConeLaw) -> ConeLaw:
+    """A kink that vanishes on F₁ adds |K(W₃u₃ + cW₀u₀)| to φ. One that has one sign on the cone is a linear term."""
+    K, sides, own = law.truth.model.K, law.solution.sides.copy(), np.flatnonzero(law.solution.sides == 0)
+    rows = _limits(law.basis, K[own], np.full(len(own), PRIOR_SLOPE))
+    own, rows = own[rows.nonzero_rows()], rows[rows.nonzero_rows()]
+    signs = one_sign(law.rows, rows)
+    sides[own] = signs
+    slope = affine(K[own].T, Matrix.of(K.field, signs.tolist()), law.solution.grad_g)
+    kinks = summed_by_direction(rows[signs == 0])
+    solution = replace(law.solution, grad_g=slope, sides=sides)
+    return replace(law, solution=solution, kinks=Forms(kinks, np.full(kinks.height, PRIOR_SLOPE)))
 
 
 def limit_weight(basis: Basis, constraints: Matrix, levels: Indices, powers: Matrix) -> Weight:

@@ -27,6 +27,15 @@ class Multipliers:
     zeta_is_unique: bool
     zeta_moves: Matrix
     """Columns that span the changes to ζ which keep (14) true, while ζ stays non-negative."""
+    kappa: Matrix | None = None
+    """With kinks, ∇g stands for the smooth part's gradient plus Kᵀκ, where κₖ is a slope of |·| at Kₖx* - kₖ."""
+
+    def of_kinks(self, m: int) -> "Multipliers":
+        """From those of the lifted problem, whose first 2m constraints are the two sides of each kink."""
+        moves = self.zeta_moves[2 * m :]
+        moves = moves[:, moves.T.independent_rows()]
+        kappa = self.zeta[:m] - self.zeta[m : 2 * m]
+        return Multipliers(self.lam, self.zeta[2 * m :], self.lam_is_unique, not moves.width, moves, kappa)
 
 
 def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> Multipliers:

@@ -11,6 +11,7 @@ from bvmsym.algebra.fields.symbolic import Symbolic
 from bvmsym.errors import BvmError, TooLargeError, UndecidedError
 from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.kinks import lifted, unlifted
 from bvmsym.theory.parameters.conditions import condition_from
 from bvmsym.theory.parameters.points import Values
 from bvmsym.theory.problem import Problem
@@ -36,7 +37,11 @@ def around(problem: Problem, point: Values, at_point: Geometry) -> Neighbourhood
         field = Symbolic({symbol: value for symbol, value in point.items() if symbol not in replaced})
         try:
             truth = _truth(problem.with_values(replaced), field, at_point)
-            geometry = _everything(truth, with_same_constraints(truth, at_point), field) if not _ties(field) else None
+            geometry = (
+                _everything(truth, with_same_constraints(truth, at_point.lifted or at_point), field)
+                if not _ties(field)
+                else None
+            )
         except OutsideFieldError as error:
             raise TooLargeError(f"{error} is one irrational function too many for exact work with symbols.") from None
         except (BvmError, ArithmeticError):
@@ -51,15 +56,15 @@ def around(problem: Problem, point: Values, at_point: Geometry) -> Neighbourhood
 
 def _truth(problem: Problem, field: Symbolic, known: Geometry) -> Truth:
     if problem.has_truth:
-        return problem.truth(field)
+        return lifted(problem.truth(field))
     pressed = known.solution.active.copy()
     pressed[pressed] = known.faces.F0.vanishing
-    return same_fit(*problem.read(field), known.truth, known.solution.x_star, pressed)
+    return lifted(same_fit(*problem.read(field), known.truth, known.solution.x_star, pressed))
 
 
 def _geometry(truth: Truth, solution: Solution) -> Geometry:
     """Of the points that fit exact data best, x* is the one whose place in the domain counts."""
-    return Geometry(truth if truth.is_given else replace(truth, x_true=solution.x_star), solution)
+    return unlifted(Geometry(truth if truth.is_given else replace(truth, x_true=solution.x_star), solution))
 
 
 def require_refusal_everywhere(problem: Problem, point: Values, refusal: BvmError) -> None:
@@ -68,7 +73,7 @@ def require_refusal_everywhere(problem: Problem, point: Values, refusal: BvmErro
         _ask_for_point(f"For some values this problem is refused: {refusal}", problem.parameters, None)
     field = Symbolic(point)
     with suppress(BvmError, ArithmeticError, OutsideFieldError):
-        truth = problem.with_values({}).truth(field)
+        truth = lifted(problem.with_values({}).truth(field))
         if truth.model.P is not None:
             Geometry(truth, solve(truth)).require_four_scales()
     lead = "For some values this problem is refused, by steps that turn on"
@@ -101,10 +106,11 @@ def _limit_condition(problem: Problem, point: Values, known: Geometry) -> sympy.
 
     A constraint that is tight on the whole solution set acts as an equation, whose multiplier may have either sign.
     """
-    field, tight = Symbolic(point), known.solution.active.copy()
-    tight[tight] = known.faces.F3.vanishing
+    field, smooth = Symbolic(point), known.lifted or known
+    tight = smooth.solution.active.copy()
+    tight[tight] = smooth.faces.F3.vanishing
     truth = _truth(problem.with_values({}), field, known)
-    geometry = _geometry(truth, with_same_constraints(truth, known, tight))
+    geometry = _geometry(truth, with_same_constraints(truth, smooth, tight))
     geometry.require_four_scales()
     geometry.faces.leading_blocks()
     return condition_from(field.log, {})

@@ -111,15 +111,36 @@ def follows_from(rows: Matrix, claims: Matrix) -> Mask:
     return implied(rows, rows.zeros(rows.height), claims, rows.zeros(claims.height))
 
 
+def one_sign(rows: Matrix, forms: Matrix) -> Indices:
+    """For each non-zero form, the sign that it keeps on the solid cone {rows @ z ≥ 0}, or 0 where it takes both."""
+    signs = np.zeros(forms.height, dtype=int)
+    bound = ~(forms @ rows.null_space).nonzero_rows()
+    signs[bound] = follows_from(rows, forms[bound]).astype(int) - follows_from(rows, -forms[bound])
+    return signs
+
+
 def distinct_directions(rows: Matrix) -> Indices:
     """The non-zero rows that are not positive multiples of an earlier one."""
     filled = np.flatnonzero(rows.nonzero_rows())
-    units, first = unit_leading(rows[filled]), dict[tuple[object, ...], int]()
+    return filled[np.unique(_first_alike(rows[filled]))]
+
+
+def summed_by_direction(rows: Matrix) -> Matrix:
+    """Non-zero rows with the same Σ |row @ z|, none of them a multiple of another."""
+    if not rows.height:
+        return rows
+    signs = rows.signs()
+    rows = rows * Matrix.of(rows.field, signs[np.arange(rows.height), (signs != 0).argmax(axis=1)].tolist())
+    first = _first_alike(rows)
+    return Matrix.of(rows.field, (np.unique(first)[:, None] == first).astype(int)) @ rows
+
+
+def _first_alike(rows: Matrix) -> Indices:
+    """For each row, the first of which it is a positive multiple."""
+    units, first = unit_leading(rows), dict[tuple[object, ...], int]()
     entries = units.entries.copy()
     entries[units.pattern] = rows.field.merged(entries[units.pattern])
-    for index, row in zip(filled.tolist(), entries.tolist(), strict=True):
-        first.setdefault(tuple(row), index)
-    return np.array(list(first.values()), dtype=np.intp)
+    return np.array([first.setdefault(tuple(row), i) for i, row in enumerate(entries.tolist())], dtype=np.intp)
 
 
 def unit_leading(rows: Matrix) -> Matrix:

@@ -119,33 +119,42 @@ def _weight_rise(state: Array, move: Array, t: float, first: int, powers: Array,
     return rise
 
 
+@inlined
+def _kink_rise(state: Array, move: Array, t: float, first: int, sides: Array) -> float:
+    rise = 0.0
+    for j in range(len(sides)):
+        before, after = state[first + j], state[first + j] + t * move[first + j]
+        rise += (abs(after) - sides[j] * after) - (abs(before) - sides[j] * before)
+    return rise
+
+
 @numba.njit(
     types.void(
         types.FunctionType(SIGNATURE), INDICES, VECTOR, MATRIX, VECTOR, VECTOR, types.int64[::1], VECTOR, VECTOR,
-        VECTOR, types.int64, MATRIX, numba.typeof(np.random.default_rng(0)),
+        VECTOR, VECTOR, types.int64, MATRIX, numba.typeof(np.random.default_rng(0)),
     ),
     cache=CAN_CACHE, nogil=True, error_model="numpy",
 )  # fmt: skip
 def sweeps(
     remainders: Any, indices: Any, values: Array, moves: Array, slopes: Array, curvatures: Array, ends: Any,
-    powers: Array, centre: Array, state: Array, thin: int, out: Array, rng: np.random.Generator,
+    sides: Array, powers: Array, centre: Array, state: Array, thin: int, out: Array, rng: np.random.Generator,
 ) -> None:  # fmt: skip
     """Fill `out` with the point and the weighted slacks of every thin-th sweep. `centre` is the state at the origin.
 
-    The state and each move hold five vectors, which stop at `ends`: the point, the slacks that carry `powers`, the
-    other slacks, the residuals of the squares, and the arguments of the remainders.
+    The state and each move hold six vectors, which stop at `ends`: the point, the slacks that carry `powers`, the
+    other slacks, the residuals of the squares, and the arguments of the kinks and of the remainders.
 
     A slice cannot reach into a pole, where the density is infinite. So a line that ends in one also takes a
     Metropolis-Hastings step, whose proposal is half the pole's own power law and half uniform.
     """
-    point, weighted, constraints, squares = ends[0], ends[1], ends[2], ends[3]
-    h = state[squares:]
+    point, weighted, constraints, squares, kinks = ends[0], ends[1], ends[2], ends[3], ends[4]
+    h = state[kinks:]
     current = remainders(h, h, 0.0, indices, values)
     for draw in range(len(out)):
         for _ in range(thin):
             for k in range(len(moves)):
                 move = moves[k]
-                slope, along, pole = slopes[k], move[squares:], -1
+                slope, along, pole = slopes[k], move[kinks:], -1
                 for i in range(constraints, squares):
                     slope += state[i] * move[i]
                 start, below, stop, above = _chord(state, move, point, constraints)
@@ -161,7 +170,9 @@ def sweeps(
                     t = (new - old) * reach / move[pole]
                     curved = remainders(h, along, t, indices, values)
                     rise = curved - current + t * (slope + curvatures[k] * t / 2)
-                    rise += _weight_rise(state, move, t, point, powers, pole)
+                    rise += _weight_rise(state, move, t, point, powers, pole) + _kink_rise(
+                        state, move, t, squares, sides
+                    )
                     rise += np.log((alpha + new ** (1 - alpha)) / (alpha + old ** (1 - alpha)))
                     if old <= 1 and -np.inf < rise < rng.standard_exponential():
                         current = curved
@@ -179,7 +190,7 @@ def sweeps(
                     t = low + (high - low) * rng.random()
                     curved = remainders(h, along, t, indices, values)
                     rest = t * (slope + curvatures[k] * t / 2) + _weight_rise(state, move, t, point, powers, -1)
-                    if -np.inf < curved + rest <= level:
+                    if -np.inf < curved + rest + _kink_rise(state, move, t, squares, sides) <= level:
                         current = curved
                         for i in range(len(state)):
                             state[i] += t * move[i]

@@ -12,7 +12,7 @@ from bvmsym.inference.centre import Frame
 from bvmsym.inference.chains.diagnostics import ESS, Diagnostics, diagnose, effective_size
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.chains.driver import Kernel, blocks, judged_length, run
-from bvmsym.inference.neg_log_density import NegLogDensity, Powers
+from bvmsym.inference.neg_log_density import NegLogDensity
 
 NEAR = 2.5  # standard deviations, within which a constraint shapes the directions
 WORK = 4e10
@@ -49,9 +49,9 @@ class Slicing(Kernel):
         exponent = self.exponent = frame.exponent
         weight, plain = exponent.weight, ~_repeats(exponent)
         self.frame, self.rngs, self.chains, self.size = frame, rngs, len(rngs), exponent.size + len(weight.powers)
-        squares = [part for part in exponent.parts if not (part.remainders or isinstance(part, Powers))]
+        squares, kinks = exponent.squares, exponent.kinks
         curved = [part for part in exponent.parts if part.remainders]
-        rest = squares + curved
+        rest = [*squares, kinks, *curved]
         self.maps = np.vstack(
             [np.eye(exponent.size), weight.maps, exponent.constraints[plain], *(p.maps for p in rest)]
         )
@@ -59,7 +59,7 @@ class Slicing(Kernel):
             [np.zeros(exponent.size), weight.shift, exponent.slack[plain], *(p.shift for p in rest)]
         )
         self.ends = np.cumsum(
-            [exponent.size, len(weight.powers), plain.sum(), sum(len(part.shift) for part in squares)]
+            [exponent.size, len(weight.powers), plain.sum(), sum(len(part.shift) for part in squares), len(kinks.shift)]
         )
         firsts = np.cumsum([0] + [len(part.shift) for part in curved])
         self.compiled = packed(
@@ -71,7 +71,7 @@ class Slicing(Kernel):
 
     def aim(self, axes: Array) -> None:
         """Choose the directions for a density whose covariance is about axes @ axes.T."""
-        exponent, (point, weighted, constraints, squares) = self.exponent, self.ends
+        exponent, (point, weighted, constraints, squares, _) = self.exponent, self.ends
         directions = (axes @ _directions(exponent.constraints @ axes, exponent.slack, exponent.has_poles)).T
         self.moves, self.slopes = np.ascontiguousarray(directions @ self.maps.T), directions @ exponent.tilt
         # A slack beside a pole may be far below rounding, and must not stop a move that runs along its constraint.
@@ -83,7 +83,7 @@ class Slicing(Kernel):
     @property
     def cost(self) -> float:
         """Of a sweep, in entries of the state. A large model is allowed its sweeps even where they take longer."""
-        timed = 4000 + len(self.moves) * (int(self.ends[3]) + 40 * (self.moves.shape[1] - int(self.ends[3])))
+        timed = 4000 + len(self.moves) * (int(self.ends[4]) + 40 * (self.moves.shape[1] - int(self.ends[4])))
         return min(timed, max(self.moves.size, WORK / 200_000))
 
     def advance(self, chain: int, out: Array, thin: int) -> None:
@@ -91,7 +91,7 @@ class Slicing(Kernel):
 
         state = self.shift + self.maps @ self.states[chain, : self.exponent.size]
         state[: self.size] = self.states[chain]
-        lines = self.moves, self.slopes, self.curvatures, self.ends
+        lines = self.moves, self.slopes, self.curvatures, self.ends, self.exponent.kinks.sides
         sweeps(*self.compiled, *lines, self.exponent.weight.powers, self.shift, state, thin, out, self.rngs[chain])
         self.states[chain] = out[-1]
 

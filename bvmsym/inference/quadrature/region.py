@@ -30,6 +30,8 @@ class Region:
     high: Array
     is_cut: bool = False
     """Whether the box cuts through a tail. A corner can poke out between the rays that set it."""
+    kinks: Array | None = None
+    """Planes along which the integrand bends, each as its normal and then its offset."""
 
     def widened(self) -> "Region":
         return replace(self, low=1.6 * self.low, high=1.6 * self.high)
@@ -45,6 +47,27 @@ class Region:
             [self.slack[cutting], -self.low, self.high]
         )
 
+    @cached_property
+    def planes(self) -> tuple[Array, Array]:
+        """The faces, and then the kinks that pass through the box."""
+        normals, offsets = self._faces
+        if self.kinks is None:
+            return normals, offsets
+        ends = np.array([self.kinks[:, :-1] * self.low, self.kinks[:, :-1] * self.high])
+        least, most = (self.kinks[:, -1] + end.sum(axis=1) for end in (ends.min(axis=0), ends.max(axis=0)))
+        kinks = self.kinks[(least < 0) & (most > 0)]
+        return np.vstack([normals, kinks[:, :-1]]), np.append(offsets, kinks[:, -1])
+
+    def with_kinks(self, rows: Array, shift: Array) -> "Region":
+        kept = rows.any(axis=1)
+        planes = np.column_stack([rows, shift])[kept] / np.linalg.norm(rows[kept], axis=1)[:, None]
+        return replace(self, kinks=planes) if kept.any() else self
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether it has few enough corners for quadrature."""
+        return self.size == 1 or len(self.planes[1]) - 2 * self.size <= MOST_CONSTRAINTS
+
     @property
     def cutting(self) -> Array:
         """The constraints that pass through the box."""
@@ -53,7 +76,7 @@ class Region:
     @cached_property
     def _corners(self) -> list[tuple[Array, Array]]:
         """For each depth, the sets of faces that fix the remaining coordinates, and their inverses."""
-        constraints, corners = self._faces[0], []
+        constraints, corners = self.planes[0], []
         for depth in range(self.size):
             sets = np.array(list(combinations(range(len(constraints)), self.size - depth)))
             blocks = constraints[sets][:, :, depth:]
@@ -66,11 +89,11 @@ class Region:
 
         They are the slice's vertices, and marks at the density's own scale. Unused places repeat an end.
         """
-        depth, (constraints, slack) = prefix.shape[1], self._faces
+        depth, (constraints, slack), faces = prefix.shape[1], self.planes, len(self._faces[1])
         room = slack + prefix @ constraints[:, :depth].T
         sets, inverses = self._corners[depth]
         vertices = -np.einsum("sij,bsj->bsi", inverses, room[:, sets])
-        margins = room[:, None, :] + vertices @ constraints[:, depth:].T
+        margins = room[:, None, :faces] + vertices @ constraints[:faces, depth:].T
         real = (margins >= -1e-12 * (1 + np.abs(vertices).max(axis=2, keepdims=True))).all(axis=2)
         first = vertices[:, :, 0]
         start = np.where(real, first, self.high[depth]).min(axis=1, keepdims=True)

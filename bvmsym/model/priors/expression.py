@@ -1,8 +1,9 @@
-"""A prior whose g is any smooth formula."""
+"""A prior whose g is any smooth formula, plus any multiples of the absolute values of affine forms."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import sympy
@@ -14,10 +15,10 @@ from bvmsym.inputs.parser import unknown_name
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table, exact_scalar
 from bvmsym.model.noise.links import smooth
-from bvmsym.model.priors.prior import Prior
+from bvmsym.model.priors.prior import Kinks, Prior
 from bvmsym.symbols import OwnSymbol
 
-STAND_IN = "\nFor an absolute value, log(cosh(z)) or sqrt(1 + z^2) is a smooth stand-in."
+ON_KINKS = "\nAn absolute value must be a term of its own, with a positive weight, around an affine form."
 
 
 class ExpressionPrior(Prior):
@@ -42,18 +43,32 @@ class ExpressionPrior(Prior):
             OwnSymbol(f"k{i}", **({"real": True} | p.assumptions0)) for i, p in enumerate(parameters)
         )
         self._sums: dict[sympy.Expr, list[list[int]]] = defaultdict(list)
+        self._kinks: list[tuple[list[int], list[sympy.Expr]]] = []
+        """For each, its unknowns; and then their coefficients, its level and its weight."""
         for term in _terms(self.given):
             own = sorted({unknowns[symbol] for symbol in term.free_symbols & unknowns.keys()})
             renamed = {symbol: variable(own.index(i)) for symbol, i in unknowns.items() if i in own}
-            if own:
-                formula = term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True)))
-                self._sums[smooth(formula, "The prior", STAND_IN)].append(own)
+            formula = term.xreplace(renamed | dict(zip(parameters, self._constants, strict=True)))
+            if own and (kink := _as_kink(formula, tuple(map(variable, range(len(own)))))):
+                self._kinks.append((own, kink))
+            elif own:
+                self._sums[smooth(formula, "The prior", ON_KINKS)].append(own)
 
     def with_values(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "ExpressionPrior":
         return ExpressionPrior(self.given.xreplace(values), self._x)
 
+    def _values(self, read: Reading) -> dict[sympy.Symbol, Any]:
+        return dict(zip(self._constants, read.entries(self.tables[0]), strict=True)) if self.tables else {}
+
+    def kinks(self, read: Reading, p: int) -> tuple[Kinks, ...]:
+        values, found = self._values(read), []
+        for own, formulas in self._kinks:
+            numbers = np.concatenate([read.formula(formula, values) for formula in formulas])
+            found.append(Kinks(np.zeros(len(own), int), np.array(own), numbers[:-2], numbers[-2:-1], numbers[-1:]))
+        return tuple(found)
+
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
-        values = dict(zip(self._constants, read.entries(self.tables[0]), strict=True)) if self.tables else {}
+        values = self._values(read)
         return tuple(
             Terms(
                 formula,
@@ -69,6 +84,16 @@ class ExpressionPrior(Prior):
         )
 
 
+def _as_kink(term: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> list[sympy.Expr] | None:
+    weight, rest = term.as_independent(*variables, as_Add=False)
+    if not isinstance(rest, sympy.Abs) or weight.is_negative:
+        return None
+    slopes = [rest.args[0].diff(z) for z in variables]
+    if any(slope.has(*variables) for slope in slopes):
+        return None
+    return [*slopes, -rest.args[0].xreplace(dict.fromkeys(variables, sympy.S.Zero)), weight]
+
+
 def variable(k: int) -> sympy.Symbol:
     return OwnSymbol(f"z{k}", real=True)
 
@@ -78,5 +103,7 @@ def _terms(g: sympy.Expr) -> list[sympy.Expr]:
     terms = []
     for term in sympy.Add.make_args(g):
         factor, rest = term.as_coeff_Mul()
+        if len(sums := [part for part in sympy.Mul.make_args(rest) if part.is_Add and part.has(sympy.Abs)]) == 1:
+            factor, rest = term / sums[0], sums[0]
         terms += [factor * part for part in _terms(rest)] if rest.is_Add else [term]
     return terms

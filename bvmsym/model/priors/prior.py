@@ -3,13 +3,15 @@
 import copy
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 
+from bvmsym.algebra.fields.field import Entries
+from bvmsym.arrays import Indices
 from bvmsym.formulas.terms import Terms, numeric_derivative
 from bvmsym.frozen import Frozen, with_values
 from bvmsym.inputs.reading import NumericReading, Reading
@@ -21,6 +23,26 @@ s, t = OwnSymbol("s", real=True), OwnSymbol("t", real=True)
 s0, t0, weight = OwnSymbol("s0", real=True), OwnSymbol("t0", real=True), OwnSymbol("w", real=True)
 Powers = dict[int, sympy.Expr]
 """α - 1, for some rows of the domain's C."""
+
+
+class Kinks(NamedTuple):
+    """Σₖ weightsₖ |Dₖx - levelsₖ|, with D given by the places and values of its non-zero entries."""
+
+    rows: Indices
+    columns: Indices
+    values: Entries
+    levels: Entries
+    weights: Entries
+
+
+def kink_entries(sums: Sequence[Kinks], nothing: Entries) -> Kinks:
+    """Several sums as one, with each weight multiplied into its row. `nothing` is an empty array of their kind."""
+    firsts = np.cumsum([0, *(len(part.levels) for part in sums)])
+    parts = [
+        (rows + first, columns, values * weights[rows], levels * weights, weights)
+        for (rows, columns, values, levels, weights), first in zip(sums, firsts, strict=False)
+    ]
+    return Kinks(*map(np.concatenate, zip((firsts[:0], firsts[:0], nothing, nothing, nothing), *parts, strict=True)))
 
 
 class Prior(Frozen, ABC):
@@ -41,6 +63,10 @@ class Prior(Frozen, ABC):
         """Those of its weight on the domain Cx ≥ d."""
         return {}
 
+    def kinks(self, read: Reading, p: int) -> tuple[Kinks, ...]:
+        """The absolute values in g."""
+        return ()
+
     def __mul__(self, other: "Prior | str | sympy.Expr") -> "Prior":
         return ProductPrior(self, other) if isinstance(other, Prior | str | sympy.Expr) else NotImplemented
 
@@ -58,10 +84,10 @@ class Prior(Frozen, ABC):
 
     @abstractmethod
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
-        """The sums that make up g."""
+        """The sums that make up the smooth part of g."""
 
     def growth(self, read: NumericReading, p: int) -> tuple[Any, Any] | None:
-        """Sparse rows M and a vector q: g grows without bound along z unless Mz = 0 and qᵀz ≤ 0. None if unknown."""
+        """Sparse rows M and a vector q, or None: g's smooth part grows along z unless Mz = 0 and qᵀz ≤ 0."""
         from scipy import sparse
 
         origin, terms = np.zeros(p), self.terms(read, numbered("x", p))
@@ -104,11 +130,16 @@ class ProductPrior(Prior):
         return ProductPrior(*with_values(self.factors, values))
 
     def terms(self, read: Reading, x: tuple[sympy.Symbol, ...]) -> tuple[Terms, ...]:
-        found: list[Terms] = []
+        return tuple(terms for factor, own in self._readings(read) for terms in factor.terms(own, x))
+
+    def kinks(self, read: Reading, p: int) -> tuple[Kinks, ...]:
+        return tuple(kinks for factor, own in self._readings(read) for kinks in factor.kinks(own, p))
+
+    def _readings(self, read: Reading) -> Iterator[tuple[Prior, Reading]]:
+        """Each factor reads its tables under the names that it gave them."""
         for factor, own in zip(self.factors, self._renamed, strict=True):
             instead = {table.name: read.instead[new.name] for table, new in own.items() if new.name in read.instead}
-            found += factor.terms(replace(read, instead=instead), x)
-        return tuple(found)
+            yield factor, replace(read, instead=instead)
 
     def powers(self, C: Table, d: Table) -> Powers:
         total: Powers = defaultdict(int)

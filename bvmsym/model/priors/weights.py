@@ -7,7 +7,7 @@ from bvmsym.errors import InputError
 from bvmsym.formulas.terms import Terms
 from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.reading import Reading
-from bvmsym.inputs.table import Table, capital, exact_scalar, positive_entries
+from bvmsym.inputs.table import Table, capital, exact_scalar, nonnegative_entries, positive_entries
 from bvmsym.model.domains import Box, Simplex
 from bvmsym.model.priors.prior import FlatPrior, Powers, Prior, s, weight
 
@@ -38,10 +38,8 @@ class GammaPrior(Prior):
     """
 
     def __init__(self, alpha: TableLike, rate: TableLike = 0) -> None:
-        self._alpha, self._rate = positive_entries(Table("alpha", alpha, 1)), Table("rate", rate, 1)
-        for place, value in np.ndenumerate(self._rate.given):
-            if exact_scalar(value, "rate").is_negative:
-                raise InputError(f"{capital(self._rate.label(place))} is {value}, but must be at least 0.")
+        self._alpha = positive_entries(Table("alpha", alpha, 1))
+        self._rate = nonnegative_entries(Table("rate", rate, 1))
         self.tables = (self._rate,) if self._rate.filled()[-1].size else ()
         self.notation = "rateᵀx" if self.tables else "0"
         self.arguments = {"alpha": self._alpha, "rate": self._rate if self.tables else None}

@@ -125,9 +125,11 @@ def gaussian_posterior(model: Model, y: TableLike | None = None) -> Gaussian:
         isinstance(require_model(model).noise, GaussianNoise)
         and model.noise.mean == eta
         and model.prior_is_quadratic
-        and "alpha" not in model.tables
+        and not ("alpha" in model.tables or model.prior_has_kinks)
     ):
-        raise InputError("Section 4.1 needs Gaussian noise with the identity link, and a quadratic prior.")
+        raise InputError(
+            "Section 4.1 needs Gaussian noise with the identity link, and a quadratic prior with no weights or kinks."
+        )
     for table in filter(lambda table: table.expressions, model.tables.values()):
         raise InputError(f"This needs rational numbers, and {table.name} holds {min(table.expressions, key=str)}.")
     return Gaussian(model, model.per_row("y", sympy.symbols(f"y1:{model.n + 1}") if y is None else y).to_sympy())

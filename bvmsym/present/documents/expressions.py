@@ -159,6 +159,9 @@ class _Text(_Shared, StrPrinter):
         sign = {"==": "=", ">=": "≥", "<=": "≤", "!=": "≠"}.get(relation.rel_op, relation.rel_op)
         return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
 
+    def _print_Abs(self, value: sympy.Abs) -> str:
+        return f"|{self._print(value.args[0])}|"
+
     def _print_Pi(self, _: sympy.Expr) -> str:
         return "π"
 

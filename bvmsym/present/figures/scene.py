@@ -96,19 +96,19 @@ class Scene:
 
     @cached_property
     def _rows(self) -> Matrix:
-        return self._paper.factorisation.law.basis.dual
+        return self._paper.factorisation.given.basis.dual
 
     @cached_property
     def telling_coordinates(self) -> list[int]:
         """The paper's coordinates, or else the limit's: those on a boundary first, and collapsed ones last."""
-        law = self._paper.factorisation.law
+        law = self._paper.factorisation.given
         blocks = law.basis.block_of
         collapsed = [not Marginal(self._paper.factorisation, self._rows[[i]].T).touched for i in range(len(blocks))]
         firsts = [i == 0 or blocks[i] != blocks[i - 1] for i in range(len(blocks))]
         return sorted(range(len(blocks)), key=lambda i: (collapsed[i], not firsts[i], NESTED.index(blocks[i])))
 
     def panel(self, i: int) -> Panel:
-        law, limit = self._paper.factorisation.law, self.posterior.limit(self.c)
+        law, limit = self._paper.factorisation.given, self.posterior.limit(self.c)
         # A column of the basis is multiplied by its factor, so the row that reads its coordinate is divided by it.
         true, own = (
             Marginal(factorisation, self._rows[[i]].T, 1 / law.basis.factors[i])

@@ -74,7 +74,7 @@ def read_family(model: Model, x_true: Table, bounds: object) -> Family:
         raise TooLargeError(
             f"An atlas is limited to {caps.ATLAS_PARAMETERS} parameters, and this has {len(parameters)}.\n{WAY_OUT}"
         )
-    if not model.prior_is_quadratic:
+    if not model.prior_is_quadratic or model.prior_has_kinks:
         raise InputError("An atlas needs a quadratic prior.\nPut numbers in place of the symbols, and use bvm.derive.")
     for symbol in parameters:
         if symbol.is_rational or symbol.is_irrational:

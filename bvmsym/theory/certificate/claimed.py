@@ -79,9 +79,14 @@ def direction(values: Sequence[sympy.Expr], field: Field, step: str) -> tuple[En
 
 
 def claimed_constraints(
-    support: Sequence[sympy.Expr], u: Sequence[sympy.Symbol], factors: Sequence[sympy.Expr], field: Field, step: str
+    support: Sequence[sympy.Expr],
+    u: Sequence[sympy.Symbol],
+    factors: Sequence[sympy.Expr],
+    field: Field,
+    step: str,
+    to_scale: bool = False,
 ) -> Constraints:
-    """The claimed support, as rows on the coordinates of the basis's columns in the field."""
+    """Claimed forms, as rows on the coordinates of the basis's columns: `to_scale`, or else up to a positive factor."""
     keys = [monomial(symbol) for symbol in u] + [monomial(symbol, c) for symbol in u]
     rows, symbols = field.zeros(len(support), 2 * len(u)), {*u, c}
     place = {key: j for j, key in enumerate(keys)}
@@ -91,5 +96,5 @@ def claimed_constraints(
             raise CertificateError(f"The claimed constraint {form} ≥ 0 is not a linear form in u.", step)
         columns = [place[key] for key in found]
         values = [value / factors[j % len(u)] for j, value in zip(columns, found.values(), strict=True)]
-        rows[i, columns] = direction(values, field, step)[0]
+        rows[i, columns] = in_field(values, field, step) if to_scale else direction(values, field, step)[0]
     return Constraints(Matrix(field, rows[:, : len(u)]), Matrix(field, rows[:, len(u) :]))

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.matrix import beside
 from bvmsym.errors import CertificateError
 from bvmsym.symbols import c
 from bvmsym.theory.certificate.arithmetic import Scalars, require
-from bvmsym.theory.certificate.claimed import Monomial, coefficients, in_field
+from bvmsym.theory.certificate.claimed import Monomial, claimed_constraints, coefficients, in_field
+from bvmsym.theory.certificate.kinks import check_same_kinks, without_kinks
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
-from bvmsym.theory.certificate.names import Kernel, NamedFactor, NamedProduct, Powers, summands, written
+from bvmsym.theory.certificate.names import Kernel, NamedFactor, NamedProduct, Powers, one_kernel, summands, written
 from bvmsym.theory.certificate.weight import check_weight
 
 Polynomial = dict[Monomial, sympy.Expr]
@@ -19,6 +22,7 @@ CONES = {
     "Gaussian on a cone": (True,),
     "Gaussian-exponential on a cone": (False, True),
     "weighted": (False, True),
+    "kinked": (False, True),
 }
 """Whether the exponent of a factor of each kind may be curved."""
 
@@ -30,6 +34,9 @@ def check_product(limit: ProvedLimit, product: NamedProduct) -> None:
     require(is_partition, "laws", "The factors do not hold each coordinate once.")
     for i, j in limit.quadratic:
         require(owner[i] == owner[j], "laws", f"{limit.u[i]} and {limit.u[j]} are not independent.")
+    kinks = limit.kinks.fixed if product.only_at_zero else limit.kinks.at_one
+    for row in kinks.pattern:
+        require(len({owner[i] for i in np.flatnonzero(row)}) <= 1, "laws", "A kink joins two factors.")
     forms = [form for factor in product.factors for form in Factor(limit, factor, product.only_at_zero).check()]
     check_weight(
         limit, tuple(pair for named in product.factors for pair in _weight(named)), "laws", product.only_at_zero
@@ -52,9 +59,10 @@ class Factor:
         """Returns the forms that are non-negative on its support."""
         if not self.named.notation:
             return self._check_unnamed()
-        kernels = list(summands(self.named.notation))
-        self._require(len(kernels) == 1, "it is a sum of several laws")
-        (kernel,) = kernels
+        kernel = one_kernel(self.named.notation)
+        self._require(kernel is not None, "it is a sum of several laws")
+        assert kernel is not None
+        self._check_kinks([kernel.kink * self.named.u[0]] if kernel.kink != 0 else [])
         self._require(self.named.kind == _kind(kernel), f"it is called {self.named.kind}")
         if kernel.variance is None:
             self._require(self.Q == [[0]], "the exponent is not linear")
@@ -88,8 +96,19 @@ class Factor:
         self._require(bool(named.weight) == (named.kind == "weighted"), "it is of another kind")
         if named.exponent is not None:
             true = {key: value for key, value in self.limit.exponent.items() if any(symbol in own for symbol, _ in key)}
-            self._check_equal(self._at_c(true), self._read(named.exponent), "its exponent is wrong")
+            polynomial, kinks = without_kinks(named.exponent, named.u)
+            self._check_equal(self._at_c(true), self._read(polynomial), "its exponent is wrong")
+            self._check_kinks(kinks)
         return list(named.support)
+
+    def _check_kinks(self, forms: Sequence[sympy.Expr]) -> None:
+        limit = self.limit
+        if forms or limit.kinks.fixed.height:
+            claimed = claimed_constraints(forms, limit.u, limit.factors, limit.field, "laws", to_scale=True)
+            true, given = (p.fixed if self.only_at_zero else beside(p.fixed, p.moving) for p in (limit.kinks, claimed))
+            held = limit.kinks.fixed if self.only_at_zero else limit.kinks.at_one
+            own = held.pattern[:, [limit.place[symbol] for symbol in self.named.u]].any(axis=1)
+            check_same_kinks(true[own], given, "laws")
 
     def _check_equal(self, true: Polynomial, claimed: Polynomial, otherwise: str) -> None:
         for key in true.keys() | claimed.keys():
@@ -119,6 +138,8 @@ def _weight(named: NamedFactor) -> Powers:
 
 
 def _kind(kernel: Kernel) -> str:
+    if kernel.kink != 0:
+        return "lasso" if kernel.variance is not None else "Laplace" if kernel.rate == 0 else "asymmetric Laplace"
     if kernel.shape != 1:
         return "Gamma" if kernel.variance is None else "chi"
     if kernel.variance is None:

@@ -30,6 +30,8 @@ class ProvedLimit:
     forms: Constraints
     powers: Matrix
     """The weight is the product of the forms, each to its power."""
+    kinks: Constraints
+    """φ also holds the absolute value of each."""
 
     @property
     def field(self) -> Field:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 import sympy
 
-from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.cones.cone import Cone, one_sign
 from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.errors import CertificateError
 from bvmsym.symbols import c
@@ -72,10 +72,11 @@ class Marginal:
         self._require(len(mixtures) == len(self.named.mixtures), "a mixture's parts are not given")
         kernels = [kernel for each in self.named.summands if each not in mixtures for kernel in summands(each)]
         gaussian = [kernel for kernel in kernels if kernel.variance is not None]
+        radial = [kernel for kernel in gaussian if kernel.side or kernel.kink != 0]
         on_cones = [part for part in self.parts if part.rows.height]
         try:
-            self._check_normal([p for p in self.parts if p not in on_cones], [k for k in gaussian if k.side == 0])
-            self._check_radial([p for p in on_cones if not p.Q.is_zero()], [k for k in gaussian if k.side != 0])
+            self._check_normal([p for p in self.parts if p not in on_cones], [k for k in gaussian if k not in radial])
+            self._check_radial([p for p in on_cones if not p.Q.is_zero()], radial)
             gammas = [self._gamma(kernel) for kernel in kernels if kernel.variance is None]
             self._check_gammas(
                 [p for p in on_cones if p.Q.is_zero()], [*gammas, *map(self._mixture, self.named.mixtures)]
@@ -104,7 +105,11 @@ class Marginal:
 
     def _is_law_of(self, kernel: Kernel, part: Part) -> bool:
         """Whether the exponent is the kernel's, a function of form·z alone, and the cone widens by its power."""
+        if kernel.kink != 0:
+            return self._is_lasso(kernel, part)
         form, inside = self.form @ part.basis, Cone(part.rows).inner_point()
+        if not one_sign(part.rows, form).item():
+            return False
         v = inside / (form @ inside)
         curvature, slope = v.T @ part.Q @ v, self._slope_along(part.basis @ v)
         is_radial = (part.Q - form.T @ form * curvature).is_zero() and all(
@@ -120,6 +125,24 @@ class Marginal:
             and self._equal([self._lift(part.shape)], [kernel.shape])
             and self._equal([variance], [kernel.variance])
             and self._equal([-term * variance / unit for term in slope], [kernel.centre], self._spread([variance]))
+        )
+
+    def _is_lasso(self, kernel: Kernel, part: Part) -> bool:
+        """A wedge whose edges have t = 1 and t = -1. The exponent is linear along their sum, which integrates out."""
+        if part.rows.entries.shape != (2, 2) or part.forms.height:
+            return False
+        edges = part.rows.inverse()
+        form, Q = self.form @ part.basis @ edges, edges.T @ part.Q @ edges
+        if sorted(signs := form.signs()[0].tolist()) != [-1, 1]:
+            return False
+        curvature, unit = Q[[0], [0]] / (form[:, [0]] * form[:, [0]]), self.number(self.unit)
+        steps, variance = part.basis @ edges / form, unit * unit / self._lifted(curvature)[0]
+        above, below = ([t / unit / 2 for t in self._slope_along(steps[:, [signs.index(s)]])] for s in (1, -1))
+        return (
+            (Q - form.T @ form * curvature).is_zero()
+            and self._equal([variance], [kernel.variance])
+            and self._equal([*above, *(-term for term in below)], [kernel.kink])
+            and self._equal([-term * variance for term in (*above, *below)], [kernel.centre], self._spread([variance]))
         )
 
     def _check_gammas(self, parts: Sequence[Part], claimed: Sequence[GammaSums]) -> None:

@@ -70,7 +70,10 @@ class NamedLaws:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A density in proportion to |t|^(shape - 1) exp(-(t - centre)²/(2 variance) - rate t), where side t ≥ 0."""
+    """A density in proportion to |t|^(shape - 1) exp(-(t - centre)²/(2 variance) - rate t - kink |t|).
+
+    It lies where side t ≥ 0.
+    """
 
     side: int = 0
     shape: sympy.Expr | int = 1
@@ -79,6 +82,7 @@ class Kernel:
     variance: sympy.Expr | None = None
     positive: sympy.Expr | int = 1
     """A parameter that must be positive, though the density does not show its sign."""
+    kink: sympy.Expr | int = 0
 
     def reflected(self) -> "Kernel":
         return replace(self, side=-self.side, rate=-self.rate, centre=-self.centre)
@@ -112,6 +116,8 @@ CATALOGUE: dict[str, Callable[..., list[Kernel]]] = {
     "chi(#, scale #)": _chi,
     "Laplace(scale #)": _laplace,
     "Laplace": _laplace,
+    "asymmetric Laplace(rate # above 0, rate # below)": lambda a, b: [Kernel(1, rate=a), Kernel(-1, rate=-b)],
+    "lasso: N(#, #) with a kink of rate #": lambda m, v, rate: [Kernel(centre=m, variance=v, kink=rate)],
 }
 """For each notation, with # for its parameters, the independent laws of which it is the sum."""
 
@@ -133,6 +139,14 @@ def summands(notation: Notation) -> Iterator[Kernel]:
                 break
         else:
             raise CertificateError(f"{written(notation)} is not the name of a law that the certificate knows.", "laws")
+
+
+def one_kernel(notation: Notation) -> Kernel | None:
+    """None for a sum of several laws. The difference of two exponentials is one law, with a kink."""
+    first, *rest = summands(notation)
+    if len(rest) == 1 and [first, *rest] == [Kernel(1, rate=first.rate), Kernel(-1, rate=rest[0].rate)]:
+        return Kernel(rate=(first.rate + rest[0].rate) / sympy.S(2), kink=(first.rate - rest[0].rate) / sympy.S(2))
+    return None if rest else first
 
 
 def written(notation: Notation) -> str:

@@ -15,12 +15,23 @@ from bvmsym.errors import CertificateError
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.region import family_bounds
 from bvmsym.symbols import c
+from bvmsym.theory.blocks import PRIOR_CURVATURE
 from bvmsym.theory.certificate.arithmetic import Scalars, in_closed_forms, magnitudes, negligible, require
-from bvmsym.theory.certificate.claimed import Monomial, coefficients, direction, in_field, monomial
+from bvmsym.theory.certificate.claimed import Monomial, claimed_constraints, coefficients, direction, in_field, monomial
 from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, Number, ties_of
 from bvmsym.theory.certificate.data import Posed, likelihood_at
 from bvmsym.theory.certificate.factors import check_product
 from bvmsym.theory.certificate.growth import check_proper, is_solid
+from bvmsym.theory.certificate.kinks import (
+    check_same_kinks,
+    kept_kinks,
+    kinks_at,
+    lifted_cone,
+    lifted_exponent,
+    lifted_limit,
+    one_sided,
+    without_kinks,
+)
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
 from bvmsym.theory.certificate.marginals import check_marginal, check_scale
 from bvmsym.theory.certificate.names import NamedLaws, Powers
@@ -29,6 +40,7 @@ from bvmsym.theory.certificate.series import Expansion, expand_prior
 from bvmsym.theory.certificate.weight import check_weight, limit_of_weight
 
 STEPS = ("KKT", "basis", "exponent", "support", "dimension", "properness")
+NO_KINKS = sympy.ImmutableMatrix(0, 1, [])
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,8 @@ class Certificate:
     """The laws that are named in the limit. They are worked out only for a check."""
     weight: Powers = ()
     posed: Posed = "truth"
+    kappa: sympy.ImmutableMatrix = NO_KINKS
+    """The slope at which each of the prior's kinks enters ∇g."""
 
     @precision()
     def check(self, functionals: bool = True) -> tuple[str, ...]:
@@ -75,29 +89,35 @@ class Certificate:
             raise CertificateError(f"The claim is proved only where {model.field.to_sympy(tie)} = 0.", "KKT")
         for i, scale in enumerate(laws.scales):
             check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(model.x[i]))
+        smooth = lifted_limit(limit)
         for marginal in laws.marginals if functionals else ():
-            counted = limit
+            counted = smooth
             if marginal.counts:
                 x_star = _column(self.x_star, "x*", model.A.width, model)
                 forms, powers = limit_of_weight(model, x_star, limit.W, marginal.counts)
-                counted = replace(limit, forms=forms, powers=powers)
+                counted = lifted_limit(replace(limit, forms=forms, powers=powers))
             check_marginal(counted, marginal)
         return STEPS
 
     def _prove_limit(self, model: ModelInField, given: Matrix) -> ProvedLimit:
         x_star = _column(self.x_star, "x*", model.A.width, model)
         f, equations = likelihood_at(model, given, x_star, self.posed)
-        g, g_sizes = self._check_kkt(model, equations, x_star)
+        kappa = _column(self.kappa, "κ", model.K.height, model)
+        met = kinks_at(model, x_star, kappa)
+        g, g_sizes = self._check_kkt(model, equations, x_star, kappa)
         W, factors = self._check_basis(model)
-
-        exponent, sizes = limit_exponent(model.design, f, g, W, g_sizes)
-        claimed = coefficients(self.exponent, {*self.u, *self.xi, c}, "exponent")
-        self._check_exponent(claimed, exponent, sizes, factors)
-
         C, d = map(stack, (model.C, model.d), family_bounds(model.noise, model.A, model.offset))
-        cone = limit_constraints(C[~(C @ x_star - d).nonzero_rows()], W)
+        moves = met & (model.K @ W[PRIOR_CURVATURE]).nonzero_rows()
+        cone = limit_constraints(stack(C[~(C @ x_star - d).nonzero_rows()], one_sided(model.K[moves], kappa[moves])), W)
+        kinks, slope = kept_kinks(model.K[met & ~moves], kappa[met & ~moves], W, cone, g.slope)
+        exponent, sizes = limit_exponent(model.design, f, replace(g, slope=slope), W, g_sizes)
+        polynomial, forms = without_kinks(self.exponent, self.u)
+        claimed = coefficients(polynomial, {*self.u, *self.xi, c}, "exponent")
+        self._check_exponent(claimed, exponent, sizes, factors)
+        bends = claimed_constraints(forms, self.u, factors, model.field, "exponent", to_scale=True)
+        check_same_kinks(*(beside(part.fixed, part.moving) for part in (kinks, bends)), "exponent")
         limit = ProvedLimit(
-            W, factors, self.u, self.xi, claimed, cone, self.support, *limit_of_weight(model, x_star, W)
+            W, factors, self.u, self.xi, claimed, cone, self.support, *limit_of_weight(model, x_star, W), kinks
         )
         check_weight(limit, self.weight, "weight")
         check_support(limit, self.support, "support", "The claimed support")
@@ -116,10 +136,10 @@ class Certificate:
         require(negative_direction(B) is None, "properness", "The prior is not convex at x*.")
         # Both are convex, so these have the null spaces of Ω and B₁₁, without their squared condition.
         curved = (model.design @ W[0]) * f.half if each_row else Omega, (g.half + g.half.T) @ W[1]
-        check_proper(exponent, cone, *curved)
+        check_proper(lifted_exponent(exponent, kinks.fixed.height), lifted_cone(cone, kinks), *curved)
         return limit
 
-    def _check_kkt(self, model: ModelInField, A: Matrix, x_star: Matrix) -> tuple[Expansion, Expansion]:
+    def _check_kkt(self, model: ModelInField, A: Matrix, x_star: Matrix, kappa: Matrix) -> tuple[Expansion, Expansion]:
         """Returns g's series at x*, and its terms' sizes. The slope is Aᵀλ + Cᵀζ, which rounding keeps in its cone."""
         C = model.C
         lam, zeta = _column(self.lam, "λ", A.height, model), _column(self.zeta, "ζ", C.height, model)
@@ -135,10 +155,15 @@ class Certificate:
             raise CertificateError("g has no series at x*.", "KKT") from None
         slope, half = A.T @ lam + C.T @ zeta, magnitudes(g.half)
         if A.field.exact:
-            is_stationary, sizes = (g.slope - slope).is_zero(), slope
+            is_stationary, sizes = (g.slope + model.K.T @ kappa - slope).is_zero(), slope
         else:
             sizes = magnitudes(A).T @ magnitudes(lam) + magnitudes(C).T @ zeta + (half + half.T) @ magnitudes(x_star)
-            is_stationary = bool(negligible(g.slope.entries - slope.entries, sizes.entries.max(), A.field).all())
+            sizes += magnitudes(model.K).T @ kappa.ones(kappa.height)
+            is_stationary = bool(
+                negligible(
+                    g.slope.entries + (model.K.T @ kappa).entries - slope.entries, sizes.entries.max(), A.field
+                ).all()
+            )
         require(is_stationary, "KKT", "∇g(x*) is not Aᵀλ + Cᵀζ.")
         return Expansion(slope, g.half), Expansion(sizes, half)
 

@@ -15,6 +15,7 @@ from bvmsym.errors import CertificateError
 from bvmsym.inputs.table import exact_scalar, to_sympy
 from bvmsym.model.description import plain
 from bvmsym.symbols import OwnSymbol, c
+from bvmsym.theory.certificate.kinks import without_kinks
 from bvmsym.theory.certificate.names import NamedLaws
 from bvmsym.theory.certificate.proof import Certificate
 
@@ -30,13 +31,15 @@ def as_data(claim: Certificate) -> dict[str, Any]:
             found[tuple(names)] = found.get(tuple(names), sympy.S.Zero) + coefficient
         return [[plain(value), list(names)] for names, value in sorted(found.items())]
 
+    smooth, kinks = without_kinks(claim.exponent, claim.u)
     return {
         **{name: plain(list(getattr(claim, name))) for name in ("x_star", "lam", "zeta")},
         "basis": [plain(block.T.tolist()) for block in claim.basis],
         "u": [symbol.name for symbol in claim.u],
-        "exponent": terms(claim.exponent),
+        "exponent": terms(smooth),
         "support": list(map(terms, claim.support)),
         **({"weight": [[terms(form), plain(power)] for form, power in claim.weight]} if claim.weight else {}),
+        **({"kappa": plain(list(claim.kappa)), "kinks": list(map(terms, kinks))} if claim.kappa.rows else {}),
     }
 
 
@@ -64,7 +67,8 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
         **{name: columns([data[name]], len(data[name])) for name in ("x_star", "lam", "zeta")},
         basis=tuple(columns(block, len(data["x_star"])) for block in data["basis"]),
         u=u,
-        exponent=polynomial(data["exponent"]),
+        exponent=polynomial(data["exponent"]) + sum(abs(polynomial(form)) for form in data.get("kinks", ())),
+        kappa=columns([data.get("kappa", [])], len(data.get("kappa", []))),
         support=tuple(map(polynomial, data["support"])),
         laws=NamedLaws,
         weight=tuple((polynomial(form), number(power)) for form, power in data.get("weight", ())),

@@ -49,14 +49,14 @@ def check_weight(limit: ProvedLimit, claimed: Powers, step: str, only_at_zero: b
     directions: dict[bytes, dict[int, list[sympy.Expr]]] = defaultdict(dict)
     for i, power in enumerate(powers):
         alike = directions[rows.pattern[i].tobytes()]
-        alike.setdefault(next((j for j in alike if _is_multiple(rows[[i]], rows[[j]])), i), []).append(power)
+        alike.setdefault(next((j for j in alike if is_multiple(rows[[i]], rows[[j]])), i), []).append(power)
     number = Scalars.beside(limit.field)
     for own in (own for alike in directions.values() for own in alike.values()):
         is_equal = number.cancel(in_field(own, number.field, step), number(1))
         require(is_equal, step, "The weight is not the limit of the prior's.")
 
 
-def _is_multiple(first: Matrix, second: Matrix) -> bool:
+def is_multiple(first: Matrix, second: Matrix) -> bool:
     with first.field.unrecorded():
         is_positive = (first @ second.T).signs().item() > 0
     j = int(first.pattern.argmax())

@@ -14,6 +14,7 @@ from bvmsym.errors import PrecisionError
 from bvmsym.frozen import work_out
 from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.kinks import in_own_unknowns, lifted, unlifted
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
 from bvmsym.theory.x_star.floats import in_floats
@@ -28,10 +29,11 @@ DOUBLINGS = 4
 
 def find_x_star(problem: Problem) -> Geometry:
     """In floats where those were asked for. Otherwise exactly, where x* and the curvatures have short exact forms."""
-    if problem.arithmetic == "float":
-        return in_floats(problem)
-    exact = _exactly(problem, solve) if problem.model.prior_is_quadratic else None
-    return exact or _to_many_digits(problem)
+    with in_own_unknowns(problem.model):
+        if problem.arithmetic == "float":
+            return unlifted(in_floats(problem))
+        exact = _exactly(problem, solve) if problem.model.prior_is_quadratic else None
+        return unlifted(exact or _to_many_digits(problem))
 
 
 def _to_many_digits(problem: Problem) -> Geometry:
@@ -40,7 +42,7 @@ def _to_many_digits(problem: Problem) -> Geometry:
     working, doubt = 2 * digits + 20, "a rank or a sign"
     earlier: Geometry | None = None
     for _ in range(DOUBLINGS):
-        truth = problem.truth(Approximate(digits, working))
+        truth = lifted(problem.truth(Approximate(digits, working)))
         if is_quadratic:
             found, other = solve(truth), None
         else:
@@ -67,7 +69,7 @@ def _to_many_digits(problem: Problem) -> Geometry:
 def _exactly(problem: Problem, find: Callable[[Truth], Solution | None]) -> Geometry | None:
     for field in (RATIONALS, Symbolic()):
         try:
-            truth = problem.truth(field)
+            truth = lifted(problem.truth(field))
             if (solution := find(truth)) is None:
                 return None
             work_out(truth, "slope", "H")  # the likelihood's derivatives must lie in the field too

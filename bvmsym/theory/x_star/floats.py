@@ -16,6 +16,7 @@ from bvmsym.errors import NonUniqueSolutionError, OtherOrderError, PrecisionErro
 from bvmsym.inputs.phrases import float_direction
 from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.kinks import lifted
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
 from bvmsym.theory.x_star.float_checks import check_flat, check_kkt, check_range, check_steady, check_ties, check_truth
@@ -35,7 +36,7 @@ def in_floats(problem: Problem) -> Geometry:
     """The multipliers of constraints that bind on the whole solution set are left at zero, as they decide no face."""
     # A tolerance above the default says that the input is that rough, so all that lies within it is zero.
     field = Floats(problem.tolerance, strict=problem.tolerance <= TOLERANCE, large=problem.model.p > LARGE)
-    truth = _truth(problem, field)
+    truth = lifted(_truth(problem, field))
     model, x_true, given = truth.model, truth.x_true, truth.x_true.floats[:, 0]
     directions, g = solution_cone(truth), Penalty(model.g, given, np.arange(len(given)), model.P is not None)
     if not g.is_smooth(given) and g.is_smooth(given, "mpmath"):

@@ -24,6 +24,7 @@ class Margins:
 
 
 def margins(geometry: Geometry) -> Margins:
+    geometry = geometry.lifted or geometry
     model, solution = geometry.truth.model, geometry.solution
     work_out(geometry.faces, "dims")  # so that the field has seen every rank
     if geometry.construction.applies:

@@ -28,6 +28,7 @@ class Outcome:
 def outcome(geometry: Geometry | BvmError) -> Outcome:
     if isinstance(geometry, BvmError):
         return Outcome(type(geometry), [])
+    geometry = geometry.lifted or geometry
     truth, faces = geometry.truth, geometry.faces
     A = truth.equations
     decisions = (
