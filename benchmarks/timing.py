@@ -1,13 +1,17 @@
 """Side-by-side timing, shared by the benchmarks."""
 
+import compileall
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+import bvmsym as bvm
 
 Integers = NDArray[np.int64]
 
@@ -24,6 +28,8 @@ def seconds(job: Callable[[], object], repeats: int = 5, before: Callable[[], ob
 
 
 def process_seconds(*arguments: str, repeats: int = 7) -> float:
+    """With the package compiled to bytecode, as an install leaves it."""
+    compileall.compile_dir(Path(bvm.__file__).parent, quiet=1)
     return seconds(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), repeats)
 
 

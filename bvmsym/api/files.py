@@ -12,7 +12,7 @@ from bvmsym.inputs import caps
 from bvmsym.inputs.files.arrays import reading
 from bvmsym.model.description import build
 from bvmsym.model.problem_file import DATA_KEYS, TRUTH_KEYS, read_description
-from bvmsym.present.stored import FORMAT, REVISION, conclusions
+from bvmsym.present.stored import FORMAT, REVISION, conclusions, without_scale_names
 from bvmsym.theory.certificate.stored import from_data
 
 
@@ -32,6 +32,8 @@ def check_file(path: str | os.PathLike[str]) -> Derivation:
             raise FileError("It is not a derivation. Write one with bvmsym derive --format json.")
         if stored.get("format") != FORMAT:
             raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
+        if "revision" not in stored:
+            stored = without_scale_names(stored)
         d = derive(build(stored["problem"]), stored["problem"]["x_true"], **stored["options"])
         from_data(stored["certificate"], d.certificate, d.parameters).check()
         derived = conclusions(d)

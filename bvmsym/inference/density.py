@@ -2,7 +2,7 @@
 and by sampling beyond."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -132,7 +132,7 @@ class Density:
         exponent = self.frame.turned(rotation * np.sign(along @ rotation[:, 0])).exponent
         panels = self._integral(exponent, _enclosing(exponent)).panels
         low, high = (np.array(support := self.support(row)) - shift) / length
-        law = Tabulated(panels, (low, high), 2 * self.rounding, lambda t: self.level + _log_slice(exponent, t))
+        law = Tabulated(panels, (low, high), 2 * self.rounding, partial(_log_slice, exponent, -self.level))
         return Affine(law, shift, length, support)
 
     @cached_property
@@ -217,14 +217,14 @@ def sample_moments(draws: Array) -> tuple[Estimates, Estimates]:
     )
 
 
-def _log_slice(exponent: NegLogDensity, t: float) -> float:
-    """The logarithm of the integral over all coordinates but the first, which is t."""
+def _log_slice(exponent: NegLogDensity, level: float, t: float) -> float:
+    """The logarithm of the integral over all coordinates but the first, which is t, less a level."""
     unit = np.eye(exponent.size)
     if exponent.size == 1:
-        return -float(exponent.value(t * unit[0]))
+        return -float(exponent.value(t * unit[0])) - level
     rest = exponent.reframed(t * unit[0], unit[:, 1:])
     moving = np.abs(rest.constraints).max(axis=1) > 1e-13 * np.abs(exponent.constraints[:, 0])
-    return Density.of(replace(rest, constraints=rest.constraints[moving], slack=rest.slack[moving])).log_mass
+    return Density.of(replace(rest, constraints=rest.constraints[moving], slack=rest.slack[moving])).log_mass - level
 
 
 def _enclosing(exponent: NegLogDensity) -> Region:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -32,21 +33,22 @@ class Expansions:
 
     def restricted(self, origin: Array, columns: Array) -> Expansions:
         """As a function of some coordinates, with the others held at the origin's."""
-        axes = np.eye(len(origin))[:, columns]
+        rest = origin.copy()
+        rest[columns] = 0
+        return self.along(rest, np.eye(len(origin))[:, columns])
 
-        def held(expand: Callable[..., NegLogDensity]) -> Callable[..., NegLogDensity]:
-            def within(point: Array, *share: float) -> NegLogDensity:
-                whole = origin.copy()
-                whole[columns] = point
-                exponent = expand(whole, *share)
-                parts = tuple(part.holding(columns) for part in exponent.parts)
-                return replace(exponent, parts=parts).reframed(0 * origin, axes)
-
-            return within
-
+    def along(self, origin: Array, axes: Array) -> Expansions:
+        """As a function of z, at the points origin + axes @ z."""
+        held = partial(partial, _along, origin, axes)
         return Expansions(
             held(self.true), self.smoothed and held(self.smoothed), self.likelihood and held(self.likelihood)
         )
+
+
+def _along(origin: Array, axes: Array, expand: Callable[..., NegLogDensity], z: Array, *share: float) -> NegLogDensity:
+    exponent = expand(origin + axes @ z, *share)
+    parts = tuple(part.holding(np.flatnonzero(axes.any(axis=1))) for part in exponent.parts)
+    return replace(exponent, parts=parts).reframed(0 * origin, axes)
 
 
 def mode(expansions: Expansions, frame: Frame, margin: float = 0.0, barrier: float = 1.0) -> tuple[Array, Array]:

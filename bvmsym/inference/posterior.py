@@ -26,7 +26,7 @@ from bvmsym.model.data import Observation, check_possible
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.model import Model
 from bvmsym.model.noise.links import eta
-from bvmsym.model.noise.noise import softness
+from bvmsym.model.noise.noise import softness, y
 
 DENSE_UP_TO = 1000
 
@@ -119,7 +119,9 @@ class RawPosterior:
         """The expansion about x, with its linear term kept, on the same domain. It is a function of the step from x."""
         exponent = self._expand(x)
         slope, squares = exponent.gradient(np.eye(len(x))), tuple(Summand.square(part.root) for part in exponent.parts)
-        if self.model.noise.has_kink or not np.isfinite(slope).all():
+        if self.model.noise.has_kink:
+            slope = slope + self._slope_between_kinks(x)
+        if not np.isfinite(slope).all():
             raise InputError("The posterior is not smooth at its mode, so it has no second-order expansion there.")
         if not self.is_concave:
             axes = self.density.frame.axes
@@ -131,6 +133,18 @@ class RawPosterior:
                 )
             squares = (Summand.square(square_root(hessian) @ np.linalg.inv(axes)),)
         return NegLogDensity(slope, squares, exponent.constraints, exponent.slack)
+
+    def _slope_between_kinks(self, x: Array) -> Array:
+        """The likelihood's, which its expansion leaves out. It is NaN on a datum at which the curvature is infinite."""
+        (A, offset), terms, width = (
+            (self._dense[0], self.functions.design[1]),
+            self.likelihood,
+            self.model.noise.width(self.data.sigma),
+        )
+        data, predictor, formula = terms.constants[y], A @ x + offset, derivative(terms.formula, eta)
+        near, far = (terms.numeric(formula, [data + share * width]) / share for share in (1e-4, 1e-2))
+        is_sharp = (np.abs(predictor - data) < 1e-5 * width) & (near > 1.001 * far)
+        return np.asarray(np.where(is_sharp, np.nan, terms.numeric(formula, [predictor])) @ A / self.data.sigma**2)
 
     @cached_property
     def _dense(self) -> tuple[Array, Array]:

@@ -41,11 +41,14 @@ def read_float(value: Float) -> tuple[fmpq, bool]:
     return sign * decimal, digits > np.finfo(type(value)).precision - 3
 
 
-def narrowed(value: Float) -> Float:
-    """A double that fills a float32's digits and no more is that float32, widened on its way here."""
+def as_rounded(value: Float) -> Float:
+    """The float in whose last digits this one was rounded: a double that fills a float32's digits may be one, widened.
+
+    A short sum of powers of two, such as 1 - 2⁻²², is taken as meant.
+    """
     bits = abs(value.as_integer_ratio()[0])
-    is_single = 20 <= bits.bit_length() <= 24 and bits.bit_count() > 4 and 1e-30 < math.fabs(value) < 2**16
-    return np.float32(value) if is_single and read_float(value)[1] else value
+    is_single = 20 <= bits.bit_length() <= 24 and (bits ^ 3 * bits).bit_count() > 4 and 1e-30 < math.fabs(value) < 2**16
+    return np.float32(value) if is_single else value
 
 
 def printed_float(text: str) -> float | None:

@@ -60,7 +60,7 @@ def with_products(text: str, known: Collection[str]) -> str:
     """A formula with * wherever two factors stand side by side. `known` has the keys of the names that may occur."""
     parts: list[str] = []
     last = ""
-    for number, name, sign in WORD.findall(text.replace("**", "^").replace("×", "*").replace("Abs", "abs")):
+    for number, name, sign in WORD.findall(text.replace("**", "^").replace("×", "*")):
         if last in ("name", "number", ")") and (name or sign == "(" or (number and last != "number")):
             parts.append("*")
         parts.append(number or sign or (name if name in FUNCTIONS else _factors(name, known)))

@@ -16,6 +16,7 @@ FUNCTIONS: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
     **{name: getattr(sympy, name) for name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erf", "erfc")},
     "ln": sympy.log,
     "abs": sympy.Abs,
+    "Abs": sympy.Abs,  # as SymPy prints it
 }
 EXPLOSIVE = ("exp", "sinh", "cosh")
 

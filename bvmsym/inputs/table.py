@@ -18,7 +18,7 @@ from bvmsym.arrays import Indices
 from bvmsym.errors import BvmError, InputError, NotSymmetricError, ShapeError, TooLargeError
 from bvmsym.inputs import caps
 from bvmsym.inputs.containers import gather, size_text
-from bvmsym.inputs.floats import FLOATS, asymmetry_is_rounding, narrowed, read_float
+from bvmsym.inputs.floats import FLOATS, as_rounded, asymmetry_is_rounding, read_float
 from bvmsym.inputs.given import ScalarLike
 from bvmsym.inputs.parser import parse, quoted
 
@@ -65,8 +65,8 @@ class Table:
         for i, value in enumerate(values if values.dtype.kind == "f" else values.tolist()):
             key = type(value), value
             if key not in known:
-                given = narrowed(value) if isinstance(value, FLOATS) else value
-                known[key] = (*read_float(given), given) if isinstance(given, FLOATS) else (_exact(given), False, given)
+                is_float = isinstance(value, FLOATS)
+                known[key] = (*read_float(value), as_rounded(value)) if is_float else (_exact(value), False, value)
             reading, is_noisy, given = known[key]
             readings.append(reading)
             if is_noisy:
@@ -154,7 +154,7 @@ def scalar(value: object, label: str) -> int | float | np.floating | fmpq | symp
 def exact_scalar(value: object, label: str) -> sympy.Expr:
     """One number or formula, as SymPy's exact reading of it."""
     checked = scalar(value, label)
-    return to_sympy(read_float(narrowed(checked))[0] if isinstance(checked, FLOATS) else _exact(checked))
+    return to_sympy(read_float(checked)[0] if isinstance(checked, FLOATS) else _exact(checked))
 
 
 def to_sympy(value: fmpq | sympy.Expr) -> sympy.Expr:

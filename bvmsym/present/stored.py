@@ -1,14 +1,18 @@
 """A derivation's JSON form."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from bvmsym.errors import InputError
+from bvmsym.inputs.table import Table
 from bvmsym.limit.statements import certificate
-from bvmsym.model.description import describe, plain
+from bvmsym.model.description import build, describe, plain
 from bvmsym.theory.certificate.stored import as_data
 from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.parameters.collisions import ROLES
+from bvmsym.theory.parameters.points import symbols_of
 
 FORMAT = 1
 REVISION = 2
@@ -45,6 +49,28 @@ def derivation_json(derivation: Derivation) -> dict[str, Any]:
         "conclusions": conclusions(derivation),
         "certificate": as_data(certificate(derivation)),
     }
+
+
+def without_scale_names(stored: dict[str, Any]) -> dict[str, Any]:
+    """Revision 1 took a constant named sigma or gamma anywhere. Where that name is refused, it gains an underscore."""
+    at, tables = stored["options"]["at"] or {}, build(stored["problem"]).tables.values()
+    try:
+        symbols_of([Table("x_true", stored["problem"]["x_true"], 1), *tables])
+        return stored
+    except InputError:
+        names = re.compile(rf"\b({'|'.join(ROLES)})\b")
+
+    def renamed(value: Any, key: str = "") -> Any:
+        if key in ("kind", "names") or (key == "noise" and isinstance(value, str)):
+            return value
+        if isinstance(value, dict):
+            return {name: renamed(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(renamed, value))
+        return names.sub(r"\1_", value) if isinstance(value, str) else value
+
+    options = stored["options"] | {"at": {renamed(name): value for name, value in at.items()}}
+    return stored | {name: renamed(stored[name]) for name in ("problem", "certificate")} | {"options": options}
 
 
 def summary_json(summary: Any) -> dict[str, Any]:

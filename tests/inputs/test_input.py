@@ -197,9 +197,17 @@ def test_real_asymmetry_is_refused(B):
 
 
 @pytest.mark.parametrize("A", [[[0.1, 1], [0.3, 3]], [[0.1, 0.3], [0.3, 0.9]], [[0.7, 0.1], [2.1, 0.3]]])
-def test_a_float32_keeps_its_meaning_when_it_is_widened(A):
+def test_a_rank_does_not_hang_on_the_rounding_of_a_widened_float32(A):
     model = bvm.Model(np.float32(A).astype(float), "gaussian", bvm.GaussianPrior([0, 0]))
-    assert bvm.derive(model, [1, 1]).limit.dims == (1, 1, 0, 0)
+    with pytest.raises(bvm.RoundingError):
+        bvm.derive(model, [1, 1])
+
+
+@pytest.mark.parametrize("k", [20, 22, 24])
+def test_a_double_that_is_a_short_sum_of_powers_of_two_is_itself(k):
+    model = bvm.Model([[1, 1], [1, 1 - 2**-k]], "gaussian", bvm.GaussianPrior([3, 0]), domain=bvm.Reals())
+    assert list(bvm.derive(model, [1, 1]).x_star) == [1, 1]
+    assert bvm.derive(bvm.Model([[1]], "binomial"), [1 - 2**-k]).limit.dims == (1, 0, 0, 0)
 
 
 @pytest.mark.parametrize("g", ["x1^2+x₂^2", "½·x₁²·2+x_2²", "(x1⁴+x2⁴)"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from bvmsym.inference.rough.integrand import Integrand
 from bvmsym.inference.rough.landmarks import SMOOTH, Landmarks, landmarks
 from bvmsym.inference.rough.marginals import ByMarginals
 from bvmsym.inference.rough.modes import far_starts, modes
+from bvmsym.inference.rough.nested import Nested
 from bvmsym.inference.rough.poles import check_poles
 from bvmsym.inference.rough.ridges import UNDERFLOWS, Formulas
 from bvmsym.inference.rough.tails import HIGHEST, TIE, tails
@@ -108,7 +109,7 @@ class RoughDensity(ByMarginals):
         panels, level = nested.marginal(
             guess, finite, float(row @ frame.origin), float(np.linalg.norm(row @ frame.axes))
         )
-        law = Tabulated(panels, self.support(row), inherited, lambda t: nested.log_density(t) - level)
+        law = Tabulated(panels, self.support(row), inherited, partial(_log_density, nested, level))
         if not law.error < 0.01 + inherited:
             raise TooLargeError("The quadrature of this posterior did not settle.")
         return law, Estimate(np.log(panels.mass.sum()) + level + volume, law.error)
@@ -168,20 +169,21 @@ class RoughDensity(ByMarginals):
         return [] if self.is_concave else list(self._steps(far_starts(self.formulas, self.landmarks, self.modes)))
 
 
+def _log_density(nested: Nested, level: float, t: float) -> float:
+    return nested.log_density(t) - level
+
+
 class Product(ByMarginals):
     """Independent groups of unknowns, each with its own density."""
 
     def __init__(
         self, formulas: Formulas, expansions: Expansions, start: Array, effort: Effort, shown: Array, is_concave: bool
     ) -> None:
-        def part(columns: Array) -> RoughDensity:
-            origin, axes = start.copy(), np.eye(len(start))[:, columns]
-            origin[columns] = 0
-            own = formulas.substituted(origin, axes), expansions.restricted(start, columns)
-            return RoughDensity(*own, start[columns], effort, shown @ axes, is_concave)
-
-        self._part, self.blocks = part, formulas.blocks
-        self.parts = [part(columns) for columns in self.blocks]
+        self._part, self.blocks = (
+            partial(_part, formulas, expansions, start, effort, shown, is_concave),
+            formulas.blocks,
+        )
+        self.parts = [self._part(columns) for columns in self.blocks]
         origin, axes = np.zeros(len(start)), np.zeros((len(start),) * 2)
         for columns, density in zip(self.blocks, self.parts, strict=True):
             origin[columns], axes[np.ix_(columns, columns)] = density.frame.origin, density.frame.axes
@@ -245,6 +247,22 @@ class Product(ByMarginals):
             max(run.thin for run in runs),
         )
         return replace(whole, caveat=max(run.caveat for run in runs))
+
+
+def _part(
+    formulas: Formulas,
+    expansions: Expansions,
+    start: Array,
+    effort: Effort,
+    shown: Array,
+    is_concave: bool,
+    columns: Array,
+) -> RoughDensity:
+    """Of some unknowns that are independent of the rest."""
+    origin, axes = start.copy(), np.eye(len(start))[:, columns]
+    origin[columns] = 0
+    own = formulas.substituted(origin, axes), expansions.restricted(start, columns)
+    return RoughDensity(*own, start[columns], effort, shown @ axes, is_concave)
 
 
 def rough_density(

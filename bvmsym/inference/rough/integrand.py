@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -96,14 +96,14 @@ class Integrand:
         least = float(self.value(frame.origin))
         firsts = arrangement.planes + np.cumsum([0, *(len(s) * len(s.variables) for s in sums)])
         curves = [Curve(s, name, named, k) for (s, named), k in zip(terms, firsts, strict=False) for name in named]
-
-        def value(forms: Array) -> Array:
-            values = self._from_forms(sums, forms[..., arrangement.planes :], least)
-            if (lowest := values.min()) < min(self.best[0], least):
-                self.best = lowest, to_x @ forms[np.unravel_index(values.argmin(), values.shape)][:size]
-            return values
-
+        value = partial(self._noting_best, sums, arrangement.planes, least, to_x)
         return Nested(arrangement, curves, value, not all(s.is_one_way for s in self.formulas.sums), tolerance), to_x
+
+    def _noting_best(self, sums: Sequence[Ridges], planes: int, least: float, to_x: Array, forms: Array) -> Array:
+        values = self._from_forms(sums, forms[..., planes:], least)
+        if (lowest := values.min()) < min(self.best[0], least):
+            self.best = lowest, to_x @ forms[np.unravel_index(values.argmin(), values.shape)][: len(to_x)]
+        return values
 
     @property
     def _telling_modes(self) -> list[Mode]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
@@ -27,7 +27,10 @@ class ByMarginals(Density):
         return min(self.orders(side * row)[0] for row in np.eye(self.size) for side in (1, -1))
 
     def _marginal(self, row: Array) -> ScalarLaw:
-        return HeavySampled(lambda: self.draws @ row, self.support(row))
+        return HeavySampled(partial(self._draws_of, row), self.support(row))
+
+    def _draws_of(self, row: Array) -> Array:
+        return self.draws @ row
 
     @cached_property
     def _marginals(self) -> dict[bytes, ScalarLaw]:

@@ -66,6 +66,15 @@ def read_link(link: Any, means: sympy.Interval) -> tuple[sympy.Expr, tuple[Bound
     return smooth(mean, f"The inverse of the link {formula}"), bounds
 
 
+def by_name(formula: sympy.Expr | int, name: str, *own: sympy.Symbol) -> sympy.Expr:
+    """A subclass's formula with exact numbers, in the library's own symbols of the same names."""
+    formula, known = sympy.S(formula), {symbol.name: symbol for symbol in own}
+    for stranger in sorted({symbol.name for symbol in formula.free_symbols} - known.keys()):
+        raise InputError(f"{name} holds {stranger}, and must be a formula in {', '.join(known)}.")
+    numbers = {value: exact_scalar(value, name) for value in formula.atoms(sympy.Float)}
+    return formula.xreplace(numbers | {symbol: known[symbol.name] for symbol in formula.free_symbols})
+
+
 def smooth(formula: sympy.Expr, name: str, advice: str = "") -> sympy.Expr:
     """The formula, once it is known to be made of functions whose derivatives and values can all be computed."""
     for part in sympy.preorder_traversal(formula):

@@ -17,7 +17,7 @@ from bvmsym.frozen import Frozen
 from bvmsym.inputs.given import ScalarLike
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table
-from bvmsym.model.noise.links import Bound, eta, inside, mu, read_link
+from bvmsym.model.noise.links import Bound, by_name, eta, inside, mu, read_link
 from bvmsym.symbols import OwnSymbol
 
 y = OwnSymbol("y", real=True)
@@ -67,6 +67,10 @@ class Noise(Frozen):
             "link": None if link == "identity" else link,
         }
         self.mean, self.bounds = read_link(link, data_range)
+        loss, variance = (
+            by_name(formula, f"The {name} {role}", y, mu, dispersion)
+            for formula, role in ((loss, "loss"), (variance, "variance"))
+        )
         self.loss, self.variance = loss.subs(mu, self.mean), variance.subs(mu, self.mean)
         if self.mean != eta:
             self.__dict__["loss"] = self.loss.replace(sympy.log, lambda z: sympy.expand_log(sympy.log(sympy.factor(z))))

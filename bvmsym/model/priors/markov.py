@@ -15,6 +15,7 @@ from bvmsym.inputs.arguments import count
 from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table, positive_entries
+from bvmsym.model.noise.links import by_name, smooth
 from bvmsym.model.priors.prior import Prior, s, t
 from bvmsym.symbols import OwnSymbol
 
@@ -29,7 +30,8 @@ class MarkovPrior(Prior):
     ) -> None:
         if shape is not None and edges is not None:
             raise InputError("Give a shape or edges, and not both.")
-        self.potential, self._numbers = potential, numbers
+        self.potential = smooth(by_name(potential, "The potential", s, t, delta), "The potential")
+        self._numbers = numbers
         sides = shape if np.iterable(shape) and not isinstance(shape, str) else [shape]
         self.shape = None if shape is None else tuple(count("shape", side) for side in sides)
         self._edges = None if edges is None else _read_edges(edges)
