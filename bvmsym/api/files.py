@@ -12,7 +12,7 @@ from bvmsym.inputs import caps
 from bvmsym.inputs.files.arrays import reading
 from bvmsym.model.description import build
 from bvmsym.model.problem_file import DATA_KEYS, POSED_BY, TRUTH_KEYS, read_description
-from bvmsym.present.stored import FORMAT, REVISION, conclusions
+from bvmsym.present.stored import FORMAT, REVISION, conclusions, without_scale_names
 from bvmsym.theory.certificate.stored import from_data
 
 
@@ -32,6 +32,8 @@ def check_file(path: str | os.PathLike[str]) -> Derivation:
             raise FileError("It is not a derivation. Write one with bvmsym derive --format json.")
         if stored.get("format") != FORMAT:
             raise FileError(f"Its format is {stored.get('format')}, and this version reads {FORMAT}. Upgrade bvmsym.")
+        if "revision" not in stored:
+            stored = without_scale_names(stored)
         given = {key: stored["problem"][key] for key in POSED_BY if key in stored["problem"]}
         d = derive(build(stored["problem"]), **given, **stored["options"])
         from_data(stored["certificate"], d.certificate, d.parameters).check()

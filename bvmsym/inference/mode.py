@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -38,18 +39,16 @@ class Expansions:
 
     def along(self, origin: Array, axes: Array) -> Expansions:
         """As a function of z, at the points origin + axes @ z."""
-
-        def held(expand: Callable[..., NegLogDensity]) -> Callable[..., NegLogDensity]:
-            def within(point: Array, *share: float) -> NegLogDensity:
-                exponent = expand(origin + axes @ point, *share)
-                parts = tuple(part.holding(np.flatnonzero(axes.any(axis=1))) for part in exponent.parts)
-                return replace(exponent, parts=parts).reframed(0 * origin, axes)
-
-            return within
-
+        held = partial(partial, _along, origin, axes)
         return Expansions(
             held(self.true), self.smoothed and held(self.smoothed), self.likelihood and held(self.likelihood)
         )
+
+
+def _along(origin: Array, axes: Array, expand: Callable[..., NegLogDensity], z: Array, *share: float) -> NegLogDensity:
+    exponent = expand(origin + axes @ z, *share)
+    parts = tuple(part.holding(np.flatnonzero(axes.any(axis=1))) for part in exponent.parts)
+    return replace(exponent, parts=parts).reframed(0 * origin, axes)
 
 
 def mode(expansions: Expansions, frame: Frame, margin: float = 0.0, barrier: float = 1.0) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Random problems that mix weights, equalities, misfit data and counts, against their raw posterior."""
+"""Random problems that mix weights, equalities, misfit data, kinks and counts, against their raw posterior."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +17,13 @@ LOSSES = {
     "poisson": (lambda y, mean: mean - y * log(np.where(y == 0, 1, mean)), lambda y: y),
     "gamma": (lambda y, mean: y / mean + log(mean), lambda y: y**2),
 }
-REFUSALS = bvm.OtherOrderError, bvm.ImproperPosteriorError, bvm.EmptyInteriorError, bvm.ImpossibleDataError
+REFUSALS = (
+    bvm.NonUniqueSolutionError,
+    bvm.OtherOrderError,
+    bvm.ImproperPosteriorError,
+    bvm.EmptyInteriorError,
+    bvm.ImpossibleDataError,
+)
 
 
 @dataclass
@@ -33,12 +39,22 @@ class General:
     is_posed_by_data: bool
     alpha: list
     counts: np.ndarray
+    D: np.ndarray
+    centre: np.ndarray
+    """g holds Σ |D(x - centre)|."""
+    curvature: int
 
     @property
     def model(self):
         equalities = {"E": self.E, "e": self.E @ self.x_true} if len(self.E) else {}
-        prior = bvm.BoundaryWeight(self.alpha) * bvm.GaussianPrior(self.x0)
-        return bvm.Model(self.A, self.noise, prior, self.offset, bvm.Polyhedron(self.C, **equalities))
+        prior = (bvm.BoundaryWeight(self.alpha) if self.alpha else bvm.FlatPrior()) * bvm.GaussianPrior(
+            self.x0, self.curvature * np.eye(len(self.x0), dtype=int)
+        )
+        if len(self.D):
+            prior = prior * bvm.LaplacePrior(self.centre, self.D)
+        return bvm.Model(
+            self.A, self.noise, prior, self.offset, bvm.Polyhedron(self.C if len(self.C) else None, **equalities)
+        )
 
     def derived(self, **options):
         given = {"y_exact": self.y} if self.is_posed_by_data else {"x_true": self.x_true}
@@ -51,7 +67,8 @@ class General:
         pairs = zip(self.alpha, self.C @ x, strict=True)
         weight = sum(float(alpha - 1) * mpmath.log(abs(room)) for alpha, room in pairs if abs(room) > 1e-100)
         f = loss(y, self.A @ x + self.offset).sum()
-        return weight - f.real / sigma**2 - ((x - self.x0) ** 2).sum() / (2 * gamma**2)
+        g = self.curvature * ((x - self.x0) ** 2).sum() / 2 + abs(self.D @ (x - self.centre)).sum()
+        return weight - f.real / sigma**2 - g / gamma**2
 
 
 def general(seed, most=3):
@@ -69,7 +86,12 @@ def general(seed, most=3):
         y = np.maximum(y + rng.integers(-2, 3, len(A)), {"gaussian": -9, "poisson": 0, "gamma": 1}[noise])
     counts = rng.integers(0, 4, len(A)) * (y == 0) * (noise == "poisson" and not is_posed_by_data)
     alpha = [ALPHAS[k] for k in rng.integers(len(ALPHAS), size=len(C))] if rng.random() < 0.5 else [1] * len(C)
-    return General(A, noise, offset, x_true + rng.integers(-1, 2, p), C, E, x_true, y, is_posed_by_data, alpha, counts)
+    x0, D, centre = x_true + rng.integers(-1, 2, p), rng.integers(-1, 3, (rng.integers(4) * (seed % 3 > 0), p)), x_true
+    D = D if rng.random() < 0.6 else np.eye(p, dtype=int)[: len(D) * p]
+    if len(D) and noise == "gaussian" and not isinstance(max(alpha), Fraction) and rng.random() < 0.6:
+        C, alpha = C[:0], []
+    centre, curvature = centre * (rng.random() < 0.5), int(not len(D) or rng.random() < 0.6)
+    return General(A, noise, offset, x0, C, E, x_true, y, is_posed_by_data, alpha, counts, D, centre, curvature)
 
 
 @mpmath.workdps(150)
