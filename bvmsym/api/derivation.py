@@ -49,6 +49,7 @@ class Derivation(Shown, Numbers):
     @cached_property
     def x_star(self) -> sympy.ImmutableMatrix:
         """The point at which the posterior concentrates: the least of g among those that fit the exact data."""
+        self.require_x_star()
         return self.field.shown(self.geometry.solution.x_star.to_sympy())
 
     @property
@@ -84,6 +85,7 @@ class Derivation(Shown, Numbers):
     def bias(self) -> Bias:
         """Section 6.2's split of x* - x_true: `total`, `seen` by the data, `unseen`, and `decided_by_prior`."""
         self.require_truth()
+        self.require_x_star()
         return extended(Bias, bias(self.geometry), derivation=self)
 
     def check(
@@ -108,6 +110,10 @@ class Derivation(Shown, Numbers):
         """
         parts = zip(PARTS, (x_star, lam, zeta, dims, true_dims, U, V, support, true_support), strict=True)
         answer = {name: value for name, value in parts if value is not None}
+        if self.prior_is_fixed and answer.keys() - {"true_dims"}:
+            raise InputError(
+                "With a fixed prior there is no KKT system and no construction, so only true_dims is marked."
+            )
         return extended(Feedback, Marker(self.geometry, answer, read_c(c), self.replaced).marks())
 
     @cached_property
@@ -117,6 +123,8 @@ class Derivation(Shown, Numbers):
 
     @cached_property
     def kkt(self) -> KKT:
+        if self.prior_is_fixed:
+            raise InputError("A fixed prior minimises nothing, so there is no KKT system. Leave gamma out.")
         return KKT(self)
 
     @cached_property
@@ -152,6 +160,7 @@ def derive(
     digits: int = 30,
     tolerance: float = 1e-9,
     y_exact: TableLike | None = None,
+    gamma: ScalarLike | None = None,
 ) -> Derivation:
     """Find x*, the paper's construction, and the true limit of the posterior as the noise vanishes.
 
@@ -160,15 +169,21 @@ def derive(
     model : a `Model`.
     x_true : the point that generates the data, in the model's domain.
     y_exact : instead, the data without their noise. The model need not be able to fit them.
+    gamma : holds the prior fixed at this scale. By default it shrinks with the noise, as in the paper.
     at : a value for each symbol, such as {a: 2}. The formulas then hold around that point, under `d.condition`.
     arithmetic : "exact", or "float" for large or measured matrices.
     digits : the precision of an x* that has no exact form.
     tolerance : in floats, the relative size below which a number counts as zero.
     """
-    problem = pose(model, x_true, at, arithmetic, digits, tolerance, y_exact)
+    problem = pose(model, x_true, at, arithmetic, digits, tolerance, y_exact, gamma)
     try:
-        return extended(Derivation, theory.derive(problem))
+        found = theory.derive(problem)
     except UndecidedError as error:
-        if not problem.has_truth or not has_atlas(model, problem.given):
+        if problem.gamma or not has_atlas(model, problem.given):
             raise
         raise UndecidedError(f"{error} Or list all the cases with bvm.atlas.", error.expression) from None
+    if (restricted := found.geometry.restricted) and not restricted.is_proved_proper:
+        from bvmsym.limit.restricted_law import require_proper
+
+        require_proper(restricted)
+    return extended(Derivation, found)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bvmsym.api.view import View
 from bvmsym.frozen import work_out
-from bvmsym.inputs.arguments import positive, read_c, read_xi
+from bvmsym.inputs.arguments import positive, read_xi
 from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.functional import Marginal
@@ -32,7 +32,7 @@ class Functional(View):
     ) -> None:
         super().__init__(derivation)
         self._given = w, c, xi, counts
-        settings = read_c(0 if c is None else c), read_xi(xi, derivation.model.n)
+        settings = derivation.read_c(0 if c is None else c), read_xi(xi, derivation.model.n)
         refuse_scales("w", derivation.model.per_unknown("w", w).expressions)
         refuse_scales("xi", settings[1])
         # With symbols, the scale and the law may rest on further signs. A fresh copy of the limit decides them afresh.
@@ -40,7 +40,7 @@ class Functional(View):
             law = replace(derivation.limit_law(counts)) if derivation.parameters else derivation.limit_law(counts)
             self._marginal = Marginal(Factorisation(law, *settings), *derivation.functional_row(w))
             self.scale: sympy.Expr = self._marginal.scale
-            """One of sigma**2, sigma, gamma**2 and gamma."""
+            """sigma**2, sigma, gamma**2 or gamma. With a fixed prior it may be 1: the law is then that of wᵀx."""
             if derivation.parameters:
                 work_out(self._marginal, "parts")
         self.condition: sympy.Basic = narrowed(derivation.condition, decisions)
@@ -48,13 +48,15 @@ class Functional(View):
 
     @property
     def centre(self) -> sympy.Expr:
-        """wᵀx*."""
+        """wᵀx*, or 0 where the scale is 1."""
         return self._out(self._marginal.centre)
 
     @property
     def bias(self) -> sympy.Expr:
         """wᵀ(x* - x_true), which no amount of data removes."""
         self._derivation.require_truth()
+        if self.scale == 1:
+            self._derivation.require_x_star()
         return self._out(self._marginal.bias)
 
     @property
@@ -133,11 +135,13 @@ class Functional(View):
         It is refused where it would put more than 0.1% of its mass on values that the domain does not allow.
         """
         from bvmsym.limit.scaled_back import ScaledBack
-        from bvmsym.model.data import prior_scale
 
-        s, g = positive("sigma", sigma), prior_scale(self._derivation.model, gamma)
+        s, g = positive("sigma", sigma), self._derivation.prior_scale(gamma)
         w, c, xi, counts = self._given
-        law = self._law if c is not None else Functional(self._derivation, w, s / g**2, xi, counts)._law
+        if self.scale == 1:
+            return self._law
+        is_settled = c is not None or self._derivation.prior_is_fixed
+        law = self._law if is_settled else Functional(self._derivation, w, s / g**2, xi, counts)._law
         return ScaledBack(law, self._marginal, s, g)
 
     @cached_property

@@ -7,9 +7,9 @@ import sympy
 
 from bvmsym.api.blocks import Blocks
 from bvmsym.api.view import View
-from bvmsym.inputs.arguments import read_c
 from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.limit.factors import Factor, factorise
+from bvmsym.limit.restricted import PriorFactor
 from bvmsym.present import worked
 from bvmsym.present.documents.document import Document
 from bvmsym.symbols import c as symbolic_c
@@ -21,7 +21,15 @@ if TYPE_CHECKING:
 
 
 class Limit(View):
-    """With x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃, u has the density weight·exp(-φ) on a cone."""
+    """With x = x* + σW₀u₀ + γW₁u₁ + σ²W₂u₂ + γ²W₃u₃, u has the density weight·exp(-φ) on a cone.
+
+    With a fixed prior, x = origin + σW₀u₀ + W₁u₁ + σ²W₂u₂, and u₁ lies in a polyhedron.
+    """
+
+    @property
+    def origin(self) -> sympy.ImmutableMatrix:
+        """x at u = 0. It is x*, unless a fixed prior spreads the posterior over the solution set."""
+        return self._out(self._geometry.limit.origin.to_sympy())
 
     @property
     def dims(self) -> Dims:
@@ -30,7 +38,7 @@ class Limit(View):
 
     @cached_property
     def scales(self) -> tuple[sympy.Expr, ...]:
-        """For each unknown, the scale on which it approaches x*: sigma**2, sigma, gamma**2 or gamma."""
+        """For each unknown, the scale on which it approaches x*: sigma**2, sigma, gamma**2 or gamma; or 1."""
         return self._geometry.faces.scales
 
     @cached_property
@@ -76,9 +84,9 @@ class Limit(View):
         """The law of u, like a frozen scipy.stats one."""
         return self._frozen(self._derivation.limit_law(counts), c, xi)
 
-    def factors(self, c: ScalarLike = symbolic_c) -> tuple[Factor, ...]:
+    def factors(self, c: ScalarLike = symbolic_c) -> tuple[Factor | PriorFactor, ...]:
         """Independent factors, each with its `u` and its `kind`, such as "Normal", "half-normal", "Exp" or "Gamma"."""
-        return factorise(self._geometry.limit, read_c(c))
+        return factorise(self._geometry.limit, self._derivation.read_c(c))
 
     def document(self) -> Document:
-        return worked.excerpt(self._derivation, worked.limit.directions, worked.limit.law)
+        return worked.excerpt(self._derivation, *worked.steps_to_the_limit(self._derivation))

@@ -11,7 +11,7 @@ import sympy
 from bvmsym.api.functional import Functional
 from bvmsym.errors import InputError
 from bvmsym.frozen import extended
-from bvmsym.inputs.arguments import count, generator, positive, probability, read_c, read_xi
+from bvmsym.inputs.arguments import count, generator, positive, probability, read_xi
 from bvmsym.inputs.backends import Backend
 from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
 from bvmsym.inputs.table import Table
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bvmsym.api.bound import Proposition3
     from bvmsym.api.studies import Convergence, RepeatedSampling
     from bvmsym.inference.law import DensityLaw
+    from bvmsym.limit.on_solutions import SolutionSetLaw
     from bvmsym.present.figures.scene import Scene
     from bvmsym.studies.comparison import Distance, Rescaled
     from bvmsym.studies.cross_check import CrossCheck
@@ -83,7 +84,7 @@ class Numbers(Derivation):
         if law not in ("limit", "paper"):
             raise InputError(f'The law {law!r} is not known. Use "limit" or "paper".')
         rescaled = self._rescaled(sigma, gamma, xi, seed, draws)
-        value = sympy.Float(rescaled.sigma / rescaled.gamma**2) if c is None else read_c(c)
+        value = sympy.Float(rescaled.sigma / rescaled.gamma**2) if c is None else self.read_c(c)
         given = self.limit_law(counts)
         if law == "limit":
             return (replace(rescaled, coordinates=Coordinates(self, given)) if given.counts else rescaled).distance(
@@ -106,12 +107,15 @@ class Numbers(Derivation):
         """The distances to the limit and to the paper's law along a path, and the rate that they fit.
 
         The path is γ = √(σ/c) for c > 0, and γ = σ^(1/3) by default. `gamma` gives another: a formula in sigma, or
-        a number, which holds γ fixed and compares with Section 4.2's limit.
+        a number, which holds γ fixed and compares with Section 4.2's limit, as a derivation with a fixed prior does.
         """
         from bvmsym.api.studies import Convergence
         from bvmsym.studies.convergence import read_path, study
 
         options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
+        if self.prior_is_fixed:
+            self.read_c(c or 0)
+            c, gamma = None, self.prior_scale(gamma)
         found = study(self, sigmas, read_path(c, gamma), *options, executor)
         return extended(Convergence, found, paper_name=paper_name(self.geometry.construction))
 
@@ -141,55 +145,63 @@ class Numbers(Derivation):
     def plot_geometry(
         self,
         sigma: ScalarLike = 0.1,
-        gamma: ScalarLike = 0.45,
+        gamma: ScalarLike | None = None,
         xi: TableLike = 0,
         plane: TableLike = (0, 1),
         marginal: bool = False,
     ) -> "Figure":
-        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
+        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out.
+
+        gamma is 0.45 by default, here and in `plot_comparison`.
+        """
         from bvmsym.present.figures.geometry import geometry_figure
 
-        if self.geometry.faces.dimension < self.model.p:
-            raise InputError("This picture needs a domain with no equalities. Use plot_comparison.")
         if not 2 <= self.model.p <= 12:
             raise InputError(
                 f"The picture needs 2 to 12 unknowns, and this problem has {self.model.p}. Use plot_comparison."
             )
-        if len(chosen := self._positions("plane", plane)) != 2:
+        if len(chosen := self._positions("plane", plane, self.model.p)) != 2:
             raise InputError(f"plane is {plane}, but must hold two different positions, as (0, 1) does.")
+        if self.geometry.faces.dimension < self.model.p:  # a slice would break the equalities, so the shadow is drawn
+            marginal = True
+            if self.geometry.basis.whole[chosen].rank < 2:
+                raise InputError("The domain's equalities tie those two unknowns to a line. Use plot_comparison.")
         return geometry_figure(replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal))
 
     def plot_comparison(
-        self, sigma: ScalarLike = 0.1, gamma: ScalarLike = 0.45, xi: TableLike = 0, coordinates: TableLike | None = None
+        self,
+        sigma: ScalarLike = 0.1,
+        gamma: ScalarLike | None = None,
+        xi: TableLike = 0,
+        coordinates: TableLike | None = None,
     ) -> "Figure":
         """The rescaled posterior against the limit and the paper's law, for some of the paper's coordinates."""
         from bvmsym.present.figures.comparison import comparison_figure
 
-        chosen = None if coordinates is None else self._positions("coordinates", coordinates)
+        chosen = (
+            None if coordinates is None else self._positions("coordinates", coordinates, self.geometry.faces.dimension)
+        )
         return comparison_figure(self._scene(sigma, gamma, xi), chosen)
 
-    def _positions(self, name: str, values: TableLike) -> list[int]:
+    def _positions(self, name: str, values: TableLike, size: int) -> list[int]:
         chosen = Table(name, values, 1).floats
-        if not (len(chosen) and set(chosen) <= set(range(self.geometry.faces.dimension))):
-            raise InputError(
-                f"{name} is {values}, but must hold positions from 0 to {self.geometry.faces.dimension - 1}."
-            )
+        if not (len(chosen) and set(chosen) <= set(range(size))):
+            raise InputError(f"{name} is {values}, but must hold positions from 0 to {size - 1}.")
         return list(dict.fromkeys(map(int, chosen)))
 
     def _scene(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike) -> "Scene":
         from bvmsym.present.figures.scene import Scene
 
-        rescaled = self._rescaled(sigma, gamma, xi, 0, DRAWS)
+        rescaled = self._rescaled(sigma, self._or_default(gamma, 0.45), xi, 0, DRAWS)
         return Scene(self, rescaled.sigma, rescaled.gamma, rescaled.xi)
 
-    def fixed_prior_limit(self, gamma: ScalarLike | None = None) -> "DensityLaw":
+    def fixed_prior_limit(self, gamma: ScalarLike | None = None) -> "SolutionSetLaw":
         """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""
-        from bvmsym.inference.law import DensityLaw
-        from bvmsym.model.data import prior_scale
-        from bvmsym.studies.fixed_prior import FixedPrior
+        from bvmsym.limit.on_solutions import SolutionSetLaw
 
-        limit = FixedPrior(self._coordinates, prior_scale(self.model, gamma))
-        return DensityLaw(limit.density, limit.restricted, self._coordinates.x_star, limit.axes)
+        self.require_numbers()
+        scale = self.prior_scale(gamma)
+        return SolutionSetLaw(self if self.prior_is_fixed else self.with_fixed_prior(scale if gamma is None else gamma))
 
     def repeated_sampling(
         self,
@@ -215,12 +227,20 @@ class Numbers(Derivation):
         return extended(RepeatedSampling, found)
 
     def cross_check(
-        self, sigma: ScalarLike = 1e-9, gamma: ScalarLike = 3e-5, xi: TableLike = 0, draws: int = 4000, seed: Seed = 0
+        self,
+        sigma: ScalarLike = 1e-9,
+        gamma: ScalarLike | None = None,
+        xi: TableLike = 0,
+        draws: int = 4000,
+        seed: Seed = 0,
     ) -> "CrossCheck":
-        """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit."""
+        """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit.
+
+        gamma is 3e-5 by default.
+        """
         from bvmsym.studies.cross_check import cross_check
 
-        scales = positive("sigma", sigma), positive("gamma", gamma)
+        scales = positive("sigma", sigma), self.prior_scale(self._or_default(gamma, 3e-5))
         return cross_check(self, *scales, self._xi(xi), count("draws", draws, least=100), generator(seed))
 
     @cached_property
@@ -230,15 +250,17 @@ class Numbers(Derivation):
         self.require_numbers()
         return Coordinates(self, self.geometry.limit)
 
+    def _or_default(self, gamma: ScalarLike | None, default: float) -> ScalarLike | None:
+        return default if gamma is None and not self.prior_is_fixed else gamma
+
     def _xi(self, xi: TableLike) -> np.ndarray:
         self.require_numbers()
         return Table("xi", read_xi(xi, self.model.n), 1).floats
 
     def _rescaled(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike, seed: Seed, draws: int) -> "Rescaled":
-        from bvmsym.model.data import prior_scale
         from bvmsym.studies.comparison import Rescaled
 
-        scales = positive("sigma", sigma), prior_scale(self.model, gamma)
+        scales = positive("sigma", sigma), self.prior_scale(gamma)
         return Rescaled(self._coordinates, *scales, self._xi(xi), _seed(seed), count("draws", draws, least=100))
 
 

@@ -11,7 +11,7 @@ from bvmsym.api.view import View
 from bvmsym.frozen import extended
 from bvmsym.inputs.arguments import read_c
 from bvmsym.inputs.given import ScalarLike, TableLike
-from bvmsym.limit.factors import Factor, factorise
+from bvmsym.limit.factors import Factor, cone_factors
 from bvmsym.paper.sections.poisson import section_6_1
 from bvmsym.paper.sections.transforms import conditions_15, formula_21, read_blocks, user_field
 from bvmsym.present import worked
@@ -150,7 +150,7 @@ class PaperLaw(View):
 
     def factors(self, c: ScalarLike = symbolic_c) -> tuple[Factor, ...]:
         """The independent factors, each with its `u` and its `kind`."""
-        return factorise(self._geometry.transform.law, read_c(c))
+        return cone_factors(self._geometry.transform.law, read_c(c))
 
     def document(self) -> Document:
         return worked.excerpt(self._derivation, worked.construction.law)

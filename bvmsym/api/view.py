@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, TypeVar
 
 from bvmsym.frozen import Frozen, without_cached
-from bvmsym.inputs.arguments import read_c, read_xi
+from bvmsym.inputs.arguments import read_xi
 from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.limit.components import Factorisation
 from bvmsym.present.shown import Shown
@@ -32,4 +32,4 @@ class View(Frozen, Shown):
         from bvmsym.limit.law import LimitLaw
 
         self._derivation.require_numbers()
-        return LimitLaw(Factorisation(law, read_c(c), read_xi(xi, self._derivation.model.n)))
+        return LimitLaw(Factorisation(law, self._derivation.read_c(c), read_xi(xi, self._derivation.model.n)))

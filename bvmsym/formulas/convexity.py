@@ -1,7 +1,6 @@
 """Whether a prior given as a formula is convex on the domain: proved, refuted with a point, or undecided."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
@@ -38,8 +37,7 @@ def is_convex(g: Sequence[Terms], C: Matrix, d: Matrix) -> bool:
         for t in others
     ):
         return True
-    floats = [replace(t, constants={key: C.field.to_floats(values) for key, values in t.constants.items()}) for t in g]
-    _search(floats, C.floats, d.floats[:, 0])
+    _search([terms.in_floats(C.field) for terms in g], C.floats, d.floats[:, 0])
     return False
 
 

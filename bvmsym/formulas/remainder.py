@@ -1,7 +1,6 @@
 """f(p + h) - f(p) - ∇f(p)·h for a sum of terms, without the cancellation that ruins it when h is tiny."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import product
 
@@ -35,9 +34,9 @@ class Remainder:
 
     def holding(self, entries: Array) -> "Remainder":
         """The terms that hold any of the marked entries."""
-        kept, terms = entries[self.terms.index].any(axis=1), self.terms
-        constants = {symbol: values[kept] for symbol, values in terms.constants.items()}
-        return Remainder(replace(terms, index=terms.index[kept], constants=constants), self.point, self.weight)
+        return Remainder(
+            self.terms.some(np.flatnonzero(entries[self.terms.index].any(axis=1))), self.point, self.weight
+        )
 
     @cached_property
     def floor(self) -> Array:

@@ -15,7 +15,7 @@ import sympy
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries, Field
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.arrays import Indices
+from bvmsym.arrays import Indices, Mask
 from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.stable import stable
 from bvmsym.inputs.backends import Backend, numbers
@@ -50,10 +50,12 @@ class Terms:
     def stabilised(self) -> Terms:
         return replace(self, formula=stable(self.formula))
 
-    def one(self, r: int) -> Terms:
-        return replace(
-            self, index=self.index[[r]], constants={key: values[[r]] for key, values in self.constants.items()}
-        )
+    def some(self, rows: Indices | Mask | list[int]) -> Terms:
+        constants = {key: values[rows] for key, values in self.constants.items()}
+        return replace(self, index=self.index[rows], constants=constants)
+
+    def in_floats(self, field: Field) -> Terms:
+        return replace(self, constants={symbol: field.to_floats(values) for symbol, values in self.constants.items()})
 
     def in_mpmath(self) -> Terms:
         return replace(self, constants={symbol: numbers(values, "mpmath") for symbol, values in self.constants.items()})
@@ -68,9 +70,9 @@ class Terms:
         return vectorised(formula, self.variables + data, backend, data)(*columns, *self.constants.values())
 
     def written_out(self, x: tuple[sympy.Symbol, ...], field: Field) -> sympy.Expr:
-        return sympy.Add(*(self._term(r, x, field) for r in range(len(self.index))))
+        return sympy.Add(*(self.written(r, x, field) for r in range(len(self.index))))
 
-    def _term(self, r: int, x: tuple[sympy.Symbol, ...], field: Field) -> sympy.Expr:
+    def written(self, r: int, x: Sequence[sympy.Expr], field: Field) -> sympy.Expr:
         values = {symbol: field.to_sympy(column[r]) for symbol, column in self.constants.items()}
         return self.formula.xreplace(values | {v: x[i] for v, i in zip(self.variables, self.index[r], strict=True)})
 
@@ -153,3 +155,10 @@ def _finite(values: Entries) -> Entries:
     if not np.isfinite(values).all():
         raise ZeroDivisionError("a value that is not finite")
     return values
+
+
+def singular_parts(formula: sympy.Basic) -> list[sympy.Expr]:
+    """The bases of its roots and quotients, and its logarithms' arguments. It is analytic wherever none is zero."""
+    roots = [power.base for power in formula.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
+    parts = roots + [log.args[0] for log in formula.atoms(sympy.log)]
+    return [part for part in parts if not part.is_positive]

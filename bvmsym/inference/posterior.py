@@ -1,5 +1,6 @@
 """The posterior for observed data, in the unknowns themselves."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -113,7 +114,9 @@ class RawPosterior:
     @cached_property
     def formulas(self) -> Formulas:
         constraints = np.column_stack([-self.d, self._dense[1]])
-        formulas = posterior_formulas(self.functions, self.likelihood, self.data.sigma, self.data.gamma, constraints)
+        formulas = posterior_formulas(
+            self.functions, self.functions.g_terms, self.likelihood, self.data.sigma, self.data.gamma, constraints
+        )
         rows, levels, powers = self.weight
         formulas = with_weight(formulas, rows, -levels, powers)
         return formulas if self.hull is None else formulas.substituted(self.hull.origin, self.hull.axes)
@@ -234,11 +237,11 @@ class RawPosterior:
 
 
 def posterior_formulas(
-    functions: ModelFunctions, likelihood: Terms | None, sigma: float, gamma: float, constraints: Array
+    functions: ModelFunctions, g: Sequence[Terms], likelihood: Terms, sigma: float, gamma: float, constraints: Array
 ) -> Formulas:
     predictors = np.column_stack([functions.design[1], dense(functions.design[0])])
-    rows = Ridges.of(likelihood, predictors, sigma**-2) if likelihood else ()
-    formulas = Formulas((rows,) if rows else (), prior_ridges(functions.g_terms, functions.p, gamma**-2), constraints)
+    rows = Ridges.of(likelihood, predictors, sigma**-2)
+    formulas = Formulas((rows,) if rows else (), prior_ridges(g, functions.p, gamma**-2), constraints)
     return with_kinks(formulas, dense(functions.kinks[0]) / gamma**2, -functions.kinks[1] / gamma**2)
 
 

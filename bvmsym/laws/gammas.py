@@ -33,10 +33,13 @@ class Gammas(NamedLaw):
     """The negative scales. A formula in symbols does not show its sign."""
 
     @classmethod
-    def gamma(cls, shape: int, rate: sympy.Expr | int) -> Self:
-        """A negative rate reflects it."""
+    def gamma(cls, shape: Shape, rate: sympy.Expr | int, side: int | None = None) -> Self:
+        """A negative rate reflects it. `side` is the sign of a rate that does not show its own."""
         scale = 1 / sympy.S(rate)
-        return cls(frozenset({(scale, shape, sympy.S.One)}), frozenset({scale} if scale.is_negative else ()))
+        return cls(
+            frozenset({(scale, shape, sympy.S.One)}),
+            frozenset({scale} if (scale.is_negative if side is None else side < 0) else ()),
+        )
 
     @property
     def name(self) -> str:

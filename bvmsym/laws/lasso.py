@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import sympy
@@ -14,6 +15,12 @@ from bvmsym.laws.normal import Normal, TruncatedNormal
 
 class AsymmetricLaplace(Gammas):
     """The difference of two exponential variables."""
+
+    @classmethod
+    def of(cls, above: sympy.Expr, below: sympy.Expr) -> Self:
+        """From the rates on the two sides of 0."""
+        terms = (1 / above, 1, below / (above + below)), (-1 / below, 1, above / (above + below))
+        return cls(frozenset(terms), frozenset({-1 / below}))
 
     @property
     def notation(self) -> Notation:

@@ -28,6 +28,8 @@ class ComponentLaw(ABC):
     """exp(-½|root @ b|² - linearᵀb) times the component's weight, on its cone."""
 
     method = "closed form"
+    order = np.inf
+    """The moments of any lower order are finite."""
 
     def __init__(self, component: Component, root: Array, linear: Array) -> None:
         self.component, self.root, self.linear = component, root, linear

@@ -8,13 +8,16 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import Cone, facets
+from bvmsym.algebra.fields.simplified import plain_number
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.quadratic import residual
 from bvmsym.arrays import connected
-from bvmsym.limit.factors import Factor, factorise
+from bvmsym.limit.factors import Factor, cone_factors
 from bvmsym.limit.mixture import Mixture, mixture
+from bvmsym.limit.restricted import PriorFactor, prior_factors
+from bvmsym.symbols import c
 from bvmsym.theory.blocks import PRIOR_SLOPE
-from bvmsym.theory.limit import ConeLaw, plain_number
+from bvmsym.theory.limit import ConeLaw
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,11 @@ class Factorisation:
     def components(self) -> tuple[Component, ...]:
         return _components(self.law, self.c != 0)
 
+    @property
+    def pieces(self) -> tuple[Component | PriorFactor, ...]:
+        """The components, and the factors of a fixed prior."""
+        return *self.components, *prior_factors(self.law.restricted)
+
     @cached_property
     def stretch(self) -> list[sympy.Expr]:
         stretch = [1 / factor for factor in self.law.basis.factors]
@@ -93,7 +101,7 @@ class Factorisation:
 
 @lru_cache(maxsize=16)
 def _components(law: ConeLaw, c_is_positive: bool) -> tuple[Component, ...]:
-    factors = factorise(law) if c_is_positive else factorise(law, sympy.S.Zero)
+    factors = cone_factors(law, c if c_is_positive else sympy.S.Zero)
     return tuple(component for factor in factors for component in _within(factor))
 
 

@@ -9,17 +9,17 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import Cone
+from bvmsym.algebra.fields.simplified import plain_number
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Indices, connected
 from bvmsym.laws.chi import Chi
 from bvmsym.laws.lasso import Lasso, laplace_notation
 from bvmsym.laws.named import Notation
 from bvmsym.laws.normal import Normal, TruncatedNormal
+from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor, prior_factors
 from bvmsym.symbols import c
-from bvmsym.theory.blocks import DATA_CURVATURE, Block
-from bvmsym.theory.limit import ConeLaw, collected, plain_number
-
-WRITTEN_OUT = 5  # coordinates of one factor, up to which its parameters are shown
+from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE, Block
+from bvmsym.theory.limit import ConeLaw, collected
 
 Kind = Literal[
     "Normal", "half-normal", "truncated normal", "Exp", "point", "Gaussian on a cone", "exponential on a cone",
@@ -165,13 +165,14 @@ class Factor:
         return self.law.precision[self.places, self.places].inverse()
 
 
-def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor, ...]:
+def factorise(law: ConeLaw, c_value: sympy.Expr = c) -> tuple[Factor | PriorFactor, ...]:
     """The finest product in the law's own coordinates. A symbolic c gives one that is valid for every c."""
-    return _factors(law, c_value)
+    both: list[Factor | PriorFactor] = [*cone_factors(law, c_value), *prior_factors(law.restricted)]
+    return tuple(sorted(both, key=lambda factor: factor.places[0]) if law.restricted else both)
 
 
 @lru_cache(maxsize=8)  # a worked solution shows the factors twice, and then proves them
-def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
+def cone_factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
     rows, weight, kinks = (law.at(part, c_value != 0) for part in (law, law.weight, law.kinks))
 
     def holding(forms: Matrix, places: Indices) -> Indices:
@@ -187,6 +188,7 @@ def _factors(law: ConeLaw, c_value: sympy.Expr) -> tuple[Factor, ...]:
             kinks[holding(kinks, places), places],
         )
         for places in connected(np.vstack([rows.pattern, weight.pattern, kinks.pattern, law.precision.pattern]))
+        if not (law.restricted and law.basis.block_of[places[0]] is PRIOR_CURVATURE)
     )
 
 

@@ -19,6 +19,7 @@ from bvmsym.limit.components import Component, Factorisation
 from bvmsym.limit.factors import slope_along, tidied
 from bvmsym.limit.gamma_sums import Scales, gamma_summands, is_whole, scales_of, summed
 from bvmsym.limit.mixture import as_shape
+from bvmsym.limit.restricted import PriorFactor, summands_of
 from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, PRIOR_SLOPE, Block
 from bvmsym.theory.limit import collected
 
@@ -47,7 +48,16 @@ class Marginal:
 
     @property
     def scale(self) -> sympy.Expr:
-        return self.block.scale
+        return self.factorisation.law.basis.scale(self.block)
+
+    def size(self, sigma: float, gamma: float) -> float:
+        """The scale, as a number."""
+        return self.factorisation.law.basis.size(self.block, sigma, gamma)
+
+    @property
+    def offset(self) -> Matrix:
+        """With the scale 1 the law is that of wᵀx itself, and this is its value at u = 0. Otherwise it is 0."""
+        return self.w.T @ self.factorisation.law.origin if self.scale == 1 else self.w.zeros(1)
 
     @property
     def fixed_by_data(self) -> bool:
@@ -65,7 +75,7 @@ class Marginal:
 
     @property
     def centre(self) -> sympy.Expr:
-        return self.length * (self.w.T @ self.factorisation.law.solution.x_star).to_sympy()[0]
+        return self.length * (self.w.T @ self.factorisation.law.origin - self.offset).to_sympy()[0]
 
     @property
     def bias(self) -> sympy.Expr:
@@ -81,16 +91,19 @@ class Marginal:
         return _total(law.exact_variance for law in self.parts[0])
 
     @cached_property
-    def touched(self) -> list[tuple[Component, Matrix]]:
+    def touched(self) -> list[tuple[Any, Matrix]]:
         row, basis = self._row.entries.copy(), self.factorisation.law.basis
         for k in set(Block) - {self.block, DATA_CURVATURE if self._moves_with_c else self.block}:
             row[:, basis.places(k)] = self.w.field.zero
-        rows = ((component, self.w.like(row) @ component.basis) for component in self.factorisation.components)
+        rows = ((component, self.w.like(row) @ component.basis) for component in self.factorisation.pieces)
         return [(component, row) for component, row in rows if not row.is_zero()]
 
     @cached_property
-    def parts(self) -> tuple[tuple[NamedLaw, ...], tuple[tuple[Component, Matrix], ...]]:
+    def parts(self) -> tuple[tuple[NamedLaw, ...], tuple[tuple[Component | PriorFactor, Matrix], ...]]:
         """Independent summands of the limit: those with a named law, and the components that have none."""
+        if self.scale == 1:
+            laws, others = summands_of(self.touched, self.offset, self.length)
+            return tuple(laws), tuple(others)
         normals, mixtures, named, unnamed = [], [], [], []
         known: list[Any] = []
         for component, row in self.touched:

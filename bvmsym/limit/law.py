@@ -1,4 +1,4 @@
-"""A law on a cone, as numbers, assembled from its independent components."""
+"""A limit law, as numbers, assembled from its independent components."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
@@ -25,8 +25,12 @@ from bvmsym.laws.vector import VectorLaw
 from bvmsym.limit.component_laws import ComponentLaw, OnCone, OnHalfLine, OnSimplices, OnSpace, logarithm
 from bvmsym.limit.components import Component, Factorisation
 from bvmsym.limit.functional import Marginal
+from bvmsym.limit.restricted import PriorFactor, prior_factors
+from bvmsym.limit.restricted_law import OnSolutionSet, on_solution_set
 from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE, PRIOR_SLOPE
 from bvmsym.theory.limit import ConeLaw
+
+Piece = Component | PriorFactor
 
 
 class LimitLaw(VectorLaw):
@@ -39,37 +43,45 @@ class LimitLaw(VectorLaw):
 
     @cached_property
     def phi(self) -> NegLogDensity:
-        """On the cone."""
+        """On the support."""
+        return self.exponent.with_weight(np.zeros((0, self.size)), np.zeros(0), np.zeros(0))
+
+    @cached_property
+    def exponent(self) -> NegLogDensity:
+        """φ, less the weight's logarithm."""
         law, c = self.factorisation.given, self.factorisation.c
         constraints = law.floats_at(law, float(c))
         root = curvature_root(law, law.rows.identity(self.size)) * _floats(law.basis.factors)
         linear = _floats(law.linear_at(c, self.factorisation.xi))
         kinks = law.floats_at(law.kinks, float(c))
         parts = Summand.square(root), *Kinks.of(kinks, np.zeros(len(kinks)))
-        return NegLogDensity(linear, parts, constraints, np.zeros(len(constraints)))
+        forms = law.floats_at(law.weight, float(c))
+        whole = NegLogDensity(linear, parts, constraints, np.zeros(len(constraints)))
+        whole = whole.with_weight(forms, np.zeros(len(forms)), law.weight.powers.floats[:, 0])
+        for factor in prior_factors(law.restricted):
+            whole += on_solution_set(factor).exponent.reframed(np.zeros(factor.size), factor.basis.floats.T)
+        return whole
 
     @cached_property
-    def exponent(self) -> NegLogDensity:
-        """φ, less the weight's logarithm."""
-        law = self.factorisation.given
-        rows = law.floats_at(law.weight, float(self.factorisation.c))
-        return self.phi.with_weight(rows, np.zeros(len(rows)), law.weight.powers.floats[:, 0])
-
-    @cached_property
-    def _laws(self) -> dict[Component, ComponentLaw]:
-        return {component: self._law(component) for component in self.factorisation.components}
+    def _laws(self) -> dict[Piece, ComponentLaw]:
+        return {component: self._law(component) for component in self.factorisation.pieces}
 
     @property
     def method(self) -> str:
-        return max((law.method for law in self._laws.values()), key=["closed form", "quadrature", "sampling"].index)
+        methods = ["closed form", "quadrature", "sampling"]
+        return max((law.method for law in self._laws.values()), key=methods.index, default=methods[0])
+
+    @property
+    def order(self) -> float:
+        return min((law.order for law in self._laws.values()), default=np.inf)
 
     @property
     def is_singular(self) -> bool:
-        return sum(component.size for component in self.factorisation.components) < len(self._stretch)
+        return sum(component.size for component in self.factorisation.pieces) < len(self._stretch)
 
     @cached_property
     def log_mass(self) -> Estimate:
-        basis = beside(*(component.basis for component in self.factorisation.components))
+        basis = beside(*(component.basis for component in self.factorisation.pieces))
         volume = logarithm(basis.field.to_sympy(basis.volume())) + float(np.log(self._stretch).sum())
         weight, c = self.factorisation.law.weight, float(self.factorisation.c)
         volume += weight.powers.floats[weight.levels == PRIOR_SLOPE].sum() * np.log(c or 1)
@@ -81,8 +93,12 @@ class LimitLaw(VectorLaw):
         mean, covariance = np.zeros((2, self.size)), np.zeros((2, self.size, self.size))
         for component, law in self._laws.items():
             (first, second), M = law.moments, self._map(component)
-            mean += M @ first, np.abs(M) @ error_of(first)
-            covariance += M @ second @ M.T, np.abs(M) @ error_of(second) @ np.abs(M).T
+            own = np.flatnonzero(M.any(axis=1))  # a moment may be infinite, and must then meet no zero
+            mean[:, own] += _mapped(M[own], first), _mapped(np.abs(M[own]), error_of(first))
+            covariance[:, own[:, None], own] += [
+                _mapped(rows, _mapped(rows, values).T)
+                for rows, values in ((M[own], second), (np.abs(M[own]), error_of(second)))
+            ]
         return estimated(*mean), estimated(*covariance)
 
     def mode(self) -> Array:
@@ -91,8 +107,8 @@ class LimitLaw(VectorLaw):
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         draws = np.zeros((self.size, count))
         for component, law in self._laws.items():
-            moved = component.basis.nonzero_rows()[: self.size]
-            draws[moved] += self._map(component)[moved] @ law.draw(count, rng).T
+            moved = (M := self._map(component)).any(axis=1)
+            draws[moved] += M[moved] @ law.draw(count, rng).T
         return draws.T
 
     @property
@@ -120,8 +136,8 @@ class LimitLaw(VectorLaw):
 
     def coordinate(self, i: int) -> ScalarLaw:
         factorisation = self.factorisation
-        law = self.marginal(Marginal(factorisation, self._rows[[i]].T))
-        return Affine(law, 0.0, 1 / float(factorisation.given.basis.factors[i]))
+        law = self.marginal(marginal := Marginal(factorisation, self._rows[[i]].T))
+        return Affine(law, -marginal.offset.floats.item(), 1 / float(factorisation.given.basis.factors[i]))
 
     def constraints(self) -> tuple[Array, Array]:
         return self.exponent.constraints, self.exponent.slack
@@ -131,6 +147,10 @@ class LimitLaw(VectorLaw):
         return self.factorisation.given.basis.dual
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
+        shift = 0.0 if marginal.parts[0] else float(marginal.length) * marginal.offset.floats.item()
+        return Affine(self._summed(marginal), shift, 1.0) if shift else self._summed(marginal)
+
+    def _summed(self, marginal: Marginal) -> ScalarLaw:
         named, unnamed = marginal.parts
         laws: list[ScalarLaw] = list(named)
         if len(named) > 1 and (summed := _gamma_sum(named)) is not None:
@@ -140,9 +160,13 @@ class LimitLaw(VectorLaw):
         ]
         powers = np.concatenate([[], *(component.powers.floats[:, 0] for component, _ in marginal.touched)])
         is_smooth = len(laws) + len(rows) == 1 or (powers == np.rint(powers)).all()
-        if is_smooth and all(law.method == "quadrature" for law, _ in rows):
+        if len(rows) == 1 and not laws and isinstance(own := rows[0][0], OnSolutionSet) and own.method != "closed form":
+            return own.density.marginal(rows[0][1])  # it knows whether each moment exists
+        if is_smooth and all(_has_quadrature(law) for law, _ in rows):
+            _require_light(law for law, _ in rows)
             laws += [law.density.marginal(row) for law, row in rows]  # type: ignore[attr-defined]
             return reduce(convolved, laws) if laws else Point(0.0)
+        _require_light(law for law, _ in rows)
         rng = np.random.default_rng(3)
         draws = sum(law.draw(2 * DRAWS, rng) @ row for law, row in rows) + sum(law.rvs(2 * DRAWS, rng) for law in laws)
         return Sampled(np.asarray(draws)[None])
@@ -151,11 +175,13 @@ class LimitLaw(VectorLaw):
     def _stretch(self) -> Array:
         return _floats(self.factorisation.stretch)
 
-    def _map(self, component: Component) -> Array:
+    def _map(self, component: Piece) -> Array:
         return (self._stretch[:, None] * component.basis.floats)[: self.size]
 
-    def _law(self, component: Component, integrated: bool = False) -> ComponentLaw:
+    def _law(self, component: Piece, integrated: bool = False) -> ComponentLaw:
         """With `integrated`, one that has a density for quadrature, if it is small enough."""
+        if isinstance(component, PriorFactor):
+            return on_solution_set(component)
         integrated &= component.size <= Effort.quadrature_up_to
         if "_laws" in self.__dict__ and (isinstance(self._laws[component], OnCone) or not integrated):
             return self._laws[component]
@@ -171,6 +197,20 @@ class LimitLaw(VectorLaw):
             curvature_root(self.factorisation.law, component.basis),
             _floats(self.factorisation.linear(component)),
         )
+
+
+def _require_light(laws: Iterable[ComponentLaw]) -> None:
+    if any(law.order <= 4 for law in laws):
+        raise InputError(
+            "This sums independent parts of a prior with heavy tails, and its law is not computed.\n"
+            "Ask for each part's own, or use d.fixed_prior_limit().rvs."
+        )
+
+
+def _has_quadrature(law: ComponentLaw) -> bool:
+    if isinstance(law, OnSolutionSet):
+        return law.factor.size <= Effort.quadrature_up_to and law.density.method == "quadrature"
+    return law.method == "quadrature"
 
 
 def _gamma_sum(laws: Sequence[NamedLaw]) -> GammaSum | None:
@@ -199,6 +239,14 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
     if second.pattern.any():
         rows.append(square_root(law.solution.B.floats) @ (law.basis.blocks[PRIOR_CURVATURE] @ second).floats)
     return np.vstack(rows)
+
+
+def _mapped(M: Array, values: Array) -> Array:
+    """M @ values, in which a zero of M leaves an infinite value out."""
+    if np.isfinite(values := np.asarray(values)).all():
+        return M @ values
+    with np.errstate(invalid="ignore"):
+        return np.array([row[row != 0] @ values[row != 0] for row in M])
 
 
 def _floats(values: Iterable[sympy.Expr]) -> Array:

@@ -21,7 +21,7 @@ class ScaledBack(Affine):
     """It refuses to put more than a negligible mass, or any quantile, on values that wᵀx cannot take."""
 
     def __init__(self, law: ScalarLaw, marginal: Marginal, sigma: float, gamma: float) -> None:
-        super().__init__(law, float(marginal.centre), marginal.block.size(sigma, gamma))
+        super().__init__(law, float(marginal.centre), marginal.size(sigma, gamma))
         in_domain, steps = allowed_steps(marginal)
         self._steps, self._sets = (
             steps / self.scale,

@@ -10,8 +10,9 @@ from bvmsym.algebra.matrix import stack
 from bvmsym.frozen import work_out
 from bvmsym.laws.gammas import Gammas
 from bvmsym.limit.components import Factorisation
-from bvmsym.limit.factors import WRITTEN_OUT, Factor, factorise
+from bvmsym.limit.factors import Factor, factorise
 from bvmsym.limit.functional import Marginal
+from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor
 from bvmsym.symbols import c
 from bvmsym.theory.blocks import Block
 from bvmsym.theory.certificate.names import NamedFactor, NamedLaws, NamedMarginal, NamedProduct
@@ -41,6 +42,7 @@ def certificate(derivation: Derivation) -> Certificate:
         sympy.ImmutableMatrix(0, 1, [])
         if geometry.multipliers.kappa is None
         else geometry.multipliers.kappa.to_sympy(),
+        law.origin.to_sympy() if law.basis.prior_is_fixed else None,
     )
 
 
@@ -81,7 +83,7 @@ def _rests_on_a_tie(marginal: Marginal) -> bool:
     return {0} in log.values()
 
 
-def _factor(factor: Factor) -> NamedFactor:
+def _factor(factor: Factor | PriorFactor) -> NamedFactor:
     if factor.notation:
         return NamedFactor(factor.u, factor.kind, factor.notation)
     return NamedFactor(

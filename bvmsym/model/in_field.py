@@ -1,6 +1,7 @@
 """A model's numbers in one field, with the checks that need arithmetic."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from bvmsym.formulas.terms import Terms, evaluate, hessian
 from bvmsym.inputs.phrases import direction_of, vector_text
 from bvmsym.inputs.reading import Reading
 from bvmsym.inputs.table import Table
+from bvmsym.model.log_weights import with_log_weights
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import Noise
 from bvmsym.model.priors.prior import Prior, kink_entries
@@ -46,11 +48,17 @@ class ModelInField(Region):
     row_constants: Mapping[sympy.Symbol, Entries]
     g_is_convex: bool
     """False where that is undecided."""
+    gamma: Matrix | None
+    """Where the prior is held fixed, its scale."""
 
     @property
     def is_local(self) -> bool:
         """Whether a limit rests on Assumptions P and L, as f or g is not known to be convex."""
         return not (self.g_is_convex and self.noise.is_convex)
+
+    @property
+    def prior_is_fixed(self) -> bool:
+        return self.gamma is not None
 
     def written_weight(self) -> sympy.Expr:
         powers = self.powers.to_sympy()
@@ -115,8 +123,23 @@ def _lengthened(value: float) -> sympy.Expr:
     return sympy.Integer(int(value)) if value in (-1, 0, 1) else sympy.Float(value, SPARE_DIGITS)
 
 
+def _is_convex(g: Sequence[Terms], P: Matrix | None, region: Region) -> bool:
+    if P is not None and (z := negative_direction(P)) is not None:
+        raise NotConvexError(
+            f"The prior is not convex: g curves downwards along {vector_text(direction_of(z))}.\n"
+            "Give a positive semi-definite matrix.",
+            direction_of(z),
+        )
+    return P is not None or is_convex(g, stack(region.C, region.E, -region.E), stack(region.d, region.e, -region.e))
+
+
 def read_model(
-    tables: Mapping[str, Table], noise: Noise, prior: Prior, x: tuple[sympy.Symbol, ...], read: Reading
+    tables: Mapping[str, Table],
+    noise: Noise,
+    prior: Prior,
+    x: tuple[sympy.Symbol, ...],
+    read: Reading,
+    gamma: Matrix | None = None,
 ) -> ModelInField:
     A, offset = read.matrix(tables["A"]), read.matrix(tables["offset"])
     region = read_region(tables, noise, A, offset, read)
@@ -124,14 +147,14 @@ def read_model(
         if not read.is_positive(read.entries(table)).all():
             raise InputError(f"Every entry of {table.name} must be positive, and at this point one is not.")
     g, (K, k) = prior.terms(read, x), _read_kinks(prior, read, A)
+    if gamma is not None:
+        if gamma.signs().item() <= 0:
+            raise InputError(f"gamma is {gamma.to_sympy()[0]}, but must be positive.")
+        g, region = with_log_weights(g, region, gamma, x)
     P = hessian(g, A.zeros(A.width)) if all(terms.is_quadratic for terms in g) else None
-    if P is not None and (z := negative_direction(P)) is not None:
-        raise NotConvexError(
-            f"The prior is not convex: g curves downwards along {vector_text(direction_of(z))}.\n"
-            "Give a positive semi-definite matrix.",
-            direction_of(z),
-        )
-    convex = P is not None or is_convex(g, stack(region.C, region.E, -region.E), stack(region.d, region.e, -region.e))
+    convex = False
+    with suppress(*[NotConvexError] * (gamma is not None)):  # a fixed prior need only be continuous
+        convex = _is_convex(g, P, region)
     constants = noise.constants(read, A.height)
     design, design_offset = (M.like(noise.whitened(read, M.entries)) for M in (A, offset))
     mixing = A.like(noise.whitened(read, A.identity(A.height).entries)) if "covariance" in tables else None
@@ -151,4 +174,5 @@ def read_model(
         mixing=mixing,
         row_constants=constants,
         g_is_convex=convex,
+        gamma=gamma,
     )

@@ -97,9 +97,11 @@ class Model(Frozen):
         table.require((self.p,), "one for each column of A")
         return table
 
-    def read(self, reading: Reading) -> ModelInField:
-        """The model's numbers in one field, checked."""
-        return read_model(self.tables, self.noise, self.prior, self.x, reading)
+    def read(self, reading: Reading, gamma: Table | None = None) -> ModelInField:
+        """The model's numbers in one field, checked. `gamma` holds the prior fixed."""
+        return read_model(
+            self.tables, self.noise, self.prior, self.x, reading, reading.matrix(gamma) if gamma else None
+        )
 
     @cached_property
     def rational(self) -> ModelInField:

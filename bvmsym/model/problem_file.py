@@ -12,7 +12,7 @@ from bvmsym.inputs.typed import typed_matrix, typed_vector
 from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
 
 POSED_BY = ("x_true", "y_exact")
-TRUTH_KEYS = (*POSED_BY, "at", "arithmetic", "digits", "tolerance")
+TRUTH_KEYS = (*POSED_BY, "gamma", "at", "arithmetic", "digits", "tolerance")
 DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed")
 MATRICES = ("A", "B", "P", "C", "D", "E", "covariance")
 VECTORS = ("x_true", "y_exact", "x0", "q", "d", "e", "y", "counts", "offset", "weights", "alpha", "beta", "rate")
@@ -37,7 +37,7 @@ def read_description(path: Path) -> dict[str, Any]:
         posed = next((key for key in POSED_BY if key in given), None)
         if bool(posed) == bool(given.keys() & {"y", "counts"}):
             raise FileError("Give x_true or y_exact for a derivation, or else observed y or counts for a posterior.")
-        for key in given.keys() & set(DATA_KEYS if posed else TRUTH_KEYS):
+        for key in given.keys() & set(DATA_KEYS if posed else TRUTH_KEYS) - {"gamma"}:
             raise FileError(f"{key} has no use {f'with {posed}' if posed else 'without x_true'}. Remove it.")
     return {key: _resolved(key, value, path.parent) for key, value in given.items()}
 

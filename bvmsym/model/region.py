@@ -52,7 +52,9 @@ def read_region(tables: Mapping[str, Table], noise: Noise, A: Matrix, offset: Ma
     C, d = read.matrix(tables["C"]), read.matrix(tables["d"])
     E, e = (read.matrix(tables["E"]), read.matrix(tables["e"])) if "E" in tables else (C[:0], d[:0])
     if noise.sums_to_one:
-        E, e = stack(E, A.ones(A.height).T @ A), stack(e, A.ones(1) - A.ones(A.height).T @ offset)
+        total = beside(A.ones(A.height).T @ A, A.ones(1) - A.ones(A.height).T @ offset)
+        total = total[total.independent_rows(beside(E, e))]  # a simplex may say it already
+        E, e = stack(E, total[:, :-1]), stack(e, total[:, -1:])
     if E.height and E.solve(e) is None:
         sums = " The multinomial means must sum to 1, and that is one of them." * noise.sums_to_one
         raise EmptyInteriorError(f"The domain is empty: its equalities contradict one another.{sums}")
@@ -85,7 +87,7 @@ def read_region(tables: Mapping[str, Table], noise: Noise, A: Matrix, offset: Ma
             slice(len(own_rows)), C.height
         )
     region = Region(C, d, E, e, own_rows, family_rows, powers)
-    _check_integrable(region)
+    check_integrable(region)
     return region
 
 
@@ -151,7 +153,7 @@ def _closed_sides(C: Matrix, d: Matrix) -> Mask | None:
     return None if (widths < 0).any() else np.isin(np.arange(C.height), [lower[widths == 0], upper[widths == 0]])
 
 
-def _check_integrable(region: Region) -> None:
+def check_integrable(region: Region) -> None:
     C, d, E, e = region.C, region.d, region.E, region.e
     if not region.weighted.any() or region.powers.nonnegative().all():
         return

@@ -11,11 +11,12 @@ import sympy
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.errors import PrecisionError
-from bvmsym.formulas.terms import derivative, gradient
+from bvmsym.formulas.terms import derivative, gradient, singular_parts
 from bvmsym.inputs.phrases import direction_of, vector_text
 from bvmsym.model.noise.links import Bound, eta, inside
 from bvmsym.model.noise.noise import at_mean, rises_without_bound, y
 from bvmsym.theory.certificate.closed_forms import ClosedForms
+from bvmsym.theory.construction import FIXED, KINKED, MISFIT
 from bvmsym.theory.geometry import Geometry
 
 Status = Literal["proved", "fails", "not established"]
@@ -41,13 +42,18 @@ class Finding:
     witness: Witness | None = None
 
 
+def beyond_the_paper(geometry: Geometry) -> str | None:
+    """Why its assumptions cannot even be put, where that is so."""
+    reason = geometry.construction.outside_scope
+    return reason if reason in (MISFIT, KINKED, FIXED) else None
+
+
 def assumptions(geometry: Geometry) -> dict[str, Finding]:
     noise = geometry.truth.model.noise
     concentrates: tuple[Status, str] = ("proved", "The variance is σ² times a finite function of the mean.")
     if not noise.is_distribution:
         concentrates = ("not established", "b and c give a likelihood, but no law of the data is known for them.")
-    if not geometry.truth.is_fitted:
-        beyond = "The paper assumes that the exact data are the model's own mean, and these are not."
+    if beyond := beyond_the_paper(geometry):
         return {name: Finding(statement, "not established", beyond) for name, statement in STATEMENTS.items()}
     rulings: tuple[Ruling, ...] = (
         concentrates,
@@ -110,7 +116,7 @@ def _continuous(geometry: Geometry) -> Ruling:
     if all(formula.is_polynomial(y) for formula in formulas):
         return "proved", "The loss is a polynomial in the datum, and a datum whose mean is on a bound does not vary."
     jumps = [part.args[0] for part in formulas.atoms(sympy.sign, sympy.Heaviside, sympy.DiracDelta)]
-    for inner in (inner for inner in (*_singular_parts(formulas), *jumps) if inner.has(y)):
+    for inner in (inner for inner in (*singular_parts(formulas), *jumps) if inner.has(y)):
         values = model.in_field(at_mean(inner, noise.mean), truth.independent_predictor, np.flatnonzero(rows))
         if not model.field.nonzero(values).all():
             return "not established", "The loss or a derivative has a kink, a root or a pole at the exact data."
@@ -147,24 +153,17 @@ def _proper(geometry: Geometry) -> Ruling:
 
 
 def _smooth(geometry: Geometry) -> Ruling:
-    """A formula is analytic wherever no base of a root or a quotient, and no logarithm's argument, is zero."""
     truth, x = geometry.truth, geometry.solution.x_star
     model = truth.model
     for terms in model.g:
-        for inner in _singular_parts(terms.formula):
+        for inner in singular_parts(terms.formula):
             if not x.field.nonzero(terms.at(inner, x)).all():
                 return "not established", "g holds a root or a logarithm of something that is zero at x*."
     for local, rows in truth.groups:
-        for inner in _singular_parts(local.curvature):
+        for inner in singular_parts(local.curvature):
             if inner.has(eta) and not x.field.nonzero(model.in_field(inner, truth.independent_predictor, rows)).all():
                 return "not established", "The link holds a root of something that is zero at x*."
     return "proved", "f and g are analytic near x*."
-
-
-def _singular_parts(formula: sympy.Basic) -> list[sympy.Expr]:
-    roots = [power.base for power in formula.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
-    parts = roots + [log.args[0] for log in formula.atoms(sympy.log)]
-    return [part for part in parts if not part.is_positive]
 
 
 def _localised(geometry: Geometry) -> Ruling:

@@ -30,6 +30,8 @@ def functional_document(derivation: Derivation, marginal: Marginal, moments: tup
         blocks.append(Display(Math("mean ", number(moments[0])), Math("variance ", number(moments[1]))))
     if marginal.fixed_by_data:
         blocks.append(Paragraph("The data fix it: it is constant on the solution set, so no prior can bias it."))
+    elif marginal.scale == 1:
+        blocks.append(Paragraph("The prior gives its law: it varies over the solution set, so no data can fix it."))
     else:
         bias = (" Its bias here is ", marginal.bias, ".") if derivation.problem.has_truth else ()
         blocks.append(Paragraph("The prior fixes it: it varies over the solution set.", *bias))
@@ -44,6 +46,8 @@ def _settings(marginal: Marginal) -> Paragraph:
         if factorisation.c == own_c
         else Math("c = ", factorisation.c, " > 0" * bool(factorisation.c.free_symbols))
     )
+    if (gamma := factorisation.law.truth.model.gamma) is not None:
+        c = Math("γ = ", gamma.to_sympy()[0], " held fixed")
     block_0 = factorisation.law.basis.places(DATA_CURVATURE)
     if factorisation.xi == factorisation.law.xi or not any(
         component.basis[block_0].pattern.any() for component, _ in marginal.touched
@@ -61,6 +65,7 @@ def _law(derivation: Derivation, marginal: Marginal) -> Iterator[Content]:
     step = Math(written, *(() if marginal.centre == 0 else (" − ", _bracketed(marginal.centre))))
     lone = marginal.centre == 0 and not getattr(written, "is_Add", False)
     quantity = Math(t, " = ", step if lone else Math("(", step, ")"), "/", marginal.scale)
+    quantity = Math(t, " = ", written) if marginal.scale == 1 else quantity
     named, unnamed = marginal.parts
     if unnamed:
         yield Display(quantity, "converges in law")

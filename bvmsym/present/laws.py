@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import sympy
 
-from bvmsym.limit.factors import WRITTEN_OUT, Factor, factorise
+from bvmsym.limit.factors import Factor, factorise
+from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor
 from bvmsym.present.documents.document import Content, Display, Math, Paragraph, joined, row
 from bvmsym.present.documents.values import cut, nonnegative
 from bvmsym.theory.blocks import DATA_CURVATURE
@@ -30,19 +31,22 @@ def paper_name(construction: Construction) -> str:
     return "paper's law" + " (sign mended)" * is_mended(construction)
 
 
-def factor_law(factor: Factor) -> Math:
+def factor_law(factor: Factor | PriorFactor) -> Math:
     """The right-hand side of u ∼ …"""
     if factor.notation:
         return Math(*factor.notation)
     if len(factor.u) > WRITTEN_OUT:
-        return Math(factor.kind)
+        return Math(
+            {"weighted": "weighted law", "kinked": "law with kinks", "prior": "the prior"}.get(factor.kind, factor.kind)
+        )
     cone = Math(" on {", joined(nonnegative(factor.support)), "}") if factor.support else ""
-    if factor.kind == "weighted":
-        return Math("density ∝ ", factor.weight, " exp(−(", factor.exponent, "))", cone)
+    if factor.kind in ("weighted", "kinked", "prior"):
+        weight = () if factor.weight == 1 and factor.exponent != 0 else (factor.weight, " ")
+        return Math("density ∝ ", *weight, *("exp(−(", factor.exponent, "))") * (factor.exponent != 0), cone)
     return Math(f"{factor.kind}: exp(−(", factor.exponent, "))", cone)
 
 
-def _product(factors: tuple[Factor, ...]) -> Display:
+def _product(factors: tuple[Factor | PriorFactor, ...]) -> Display:
     """Runs of lone coordinates with one law are named together."""
     runs: list[tuple[list[Math], Math]] = []
     for factor in factors:

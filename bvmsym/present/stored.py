@@ -39,6 +39,7 @@ def derivation_json(derivation: Derivation) -> dict[str, Any]:
         raise InputError("JSON does not hold assumptions on symbols. Give at, with a value for each symbol.")
     at = None if problem.at is None else {symbol.name: plain(value) for symbol, value in problem.at.items()}
     options = {"at": at, "arithmetic": problem.arithmetic, "digits": problem.digits, "tolerance": problem.tolerance}
+    options |= {"gamma": plain(problem.gamma)[0]} if problem.gamma else {}
     return {
         "format": FORMAT,
         "kind": "derivation",

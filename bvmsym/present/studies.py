@@ -70,7 +70,7 @@ def quantities(replicates: Replicates) -> list[Math]:
     design = replicates.design
     if design.marginal is None:
         return [Math(u) for u in design.derivation.geometry.limit.u]
-    return [Math("wᵀ(x − x*)/", design.marginal.scale)]
+    return [Math("wᵀx") if design.marginal.scale == 1 else Math("wᵀ(x − x*)/", design.marginal.scale)]
 
 
 def loss_name(loss: Loss) -> str:
@@ -98,7 +98,8 @@ def sampling_document(replicates: Replicates) -> Document:
         f"simulated data sets, at $σ = {rounded(design.sigma)}$ and $γ = {rounded(design.gamma)}$."
     )
     header = ("Quantity", "Mean (SD)", "In the limit", "Covers $x_true$", "Covers $x*$")
-    kept = [k for k in range(len(header)) if k != 3 or design.derivation.problem.has_truth]
+    has_x_star = not design.derivation.geometry.restricted or (design.marginal and design.marginal.scale != 1)
+    kept = np.flatnonzero([True] * 3 + [design.derivation.problem.has_truth, bool(has_x_star)])
     grid = Grid([header[k] for k in kept], [[row[k] for k in kept] for row in rows])
     return Document("Repeated sampling", [Section("", [lead, grid])])
 

@@ -10,8 +10,9 @@ import sympy
 from bvmsym.arrays import Array
 from bvmsym.inference.density import DRAWS, Density, Effort
 from bvmsym.inference.neg_log_density import NegLogDensity
+from bvmsym.inference.rough.marginals import ByMarginals
 from bvmsym.laws.estimate import Estimate
-from bvmsym.laws.scalar import ScalarLaw
+from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.functional import Marginal
 from bvmsym.limit.law import LimitLaw
@@ -58,11 +59,8 @@ class Rescaled:
 
     @cached_property
     def density(self) -> Density:
-        scales, effort = (
-            self.coordinates.law.basis.sizes(self.sigma, self.gamma),
-            Effort(self.seed, self.draws, self.quadrature_up_to),
-        )
-        return self.coordinates.density(self.exponent, scales, self.gamma, effort, (self.sigma, self.xi))
+        effort = Effort(self.seed, self.draws, self.quadrature_up_to)
+        return self.coordinates.density(self.exponent, self.sigma, self.gamma, self.xi, effort)
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
         """The law of wᵀ(x - x*) on its scale in the limit."""
@@ -71,16 +69,19 @@ class Rescaled:
             * (marginal.w.T @ self.coordinates.law.basis.whole).floats[0]
             * self.coordinates.factors
         )
-        unit = marginal.block.size(self.sigma, self.gamma)
-        return self.density.marginal(row * self.coordinates.law.basis.sizes(self.sigma, self.gamma) / unit)
+        unit = marginal.size(self.sigma, self.gamma)
+        law = self.density.marginal(row * self.coordinates.law.basis.sizes(self.sigma, self.gamma) / unit)
+        return Affine(law, float(marginal.length) * marginal.offset.floats.item(), 1.0) if marginal.scale == 1 else law
 
     def limit(self, c: sympy.Expr, coordinates: Coordinates | None = None) -> LimitLaw:
         xi = tuple(sympy.Float(value) if value else sympy.S.Zero for value in self.xi)
-        return LimitLaw(Factorisation((coordinates or self.coordinates).law, c, xi))
+        law = (coordinates or self.coordinates).law
+        return LimitLaw(Factorisation(law, sympy.S.Zero if law.basis.prior_is_fixed else c, xi))
 
     def distance(self, c: sympy.Expr) -> Distance:
         law = self.limit(c)
-        return between(self.exponent, self.density, law.exponent, law)
+        is_tame = not (law.factorisation.law.restricted and isinstance(self.density, ByMarginals))
+        return between(self.exponent, self.density, law.exponent, law, is_tame)
 
     def distance_to_paper(self, c: sympy.Expr, paper: Coordinates) -> Distance:
         law = self.limit(c, paper)
@@ -94,9 +95,14 @@ class Rescaled:
         return Distance(1.0, 0.0, "singular", marginals)
 
 
-def between(exponent: NegLogDensity, density: Density, other: NegLogDensity, law: LimitLaw | Density) -> Distance:
-    """Each negative log density with the object that integrates it or draws from it."""
-    is_bounded = not (exponent.has_poles or other.has_poles)
+def between(
+    exponent: NegLogDensity, density: Density, other: NegLogDensity, law: LimitLaw | Density, is_tame: bool = True
+) -> Distance:
+    """Each negative log density with the object that integrates it or draws from it.
+
+    Unless `is_tame`, both may have several modes or heavy tails, which the quadrature of their overlap would miss.
+    """
+    is_bounded = is_tame and not (exponent.has_poles or other.has_poles)
     if (
         is_bounded
         and density.size <= density.effort.quadrature_up_to

@@ -17,7 +17,6 @@ from bvmsym.inputs.table import Table, exact_scalar
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
 from bvmsym.progress import spread
 from bvmsym.studies.comparison import Distance, Rescaled
-from bvmsym.studies.fixed_prior import FixedPrior
 from bvmsym.studies.rescaled import Coordinates
 from bvmsym.symbols import sigma
 from bvmsym.theory.derivation import Derivation
@@ -86,6 +85,8 @@ class Study:
 def study(
     derivation: Derivation, sigmas: TableLike, path: Path, xi: Array, seed: int, draws: int, executor: Executor | None
 ) -> Study:
+    if path.c is None and not derivation.prior_is_fixed:
+        derivation = derivation.with_fixed_prior(path.gamma)
     points = [(value, positive("gamma", path.at(value))) for value in read_sigmas(sigmas).tolist()]
     job: Callable[[tuple[float, float]], Any] = partial(_measure, derivation, path.c, xi, seed, draws)
     true, paper = zip(*spread(job, points, "convergence study", executor), strict=True)
@@ -97,11 +98,9 @@ def _measure(
 ) -> tuple[Distance, Distance | None]:
     geometry = derivation.geometry
     coordinates = Coordinates(derivation, geometry.limit)
-    if c is None:
-        return FixedPrior(coordinates, point[1]).distance(point[0], xi, seed, draws), None
     posterior = Rescaled(coordinates, *point, xi, seed, draws)
-    true = posterior.distance(c)
-    if geometry.construction.obstacle:
+    true = posterior.distance(c or sympy.S.Zero)
+    if c is None or geometry.construction.obstacle:
         return true, None
     if geometry.construction.verdict(False) == "holds":
         return true, true

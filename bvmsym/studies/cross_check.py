@@ -51,7 +51,7 @@ def cross_check(
     data = Observation(np.linalg.solve(mixing, coordinates.data(sigma, xi)), sigma, gamma)
     raw = RawPosterior(derivation.model, data, Effort())
     x = raw.placed(raw.density.run(-(-draws // 4), 4, rng).x)
-    u = (x - coordinates.x_star) @ coordinates.inverse.T / coordinates.law.basis.sizes(sigma, gamma)
+    u = (x - coordinates.origin) @ coordinates.inverse.T / coordinates.law.basis.sizes(sigma, gamma)
     limit = Rescaled(coordinates, sigma, gamma, xi).limit(sympy.Float(sigma / gamma**2)).rvs(draws, rng)
 
     size = 1 / (1 / effective_size(u) + 1 / draws)

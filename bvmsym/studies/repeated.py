@@ -71,6 +71,8 @@ def _share_holding(intervals: Array, target: Array) -> Estimate | Estimates:
 def repeat(design: Design, replicates: int, rng: np.random.Generator, executor: Executor | None) -> Replicates:
     derivation = design.derivation
     law = derivation.geometry.limit
+    if law.restricted and (design.marginal is None or design.marginal.scale == 1):
+        derivation.require_truth()
     coordinates = Coordinates(derivation, law)
     mean = np.broadcast_to(np.array(law.truth.y_exact, dtype=float), (replicates, derivation.model.n))
     data = derivation.model.noise.draw(mean, design.sigma, rng)
@@ -80,13 +82,13 @@ def repeat(design: Design, replicates: int, rng: np.random.Generator, executor: 
     groups = [tasks[first : first + GROUP] for first in range(0, len(tasks), GROUP)]
     done: Array = np.concatenate(spread(partial(_analyse, design), groups, "replicates", executor))[which.ravel()]
 
-    bias = (law.truth.x_true if law.truth.is_given else law.solution.x_star) - law.solution.x_star
+    bias = (law.truth.x_true if law.truth.is_given else law.solution.x_star) - law.origin
     scales = design.sigma, design.gamma
     if design.marginal is None:
         truth = law.basis.whole.divide(bias).floats[:, 0] / (coordinates.factors * law.basis.sizes(*scales))
     else:
         truth, done = (
-            -float(design.marginal.bias) * law.truth.is_given / design.marginal.block.size(*scales),
+            -float(design.marginal.bias) * law.truth.is_given / design.marginal.size(*scales),
             done[:, :, 0],
         )
     return Replicates(design, done[:, 0, ..., 0], done[:, 0, ..., 1:], done[:, 1, ..., 0], done[:, 1, ..., 1:], truth)

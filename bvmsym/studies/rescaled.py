@@ -13,7 +13,7 @@ from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.matrix import affine
 from bvmsym.arrays import Array
 from bvmsym.errors import ImpossibleDataError
-from bvmsym.formulas.terms import Terms, derivative
+from bvmsym.formulas.terms import Terms, derivative, gradient, singular_parts
 from bvmsym.inference.centre import inner_point
 from bvmsym.inference.density import Density, Effort
 from bvmsym.inference.mode import Expansions
@@ -27,6 +27,8 @@ from bvmsym.model.data import check_range
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
+from bvmsym.model.region import inner_point_of
+from bvmsym.theory.blocks import PRIOR_CURVATURE
 from bvmsym.theory.derivation import Derivation
 from bvmsym.theory.limit import ConeLaw
 
@@ -51,8 +53,9 @@ class Coordinates:
         return self.law.basis.dual.floats / self.factors[:, None]
 
     @cached_property
-    def x_star(self) -> Array:
-        return self.law.solution.x_star.floats[:, 0]
+    def origin(self) -> Array:
+        """x at u = 0."""
+        return self.law.origin.floats[:, 0]
 
     @cached_property
     def functions(self) -> ModelFunctions:
@@ -61,7 +64,7 @@ class Coordinates:
     @cached_property
     def constraints(self) -> tuple[Array, Array]:
         model = self.law.truth.model
-        slack = model.C @ self.law.solution.x_star - model.d
+        slack = affine(model.C, self.law.origin, -model.d)
         return (model.C @ self.law.basis.whole).floats * self.factors, slack.floats[:, 0]
 
     @cached_property
@@ -72,24 +75,48 @@ class Coordinates:
 
     def prior(self, gamma: float, scales: Array) -> NegLogDensity:
         """[g(x) - g(x*)]/γ², with no constraints."""
+        if self.law.basis.prior_is_fixed:
+            return self._fixed_prior(gamma, scales)
         steps, p = self.W * scales, len(scales)
         if self.derivation.model.prior_is_quadratic:
             part = Summand.square(self._prior_root @ steps / gamma)
         else:
-            part = Summand.beyond_linear(self.functions.g_terms, self.x_star, steps, gamma**-2)
+            part = Summand.beyond_linear(self.functions.g_terms, self.origin, steps, gamma**-2)
         rows, shift = self._kinks
         kinks = Kinks.of(rows * scales / gamma**2, shift / gamma**2, self.law.solution.sides)
         return NegLogDensity(self._products[2][0] * scales / gamma**2, (part, *kinks), np.zeros((0, p)), np.zeros(0))
 
+    def _fixed_prior(self, gamma: float, scales: Array) -> NegLogDensity:
+        """g may have no slope on the solution set, so it is expanded about a point inside the domain."""
+        model, steps, (rows, shift), p = self.law.truth.model, self.W * scales, self._kinks, len(scales)
+        if model.P is not None and model.g_is_convex:
+            linear = (gradient(model.g, self.law.origin).T @ self.law.basis.whole).floats[0] * scales / gamma**2
+            smooth = NegLogDensity(
+                linear, (Summand.square(square_root(model.P.floats) @ steps / gamma),), np.zeros((0, p)), np.zeros(0)
+            )
+        else:
+            x = self.law.solution.x_star.floats[:, 0]
+            if any(singular_parts(terms.formula) for terms in model.g):
+                x = x + (inner_point_of(model).floats[:, 0] - x) / 17
+            part = Summand.beyond_linear(self._g_terms, x, np.eye(len(x)), gamma**-2).with_slope()
+            smooth = NegLogDensity(0 * x, (part,), np.zeros((0, len(x))), np.zeros(0)).reframed(self.origin - x, steps)
+        return replace(smooth, parts=smooth.parts + Kinks.of(rows * scales / gamma**2, shift / gamma**2))
+
+    @cached_property
+    def _g_terms(self) -> list[Terms]:
+        """Without the logarithms that a fixed γ turns into weights."""
+        return [terms.in_floats(self.law.rows.field) for terms in self.law.truth.model.g]
+
     @cached_property
     def _kinks(self) -> tuple[Array, Array]:
-        model, solution = self.law.truth.model, self.law.solution
-        shift = affine(model.K, solution.x_star, -model.k).floats[:, 0] * ~solution.met
+        model = self.law.truth.model
+        shift = affine(model.K, self.law.origin, -model.k).floats[:, 0]
+        shift[np.flatnonzero(self.law.solution.met)] = 0
         return (model.K @ self.law.basis.whole).floats * self.factors, shift
 
-    def posterior(self, sigma: float, gamma: float, xi: Array, scales: Array | None = None) -> NegLogDensity:
+    def posterior(self, sigma: float, gamma: float, xi: Array) -> NegLogDensity:
         """[h_Y(x) - h_Y(x*)]/σ² on the domain, for the data Y = y + σ√var ξ."""
-        scales = self.law.basis.sizes(sigma, gamma) if scales is None else scales
+        scales = self.law.basis.sizes(sigma, gamma)
         AW, grad_f, _ = self._products
         terms, predictor, change = self.likelihood(sigma, xi)
         part = Summand.beyond_linear([terms], predictor, AW * scales, sigma**-2)
@@ -108,40 +135,42 @@ class Coordinates:
         kept = (powers != 0) & (sizes > 0)
         return rows[kept] / sizes[kept, None], slack[kept] / sizes[kept], powers[kept]
 
-    def density(
-        self,
-        exponent: NegLogDensity,
-        scales: Array,
-        gamma: float,
-        effort: Effort,
-        data: tuple[float, Array] | None = None,
-    ) -> Density:
-        """Of the posterior for σ and ξ, or without them of the prior, in the coordinates that have a scale."""
-        model, axes = self.law.truth.model, (self.W * scales)[:, scales > 0]
-        terms = self.likelihood(*data)[0] if data else None
+    def density(self, exponent: NegLogDensity, sigma: float, gamma: float, xi: Array, effort: Effort) -> Density:
+        """Of the posterior, whose `exponent` has been found."""
+        model, axes = self.law.truth.model, self.W * self.law.basis.sizes(sigma, gamma)
+        terms = self.likelihood(sigma, xi)[0]
         # Under a link, a datum at the end of its range can leave the likelihood level far out.
         at_end = (
-            terms
-            and model.noise.mean != eta
-            and np.isin(terms.constants[y], numbers(model.noise.closed_ends, "numpy")).any()
+            model.noise.mean != eta and np.isin(terms.constants[y], numbers(model.noise.closed_ends, "numpy")).any()
         )
-        is_concave = model.g_is_convex and (not data or model.noise.is_convex)
-        weight, is_concave = exponent.weight, is_concave and not exponent.has_poles
+        weight, is_concave = exponent.weight, not (model.is_local or exponent.has_poles)
         is_smooth = not is_rough(weight.powers, exponent.size, effort)
+        if self.law.basis.prior_is_fixed and exponent.size <= effort.quadrature_up_to:
+            is_smooth &= not any(singular_parts(terms.formula) for terms in model.g)
         if is_concave and is_smooth and not at_end:
-            return Density.of(exponent, np.ones(exponent.size), effort)
-        whole = posterior_formulas(
-            self.functions, terms, data[0] if data else 1.0, gamma, np.zeros((0, len(model.x) + 1))
-        )
+            return Density.of(exponent, self._start(exponent), effort)
+        whole = posterior_formulas(self.functions, self._g_terms, terms, sigma, gamma, np.zeros((0, len(model.x) + 1)))
         formulas = replace(
-            whole.substituted(self.x_star, axes), constraints=np.column_stack([exponent.slack, exponent.constraints])
+            whole.substituted(self.origin, axes), constraints=np.column_stack([exponent.slack, exponent.constraints])
         )
         formulas = with_weight(formulas, weight.maps, weight.shift, weight.powers)
-        start = inner_point(exponent.constraints, exponent.slack)
+        start = self._start(exponent) if self.law.restricted else inner_point(exponent.constraints, exponent.slack)
         if is_concave and is_smooth:
             tails(formulas, start).require_proper(axes, decided=False)
             return Density.of(exponent, start, effort)
         return rough_density(formulas, Expansions(exponent.reframed), start, effort, axes, is_concave)
+
+    def _start(self, exponent: NegLogDensity) -> Array:
+        start = np.ones(exponent.size)
+        if (restricted := self.law.restricted) is None:
+            return start
+        start *= 0
+        start[self.law.basis.places(PRIOR_CURVATURE)] = restricted.inner.floats[:, 0]
+        across = np.array(self.law.basis.block_of) != PRIOR_CURVATURE
+        rows, slack = exponent.constraints[:, across], exponent.slack + exponent.constraints @ start
+        if across.any():
+            start[across] = inner_point(rows, slack)
+        return start
 
     def standardised(self, data: Array, sigma: float) -> Array:
         """ξ for observed data."""

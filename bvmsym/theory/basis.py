@@ -27,6 +27,7 @@ class Basis:
 
     blocks: tuple[Matrix, Matrix, Matrix, Matrix]
     normalised: bool = False
+    prior_is_fixed: bool = False
 
     @property
     def dims(self) -> Dims:
@@ -42,9 +43,15 @@ class Basis:
         """For each coordinate, its block."""
         return tuple(block for block in Block for _ in range(self.dims[block]))
 
+    def scale(self, block: Block) -> sympy.Expr:
+        return block.scale_under(self.prior_is_fixed)
+
+    def size(self, block: Block, sigma: float, gamma: float) -> float:
+        return block.size(sigma, 1.0 if self.prior_is_fixed else gamma)
+
     def sizes(self, sigma: float, gamma: float) -> Array:
         """Each coordinate's scale, as a number."""
-        return np.repeat([block.size(sigma, gamma) for block in Block], self.dims)
+        return np.repeat([self.size(block, sigma, gamma) for block in Block], self.dims)
 
     @cached_property
     def whole(self) -> Matrix:
@@ -138,7 +145,7 @@ def constraint_basis(truth: Truth, solution: Solution, faces: Faces) -> Basis:
         W0 = _decoupled(W0, bound[DATA_CURVATURE], loading, loading * truth.H)
     if 0 < bound[PRIOR_CURVATURE] < W1.width:
         W1 = _decoupled(W1, bound[PRIOR_CURVATURE], W1, solution.B @ W1)
-    return Basis((W0, W1, W2, W3))
+    return Basis((W0, W1, W2, W3), prior_is_fixed=faces.prior_is_fixed)
 
 
 def _decoupled(block: Matrix, bound: int, images: Matrix, weighted: Matrix) -> Matrix:

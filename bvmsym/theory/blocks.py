@@ -100,9 +100,14 @@ class Block(IntEnum):
     def is_set_by_data(self) -> bool:
         return bool(self.scale.has(sigma))
 
-    @property
-    def label(self) -> str:
+    def scale_under(self, prior_is_fixed: bool) -> sympy.Expr:
+        """A fixed prior leaves block 1 on the scale 1."""
+        return sympy.S.One if prior_is_fixed and not self.is_set_by_data else self.scale
+
+    def label(self, prior_is_fixed: bool = False) -> str:
         """The scale, as text."""
+        if self.scale_under(prior_is_fixed) == 1:
+            return "1"
         return ("σ" if self.is_set_by_data else "γ") + ("" if self.is_gaussian else "²")
 
     def size(self, sigma_value: float, gamma_value: float) -> float:

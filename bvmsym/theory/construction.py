@@ -25,6 +25,7 @@ Verdict = Literal["not applicable", "no construction", "degenerate", "support to
 NOT_ORTHANT = "The paper's construction is for the orthant x ≥ 0, and this domain is another set."
 MISFIT = "The paper's exact data are the model's own mean, and no point of the domain gives these."
 WEIGHTED = "The paper's prior is smooth, and this one puts a weight on some constraints."
+FIXED = "The paper's Theorem 1 lets γ tend to 0, and here it is held fixed."
 KINKED = "The paper's prior is smooth, and this one has kinks."
 NO_Z2 = (
     "Definition 1's Z₂ does not exist: the rows of A in Z generate a cone with more edges than dimensions, so no "
@@ -48,6 +49,8 @@ class Construction:
     def outside_scope(self) -> str | None:
         if not self.truth.is_fitted:
             return MISFIT
+        if self.truth.model.prior_is_fixed:
+            return FIXED
         if self.truth.model.K.height:
             return KINKED
         return WEIGHTED if self.truth.model.weighted.any() else None if self.is_orthant else NOT_ORTHANT

@@ -1,6 +1,7 @@
 """From a problem to its limit, step by step."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import sympy
@@ -8,9 +9,12 @@ import sympy
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Field
 from bvmsym.algebra.matrix import Matrix
-from bvmsym.errors import BvmError, CertificateError, InputError
+from bvmsym.errors import BvmError, CertificateError, InputError, NonUniqueSolutionError
 from bvmsym.frozen import extended
-from bvmsym.inputs.given import TableLike
+from bvmsym.inputs.arguments import positive, read_c
+from bvmsym.inputs.given import ScalarLike, TableLike
+from bvmsym.inputs.table import Table
+from bvmsym.model.data import prior_scale
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.model import Model
 from bvmsym.theory.certificate.claimed import without_roots
@@ -100,8 +104,40 @@ class Derivation:
         """The derivation with numbers in place of the symbols, which the numerical methods need."""
         point = self.problem.with_values(read_point(values, self.parameters)).values
         model, given = self.model.with_values(point), self.problem.given.with_values(point)
+        gamma = self.problem.gamma and self.problem.gamma.with_values(point)
         x_true, y_exact = (given, None) if self.problem.has_truth else (None, given)
-        return extended(type(self), derive(pose(model, x_true, digits=self.problem.digits, y_exact=y_exact)))
+        return extended(
+            type(self), derive(pose(model, x_true, digits=self.problem.digits, y_exact=y_exact, gamma=gamma))
+        )
+
+    @property
+    def prior_is_fixed(self) -> bool:
+        return self.problem.gamma is not None
+
+    def prior_scale(self, gamma: ScalarLike | None) -> float:
+        """γ for a numerical method. A fixed prior has its own."""
+        if self.problem.gamma is None:
+            return prior_scale(self.model, gamma)
+        own = float(self.problem.gamma.floats[0])
+        if gamma is not None and not math.isclose(positive("gamma", gamma), own):
+            raise InputError(f"gamma is {gamma}, but this derivation holds it fixed at {own:g}. Leave it out.")
+        return own
+
+    def read_c(self, c: ScalarLike) -> sympy.Expr:
+        if (value := read_c(c)) != 0 and value.is_number and self.prior_is_fixed:
+            raise InputError(f"c is {c}, but with a fixed prior sigma/gamma**2 tends to 0. Leave c out.")
+        return sympy.S.Zero if self.prior_is_fixed else value
+
+    def with_fixed_prior(self, gamma: ScalarLike) -> "Derivation":
+        """Of the same problem."""
+        return derive(replace(self.problem, gamma=Table("gamma", gamma, 1)))
+
+    def require_x_star(self) -> None:
+        if self.geometry.restricted is not None:
+            raise NonUniqueSolutionError(
+                "With a fixed prior there is no x*: the posterior spreads over all the points that fit the data.\n"
+                "Use d.functional(w) for the law of wᵀx, or leave gamma out to let the prior choose a point."
+            )
 
     def read_afresh(self) -> tuple[ModelInField, Matrix]:
         """The model and x_true or y_exact, in a field that remembers none of this derivation's decisions."""

@@ -25,6 +25,7 @@ class Faces:
 
     cones: Mapping[Block, Cone]
     """For each block, the cone that its cut acts on."""
+    prior_is_fixed: bool = False
 
     @property
     def F0(self) -> Cone:
@@ -88,7 +89,7 @@ class Faces:
     def scales(self) -> tuple[sympy.Expr, ...]:
         """For each unknown, the scale on which it approaches x*, or 0 if it is fixed."""
         pairs = zip(self.leading_blocks(), self.fixed, strict=True)
-        return tuple(sympy.S.Zero if is_fixed else Block(k).scale for k, is_fixed in pairs)
+        return tuple(sympy.S.Zero if is_fixed else Block(k).scale_under(self.prior_is_fixed) for k, is_fixed in pairs)
 
 
 def nested_faces(truth: Truth, solution: Solution) -> Faces:
@@ -96,7 +97,7 @@ def nested_faces(truth: Truth, solution: Solution) -> Faces:
     cones = {NESTED[0]: Cone(truth.model.C[solution.active], truth.model.E)}
     for block, following in pairwise(NESTED):
         cones[following] = block.cut(cones[block], truth, solution)
-    return Faces(cones)
+    return Faces(cones, truth.model.prior_is_fixed)
 
 
 def check_unique(faces: Faces, truth: Truth, solution: Solution) -> None:

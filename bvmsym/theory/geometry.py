@@ -1,17 +1,20 @@
 """All that follows from x*: the faces, the multipliers, the paper's construction, the basis and the limit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.frozen import work_out
+from bvmsym.model.continuity import check_continuous
 from bvmsym.model.truth import Truth
 from bvmsym.theory.basis import Basis, constraint_basis
+from bvmsym.theory.blocks import PRIOR_CURVATURE
 from bvmsym.theory.construction import Construction, Transform
 from bvmsym.theory.faces import Faces, check_curved, check_held, check_unique, nested_faces
 from bvmsym.theory.kkt import Boundary, System, boundary_sets, kkt_system
 from bvmsym.theory.limit import ConeLaw, law_in, true_limit
 from bvmsym.theory.multipliers import Multipliers, least_multipliers
+from bvmsym.theory.restricted import Restricted
 from bvmsym.theory.solution import Solution
 from bvmsym.theory.weights import check_weights
 
@@ -73,7 +76,15 @@ class Geometry:
 
     @cached_property
     def limit(self) -> ConeLaw:
-        return true_limit(law_in("u", self.basis, *self.faces.bounds, self.truth, self.solution))
+        law = true_limit(law_in("u", self.basis, *self.faces.bounds, self.truth, self.solution))
+        return replace(law, restricted=self.restricted)
+
+    @cached_property
+    def restricted(self) -> Restricted | None:
+        """A fixed prior on the solution set, unless that is one point."""
+        if self.faces.prior_is_fixed and self.faces.dims[PRIOR_CURVATURE]:
+            return Restricted(self.truth.model, self.basis, self.solution)
+        return None
 
     @cached_property
     def orthant_zeta(self) -> Matrix:
@@ -90,7 +101,7 @@ class Geometry:
         truth, B = self.truth, self.solution.B
         with B.field.unrecorded():  # a shortcut, which with floats or irrationals would cost more than it saves
             strictly_convex = B.field.is_rational(B.entries).all() and B.rank == B.height
-        if not strictly_convex:
+        if not (strictly_convex or truth.model.prior_is_fixed):
             check_unique(self.faces, truth, self.solution)
         if (flat := truth.curved & (truth.H.signs()[:, 0] <= 0)).any():
             if truth.is_fitted:
@@ -99,6 +110,10 @@ class Geometry:
                 check_held(self.faces, truth)
         if truth.model.weighted.any():
             check_weights(self.faces, truth, self.solution)
+        if truth.model.prior_is_fixed:
+            check_continuous(truth.model, self.solution.x_star, self.faces.F3.span)
+        if self.restricted is not None:
+            work_out(self.restricted, "is_proved_proper")
 
     def decide_all(self) -> None:
         """Make now every decision that a later question could need, so that a field that records them has them all."""
@@ -109,3 +124,5 @@ class Geometry:
         if not self.construction.obstacle:
             work_out(self.transform, "sets", "V")
         work_out(self, "limit")
+        if self.restricted is not None:
+            work_out(self.restricted, "whole")

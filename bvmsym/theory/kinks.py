@@ -7,6 +7,7 @@ As ∫exp(-r/γ²) dr over r ≥ |a| is γ² exp(-|a|/γ²), the posterior is ex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +33,9 @@ class LiftedModel(ModelInField):
 
 
 def lifted(truth: Truth) -> Truth:
-    """The truth itself, where the prior has no kinks."""
+    """The truth itself, where the prior has no kinks, or is fixed and so has no say in x*."""
     model, m = truth.model, truth.model.K.height
-    if not m:
+    if not m or model.prior_is_fixed:
         return truth
     heights = affine(model.K, truth.x_true, -model.k)
     with model.field.unrecorded():  # any point that fits the data will do
@@ -76,7 +77,7 @@ def in_own_unknowns(model: Model) -> Iterator[None]:
 def _lifted_model(model: ModelInField) -> LiftedModel:
     K, (m, p) = model.K, model.K.entries.shape
     A, design, C, E = (beside(M, K.zeros(M.height, m)) for M in (model.A, model.design, model.C, model.E))
-    changes = {
+    changes: dict[str, Any] = {
         "x": model.x + numbered("kink", m),
         "A": A,
         "design": design,

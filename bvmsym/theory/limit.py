@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import distinct_directions, facets, one_sign, summed_by_direction, unit_leading
+from bvmsym.algebra.fields.simplified import plain_number
 from bvmsym.algebra.matrix import Matrix, affine, beside, diagonal, stack
 from bvmsym.arrays import Array, Indices
 from bvmsym.model.in_field import absolute
@@ -18,6 +19,7 @@ from bvmsym.model.truth import Truth
 from bvmsym.symbols import OwnSymbol, c, numbered
 from bvmsym.theory.basis import Basis
 from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, PRIOR_CURVATURE, PRIOR_SLOPE, Block, coordinate_symbols
+from bvmsym.theory.restricted import Restricted
 from bvmsym.theory.solution import Solution
 
 
@@ -56,6 +58,13 @@ class ConeLaw:
     """For each row of A, the counts that `weight` takes in."""
     extra: int = 0
     """The last coordinates that stand for kinks."""
+    restricted: Restricted | None = None
+    """With a fixed prior, the law of block 1. The other fields then say nothing of that block."""
+
+    @property
+    def origin(self) -> Matrix:
+        """x at u = 0."""
+        return self.solution.x_star if self.restricted is None else self.restricted.origin
 
     @cached_property
     def lifted(self) -> "ConeLaw":
@@ -151,6 +160,7 @@ class ConeLaw:
             for i, j in np.argwhere(np.triu(Q.pattern))
         ]
         terms += [part * u[i] for i, slope in enumerate(self.linear) for part in sympy.Add.make_args(slope)]
+        terms += [self.restricted.whole.exponent] if self.restricted else []
         return sympy.Add(*terms, *map(absolute, self._forms(self.kinks, c, np.arange(self.kinks.rows.height))))
 
     @property
@@ -177,18 +187,20 @@ class ConeLaw:
     def inequalities(self, c_value: sympy.Expr = c) -> tuple[sympy.Expr, ...]:
         """Expressions that are non-negative on the cone, without repeats."""
         kept = distinct_directions(self.at(self, c_value != 0))
-        return tuple(map(_tidy, self._forms(self, c_value, kept)))
+        own = tuple(map(_tidy, self._forms(self, c_value, kept)))
+        return own + self.restricted.whole.support if self.restricted else own
 
     def weighted_forms(
         self, c_value: sympy.Expr = c, which: Indices | None = None
     ) -> tuple[tuple[sympy.Expr, sympy.Expr], ...]:
         """Each form of the weight with its power, without repeats."""
         powers: dict[sympy.Expr, sympy.Expr] = {}
+        along = self.restricted.whole.weighted_forms if self.restricted and which is None else ()
         which = np.arange(self.weight.rows.height) if which is None else which
         forms = self._forms(self.weight, c_value, which) if len(which) else ()
         for form, power in zip(forms, self.weight.powers[which].to_sympy(), strict=True):
             powers[form] = powers.get(form, 0) + plain_number(power)
-        return tuple((form, power) for form, power in powers.items() if power != 0)
+        return tuple((form, power) for form, power in powers.items() if power != 0) + along
 
     def written_weight(self, c_value: sympy.Expr = c) -> sympy.Expr:
         return sympy.Mul(*(form**power for form, power in self.weighted_forms(c_value)))
@@ -250,11 +262,6 @@ def _limits(basis: Basis, constraints: Matrix, levels: Indices) -> Matrix:
 
 def _ending_in_one(rows: Matrix) -> Matrix:
     return unit_leading(rows[:, ::-1])[:, ::-1]
-
-
-def plain_number(value: sympy.Expr) -> sympy.Expr:
-    """A whole float as an integer, so that a power or a shape is known to be whole in any kind of number."""
-    return sympy.Integer(value) if value.is_Float and float(value).is_integer() else value
 
 
 def collected(value: sympy.Expr) -> sympy.Expr:

@@ -10,14 +10,15 @@ from bvmsym.algebra.fields.field import OutsideFieldError
 from bvmsym.algebra.fields.symbolic import Symbolic
 from bvmsym.errors import BvmError, TooLargeError, UndecidedError
 from bvmsym.model.truth import Truth
+from bvmsym.theory.best_fit.fit import same_fit
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.kinks import lifted, unlifted
 from bvmsym.theory.parameters.conditions import condition_from
 from bvmsym.theory.parameters.points import Values
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
-from bvmsym.theory.x_star.fit import same_fit
 from bvmsym.theory.x_star.quadratic import solve
+from bvmsym.theory.x_star.start import inner_solution
 from bvmsym.theory.x_star.symbolic import with_same_constraints
 
 
@@ -74,7 +75,9 @@ def require_refusal_everywhere(problem: Problem, point: Values, refusal: BvmErro
     field = Symbolic(point)
     with suppress(BvmError, ArithmeticError, OutsideFieldError):
         truth = lifted(problem.with_values({}).truth(field))
-        if truth.model.P is not None:
+        if truth.model.prior_is_fixed:
+            Geometry(truth, inner_solution(truth)).require_four_scales()
+        elif truth.model.P is not None:
             Geometry(truth, solve(truth)).require_four_scales()
     lead = "For some values this problem is refused, by steps that turn on"
     _require_settled(condition_from(field.log, {}), problem.parameters, lead)

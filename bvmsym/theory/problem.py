@@ -13,16 +13,16 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError, OtherOrderError
 from bvmsym.inputs import caps
 from bvmsym.inputs.arguments import count, positive
-from bvmsym.inputs.given import TableLike
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.size import check_exact_size, check_float_size
 from bvmsym.inputs.table import Table
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.model import Model, require_model
 from bvmsym.model.truth import Truth
+from bvmsym.theory.best_fit.fit import best_fit
 from bvmsym.theory.parameters.collisions import with_distinct_unknowns
 from bvmsym.theory.parameters.points import Values, read_point, symbols_of
-from bvmsym.theory.x_star.fit import best_fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +42,12 @@ class Problem:
     """What stands for some of the parameters."""
     instead: Mapping[str, Entries] = field(default_factory=dict)
     """Other entries for some tables, by name."""
+    gamma: Table | None = None
+    """Where the prior is held fixed, its scale."""
 
     @property
     def tables(self) -> list[Table]:
-        return [self.given, *self.model.tables.values()]
+        return [self.given, *self.model.tables.values(), *filter(None, [self.gamma])]
 
     def with_values(self, values: Values) -> Self:
         """With something in place of some parameters, under each of their spellings."""
@@ -56,7 +58,7 @@ class Problem:
     def read(self, kind: Field) -> tuple[ModelInField, Matrix]:
         """The model and what was given, afresh."""
         reading = NumericReading(kind) if kind.rounds else Reading(kind, self.instead, self.values)
-        return self.model.read(reading), reading.matrix(self.given)
+        return self.model.read(reading, self.gamma), reading.matrix(self.given)
 
     @property
     def has_truth(self) -> bool:
@@ -65,7 +67,7 @@ class Problem:
     def truth(self, kind: Field) -> Truth:
         if not self.has_truth:
             return best_fit(self.read, kind)
-        if kind is RATIONALS and not self.values and not self.instead.keys() & self.model.tables.keys():
+        if kind is RATIONALS and not (self.values or self.gamma or self.instead.keys() & self.model.tables.keys()):
             return Truth(self.model.rational, Reading(kind, self.instead).matrix(self.given))
         return Truth(*self.read(kind))
 
@@ -78,6 +80,7 @@ def pose(
     digits: object = 30,
     tolerance: object = TOLERANCE,
     y_exact: TableLike | None = None,
+    gamma: ScalarLike | None = None,
 ) -> Problem:
     """Check what a user gave, and refuse a problem that is too large for its arithmetic."""
     if (x_true is None) == (y_exact is None):
@@ -89,11 +92,14 @@ def pose(
         raise InputError(f'The arithmetic {arithmetic!r} is not known. Use "exact" or "float".')
     if model.noise.no_limit:
         raise OtherOrderError(model.noise.no_limit)
-    parameters, aliases = symbols_of([truth, *model.tables.values()])
+    scale = None if gamma is None else Table("gamma", gamma, 1)
+    if scale:
+        scale.require((1,), "it is one number")
+    parameters, aliases = symbols_of([truth, *model.tables.values(), *filter(None, [scale])])
     point = None if at is None else read_point(at, parameters)
     precision = count("digits", digits, 10, caps.PRECISION), positive("tolerance", tolerance)
     problem = Problem(
-        model, truth, "float" if arithmetic == "float" else "exact", *precision, parameters, aliases, point
+        model, truth, "float" if arithmetic == "float" else "exact", *precision, parameters, aliases, point, gamma=scale
     )
     if problem.arithmetic == "exact":
         check_exact_size(model.p, problem.tables)

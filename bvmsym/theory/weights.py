@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bvmsym.algebra.crowding import crowded_rows
-from bvmsym.algebra.matrix import Matrix, stack
+from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.errors import ImpossibleDataError, InputError, OtherOrderError
 from bvmsym.inputs.phrases import listed
 from bvmsym.inputs.table import Table
@@ -40,7 +40,7 @@ def with_counts(law: ConeLaw, counts: Table) -> ConeLaw:
         return law
     if not (isinstance(truth.model.noise, PoissonNoise) and truth.model.noise.mean == eta):
         raise InputError("Counts in dark rows need Poisson noise with the identity link. Other data enter through xi.")
-    for row in np.flatnonzero(seen & truth.predictor.nonzero_rows()):
+    for row in np.flatnonzero(seen & affine(A, law.solution.x_star, truth.model.offset).nonzero_rows()):
         raise InputError(
             f"Row {row + 1} has counts, and is not dark: its exact mean is not zero.\nIts data enter through xi."
         )

@@ -110,7 +110,7 @@ def _status(state: State) -> str:
     def counts(letter: str, dims: Sequence[int]) -> str:
         style = "border-bottom:3px solid {};padding:0 3px"
         return " ".join(
-            f'<span title="scale {k.label}" style="{style.format(SCALE_COLOURS[k])}">'
+            f'<span title="scale {k.label()}" style="{style.format(SCALE_COLOURS[k])}">'
             f"{letter}{lowered(k)} = {dims[k]}</span>"
             for k in Block
         )

@@ -136,3 +136,48 @@ def total_mass(law, u, rng):
     proposal, widths = stats.dgamma(0.4, scale=4), np.sqrt((u**2).mean(axis=0))
     points = proposal.rvs((100_000, len(widths)), random_state=rng)
     return np.mean(np.asarray(law.pdf(points * widths)) / proposal.pdf(points).prod(axis=1)) * widths.prod()
+
+
+CURVED = {
+    "": lambda x: 0,
+    "x1^4/4": lambda x: x[0] ** 4 / 4,
+    "log(1 + x1^2)": lambda x: mpmath.log(1 + x[0] ** 2),
+    "-x1^2/4 + x1^4/9": lambda x: -(x[0] ** 2) / 4 + x[0] ** 4 / 9,
+}
+
+
+@mpmath.workdps(150)
+def check_fixed_against_raw(seed, most=3):
+    """With γ held fixed. A further term, which need not be convex, joins some of the priors."""
+    case, rng, curved = general(seed, most), np.random.default_rng(seed), [*CURVED, "", "", ""][seed % 7]
+    model, gamma = case.model, [1, 2, Fraction(1, 2)][seed % 3]
+    model = bvm.Model(model.A, model.noise, model.prior * curved if curved else model.prior, case.offset, model.domain)
+    given = {"y_exact": case.y} if case.is_posed_by_data else {"x_true": case.x_true}
+    try:
+        d, xi = bvm.derive(model, **given, gamma=gamma, digits=60), rng.integers(-1, 2, len(case.A))
+        law = d.limit.at(0, xi, case.counts)
+    except REFUSALS:
+        return False
+    d.certificate.check()
+    rough = bvm.derive(model, **given, gamma=gamma, arithmetic="float")
+    assert rough.limit.dims == d.limit.dims and rough.limit.scales == d.limit.scales and rough.certificate.check()
+
+    sigma, gamma, basis = mpmath.mpf("1e-12"), mpmath.mpf(float(gamma)), d.geometry.basis
+    exact = sympy.Matrix.hstack(*map(basis.to_sympy, range(4))), d.geometry.limit.origin.to_sympy()
+    W, origin = (np.frompyfunc(mpmath.mpf, 1, 1)(M.evalf(150).tolist()) for M in exact)
+    axes, u = W * np.repeat([sigma, 1, sigma**2, 0], d.limit.dims), law.rvs(4000, seed)
+    x = origin[:, 0] + u[:20] @ axes.T
+    raw = np.array([case.log_density(point, sigma, gamma, xi) - CURVED[curved](point) / gamma**2 for point in x])
+    assert np.median(np.abs(np.diff((raw - raw[0]).astype(float) - np.asarray(law.logpdf(u[:20]))))) < 1e-4
+    assert (x @ case.C.T > -1e-15).all() and (np.abs(u.mean(axis=0) - law.mean()) < 0.08 * law.std()).all()
+    for w in (np.eye(len(W), dtype=int)[0], case.A[0], rng.integers(1, 4, len(W))):
+        if (abs(w @ W) > 1e-40).any():
+            found, other = (each.functional(w, xi=xi, counts=case.counts) for each in (d, rough))
+            found.check(), other.check()
+            size = float(found.scale.xreplace(dict.fromkeys(found.scale.free_symbols, sympy.Float(sigma))))
+            values = u @ (w @ axes / size).astype(float) + float(w @ origin[:, 0]) * (found.scale == 1)
+            assert np.abs(found.cdf(np.quantile(values, [0.1, 0.5, 0.9])) - [0.1, 0.5, 0.9]).max() < 0.04
+            assert all(abs(float(each.mean()) - values.mean()) < 0.08 * float(found.std()) for each in (found, other))
+            assert abs(float(found.std()) / values.std() - 1) < 0.2
+    assert u.shape[1] > 2 or abs(total_mass(law, u, rng) - 1) < 0.12
+    return True

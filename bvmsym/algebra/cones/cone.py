@@ -122,7 +122,7 @@ def one_sign(rows: Matrix, forms: Matrix) -> Indices:
 def distinct_directions(rows: Matrix) -> Indices:
     """The non-zero rows that are not positive multiples of an earlier one."""
     filled = np.flatnonzero(rows.nonzero_rows())
-    return filled[np.unique(_first_alike(rows[filled]))]
+    return filled[np.unique(first_alike(rows[filled]))]
 
 
 def summed_by_direction(rows: Matrix) -> Matrix:
@@ -131,11 +131,11 @@ def summed_by_direction(rows: Matrix) -> Matrix:
         return rows
     signs = rows.signs()
     rows = rows * Matrix.of(rows.field, signs[np.arange(rows.height), (signs != 0).argmax(axis=1)].tolist())
-    first = _first_alike(rows)
+    first = first_alike(rows)
     return Matrix.of(rows.field, (np.unique(first)[:, None] == first).astype(int)) @ rows
 
 
-def _first_alike(rows: Matrix) -> Indices:
+def first_alike(rows: Matrix) -> Indices:
     """For each row, the first of which it is a positive multiple."""
     units, first = unit_leading(rows), dict[tuple[object, ...], int]()
     entries = units.entries.copy()

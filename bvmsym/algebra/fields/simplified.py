@@ -15,3 +15,8 @@ def simplifies_away(value: sympy.Expr) -> bool:
     powers = {part: part.exp.as_coeff_Mul(rational=True)[0] for part in value.atoms(sympy.exp)}
     steep = {part: sympy.Dummy(positive=True) for part, k in powers.items() if max(abs(k.p), k.q) > DEGREE}
     return bool(sympy.count_ops(value) <= SIMPLIFY_UP_TO and sympy.simplify(value.xreplace(steep)) == 0)
+
+
+def plain_number(value: sympy.Expr) -> sympy.Expr:
+    """A whole float as an integer, so that a power or a shape is known to be whole in any kind of number."""
+    return sympy.Integer(value) if value.is_Float and float(value).is_integer() else value

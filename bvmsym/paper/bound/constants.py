@@ -104,7 +104,7 @@ class Setup:
         on_unknowns, reach = np.zeros(len(A.T)), self._reach(np.eye(len(A.T)), deltas)
         for part in () if coordinates.derivation.model.prior_is_quadratic else coordinates.functions.g_terms:
             sizes = [
-                _supremum(part, formula, coordinates.x_star, reach) for _, formula in part.stabilised().derivatives(3)
+                _supremum(part, formula, coordinates.origin, reach) for _, formula in part.stabilised().derivatives(3)
             ]
             np.add.at(on_unknowns, part.index, np.max(sizes, axis=0, initial=0)[..., None])
         return float((on_rows @ np.abs(A) ** 3).max()), float(on_unknowns.max())

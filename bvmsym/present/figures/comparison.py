@@ -19,8 +19,8 @@ from bvmsym.studies.comparison import Distance
 
 LEVELS = (1e-6, 2e-3, 0.25, 0.75, 1 - 2e-3, 1 - 1e-6)
 """A curve is drawn between the outer quantiles, and is kept in view between the next ones."""
-TAIL, PEAK = 6, 20
-"""A heavy tail is in view for so many interquartile ranges, and a pole up to that height over one such range."""
+TAIL, PEAK = 6, 3
+"""A heavy tail is in view for so many interquartile ranges, and a pole up to so many times the height between them."""
 MISDRAWN = 1e-4  # area, on one step of a curve
 POINTS = 4000
 
@@ -48,7 +48,7 @@ class _PanelView:
         if reframed:
             low, high = first - 0.15 * (last - first), last + 0.15 * (last - first)
         curves = _curves(laws, quantiles, (low, high))
-        top = min(max(curve[:, 1].max() for curve in curves[:framed]), PEAK / spread.min())
+        top = max(map(_height, curves[:framed], quantiles[:framed]))
         if reframed or not top < self.axes.get_ylim()[1] < 3 * top:
             self.key, reframed = key, True  # type: ignore[assignment]
             self.axes.set(xlim=(low, high), ylim=(0, 1.25 * top))
@@ -63,6 +63,11 @@ class _PanelView:
         else:
             self.paper.set_data(*curves[2].T)
         return reframed
+
+
+def _height(curve: Array, quantiles: Array) -> float:
+    t, heights = curve.T
+    return float(min(heights.max(), PEAK * heights[(t >= quantiles[2]) & (t <= quantiles[3])].max()))
 
 
 def _curves(laws: Sequence[ScalarLaw], quantiles: Array, view: tuple[float, float]) -> list[Array]:
@@ -89,8 +94,8 @@ def _curves(laws: Sequence[ScalarLaw], quantiles: Array, view: tuple[float, floa
 def _quantity(panel: Panel) -> str:
     """Where the paper gives a coordinate the wrong scale, what is drawn is a multiple of it."""
     if panel.block == panel.own_block:
-        return f"{label(panel.name)}, scale {panel.block.label}"
-    return f"{panel.own_block.label}{label(panel.name)}/{panel.block.label}"
+        return f"{label(panel.name)}, scale {panel.block.label(panel.prior_is_fixed)}"
+    return f"{panel.own_block.label()}{label(panel.name)}/{panel.block.label()}"
 
 
 class ComparisonView:

@@ -86,8 +86,9 @@ class GeometryView:
         self.domain.set_xy(domain)
         self.solutions.set_xy(scene.outline(wider, solutions=True))
         for name in POINTS:
-            self.marks[name].set_data(*np.reshape(points.get(name, []), (-1, 2)).T)
-            self.labels[name].set_visible(name in points)
+            is_shown = name in points and not (name == "x_star" and scene.derivation.geometry.restricted)
+            self.marks[name].set_data(*np.reshape(points[name] if is_shown else [], (-1, 2)).T)
+            self.labels[name].set_visible(is_shown)
             x, y = points.get(name, (0, 0))
             self.labels[name].xy = x, y
         for patch in self.contours:
@@ -97,7 +98,13 @@ class GeometryView:
 
     def _posterior(self, scene: Scene) -> Array:
         """Returns the points of the outer contour that lie in the domain."""
-        note = "marginal, from draws" if scene.marginal else "slice through x*"
+        note = (
+            "marginal, from draws"
+            if scene.marginal
+            else "slice through the arrows' foot"
+            if scene.derivation.geometry.restricted
+            else "slice through x*"
+        )
         try:
             grid, heights = scene.surface
             lines = contour_generator(grid[..., 0], grid[..., 1], heights, fill_type="ChunkCombinedCode")
@@ -136,7 +143,10 @@ def _arrows(scene: Scene) -> list[Arrow]:
     units = columns / np.maximum(sizes, 1e-9)
     shown = [i for n, i in enumerate(shown) if all(units[:, i] @ units[:, j] < 0.99 for j in shown[:n])]
     chosen = [(units[:, i], basis.block_of[i]) for i in shown[: len(Block)]]
-    return [Arrow(0.2 * unit, f"{letter}{lowered(k)}: {k.label}", SCALE_COLOURS[k]) for unit, k in chosen]
+    return [
+        Arrow(0.2 * unit, f"{letter}{lowered(k)}: {k.label(basis.prior_is_fixed)}", SCALE_COLOURS[k])
+        for unit, k in chosen
+    ]
 
 
 def marked_points(scene: Scene) -> dict[str, np.ndarray]:
@@ -144,7 +154,7 @@ def marked_points(scene: Scene) -> dict[str, np.ndarray]:
     points = {"x_true": geometry.truth.x_true.floats[:, 0], "x_star": geometry.solution.x_star.floats[:, 0]}
     if not geometry.truth.is_given:
         del points["x_true"]
-    points |= {"x0": tables["x0"].floats} if "x0" in tables else {}
+    points |= {"x0": np.broadcast_to(tables["x0"].floats, len(points["x_star"]))} if "x0" in tables else {}
     return {name: point[list(scene.plane)] for name, point in points.items()}
 
 

@@ -36,20 +36,22 @@ def sliced(posterior: Rescaled, plane: Plane) -> Surface:
     coordinates, chosen = posterior.coordinates, list(plane)
     steps = coordinates.W * coordinates.law.basis.sizes(posterior.sigma, posterior.gamma)
     if (p := len(steps)) == 2:
-        density, axes = posterior.density, steps[chosen]
+        density, axes, centre = posterior.density, steps[chosen], coordinates.origin
     else:
+        centre = coordinates.law.solution.x_star.floats[:, 0]
         model, active = coordinates.law.truth.model, coordinates.law.solution.active
         if Cone(model.C[active][:, chosen]).dimension < 2:
             raise PrecisionError("The slice through x* misses the domain's interior.")
         axes, moving = np.eye(2) * min(posterior.sigma, posterior.gamma), model.C[:, chosen].nonzero_rows()
-        exponent = posterior.exponent.reframed(np.zeros(p), np.linalg.solve(steps, np.eye(p)[:, chosen] @ axes))
+        foot = np.linalg.solve(steps, centre - coordinates.origin)
+        exponent = posterior.exponent.reframed(foot, np.linalg.solve(steps, np.eye(p)[:, chosen] @ axes))
         exponent = exponent.with_weight(exponent.weight.maps, exponent.weight.shift, exponent.weight.powers)
         density = Density.of(replace(exponent, constraints=exponent.constraints[moving], slack=exponent.slack[moving]))
     frame, grid = density.frame, _square(GRID)
     # An infinite density has no top to measure from, so its centre serves.
     top = frame.origin if frame.exponent.has_poles else density.mode[0]
     least = frame.exponent.value(np.linalg.solve(frame.axes, top - frame.origin))
-    points = coordinates.x_star[chosen] + density.placed(grid) @ axes.T
+    points = centre[chosen] + density.placed(grid) @ axes.T
     return Surface(points, np.minimum(frame.exponent.value(grid) - least, 1e6))
 
 
@@ -59,8 +61,8 @@ def integrated(posterior: Rescaled, plane: Plane) -> Surface:
 
     coordinates, density, chosen = posterior.coordinates, posterior.density, list(plane)
     steps = coordinates.W * coordinates.law.basis.sizes(posterior.sigma, posterior.gamma)
-    draws = density.draws.reshape(-1, len(steps)) @ steps[chosen].T
-    centred, centre = draws - draws.mean(axis=0), coordinates.x_star[chosen] + draws.mean(axis=0)
+    draws = density.draws.reshape(-1, density.size) @ steps[chosen].T
+    centred, centre = draws - draws.mean(axis=0), coordinates.origin[chosen] + draws.mean(axis=0)
     root = np.transpose(np.linalg.qr(centred, mode="r")) / np.sqrt(len(draws))
     across, up = np.linalg.solve(root, centred.T)
     counts = np.histogram2d(up, across, bins=BINS)[0]
@@ -79,7 +81,7 @@ def outline(geometry: Geometry, plane: Plane, view: Array, solutions: bool, marg
     The set is taken as x* + span @ t. It is solid in t, so it survives the rounding of irrational entries.
     """
     model, x = geometry.truth.model, geometry.solution.x_star
-    cone, unit = geometry.faces.F3 if solutions else Cone(geometry.faces.rows), x.identity(x.height)
+    cone, unit = geometry.faces.F3 if solutions else Cone(geometry.faces.rows, model.E), x.identity(x.height)
     span = (cone if marginal else cone.cut(unit[np.setdiff1d(range(x.height), plane)])).span
     constraints = beside(x.zeros(model.C.height, 2), model.C @ span, model.C @ x - model.d)
     position = beside(-x.identity(2), span[list(plane)], x[list(plane)])

@@ -34,6 +34,7 @@ class Panel:
     paper: ScalarLaw | None
     """With the sign of a₀ mended. None where the paper has no law, or where it fixes the coordinate at zero."""
     is_collapsed: bool
+    prior_is_fixed: bool
 
     @property
     def laws(self) -> list[ScalarLaw]:
@@ -118,8 +119,12 @@ class Scene:
         if own.touched and _coordinates(self.derivation)[1] is not None:
             ratio = own.block.size(self.sigma, self.gamma) / true.block.size(self.sigma, self.gamma)
             paper = Affine(self._paper.marginal(own), 0.0, ratio)
-        laws = self.posterior.marginal(true), limit.marginal(true), paper
-        return Panel(law.u[i], true.block, own.block, *laws, not own.touched)
+        laws: list[ScalarLaw] = [self.posterior.marginal(true), limit.marginal(true)]
+        if shift := true.offset.floats.item():
+            laws = [Affine(each, -shift, 1.0) for each in laws]
+        return Panel(
+            law.u[i], true.block, own.block, laws[0], laws[1], paper, not own.touched, self.derivation.prior_is_fixed
+        )
 
     @cached_property
     def surface(self) -> Surface:

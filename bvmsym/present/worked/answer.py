@@ -14,16 +14,22 @@ from bvmsym.present.documents.values import condition, cut, vector
 from bvmsym.present.laws import is_mended, law_blocks
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, PRIOR_CURVATURE, PRIOR_SLOPE
-from bvmsym.theory.construction import Construction
+from bvmsym.theory.construction import FIXED, KINKED, MISFIT, NOT_ORTHANT, WEIGHTED, Construction
 from bvmsym.theory.derivation import Derivation
 from bvmsym.theory.x_star.margins import margins
 
 MEANING = {
-    "not applicable": "is not applicable: the domain is not the orthant",
     "no construction": "has no construction: Definition 1's $Z₂$ does not exist",
     "degenerate": "is degenerate: its support $V*$ collapses, and its law is not the limit",
     "support too large": "has a support too large: the true cone is a proper part of $V*$, so its law is wrong",
     "holds": "holds",
+}
+BEYOND: dict[str | None, str] = {
+    NOT_ORTHANT: "the domain is not the orthant",
+    WEIGHTED: "the prior puts a weight on some constraints",
+    MISFIT: "the model cannot fit the exact data",
+    KINKED: "the prior has kinks",
+    FIXED: "the prior is held fixed",
 }
 ROLES = {
     PRIOR_CURVATURE: "the prior's curvature",
@@ -60,14 +66,21 @@ def caveats(derivation: Derivation) -> Iterator[Content]:
 def locality(model: ModelInField) -> Iterator[Content]:
     if model.is_local:
         which = "$g$ is" if model.noise.is_convex else "$f$ is" if model.g_is_convex else "$f$ and $g$ are"
-        yield Paragraph(f"This result is local: {which} not known to be convex, so it rests on Assumptions P and L.")
+        rests = "a proper posterior whose mass does not escape" if model.prior_is_fixed else "Assumptions P and L"
+        yield Paragraph(f"This result is local: {which} not known to be convex, so it rests on {rests}.")
 
 
 def answer(derivation: Derivation) -> Iterator[Content]:
     geometry = derivation.geometry
     yield from caveats(derivation)
-    yield Paragraph("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$, the posterior concentrates at")
-    yield Display(vector("x*", geometry.solution.x_star))
+    path: tuple[str | Math, ...] = ("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$",)
+    if (gamma := geometry.truth.model.gamma) is not None:
+        path = "As $σ → 0$ with ", Math("γ = ", gamma.to_sympy()[0]), " held fixed"
+    if geometry.restricted is None:
+        yield Paragraph(*path, ", the posterior concentrates at")
+        yield Display(vector("x*", geometry.solution.x_star))
+    else:
+        yield Paragraph(*path, ", the posterior spreads over the points that fit the data best, with the prior's law.")
     yield scales(derivation)
     yield from as_far_as_decided(_law(derivation), "The limit law")
     yield verdict(geometry.construction)
@@ -90,7 +103,9 @@ def _law(derivation: Derivation) -> Iterator[Content]:
         if is_small(derivation):
             yield Paragraph("In the coordinates $u$ given by")
             yield Display(*substitution(derivation))
-        lead = "" if is_small(derivation) else "In the coordinates $u$ of step 6, "
+        lead = (
+            "" if is_small(derivation) else f"In the coordinates $u$ of step {3 if derivation.prior_is_fixed else 6}, "
+        )
         law = "this product of independent laws" if len(factors) > 1 else "this law"
         noise = ", where $ξ$ is the standardised noise in the data" * bool(geometry.faces.dims[DATA_CURVATURE])
         yield Paragraph(f"{lead}the posterior tends in total variation to {law}{noise}:")
@@ -104,7 +119,9 @@ def scales(derivation: Derivation) -> Grid:
     for k, role in ROLES.items():
         if faces.dims[k]:
             unknowns = [x[i] for i in np.flatnonzero((blocks == k) & ~faces.fixed)]
-            rows.append((k.scale, str(faces.dims[k]), role, joined(cut(unknowns)) if unknowns else "none"))
+            role = "the prior itself" if (scale := k.scale_under(faces.prior_is_fixed)) == 1 else role
+            role += " or a kink" * bool(k is PRIOR_SLOPE and derivation.geometry.solution.met.any())
+            rows.append((scale, str(faces.dims[k]), role, joined(cut(unknowns)) if unknowns else "none"))
     if faces.fixed.any():
         rows.append(
             (sympy.S.Zero, "0", "the domain's equalities", joined(cut([x[i] for i in np.flatnonzero(faces.fixed)])))
@@ -115,18 +132,15 @@ def scales(derivation: Derivation) -> Grid:
 def substitution(derivation: Derivation) -> list[Math]:
     """Each unknown in the limit's coordinates."""
     law = derivation.geometry.limit
-    scaled = [block.scale for block in law.basis.block_of]
+    scaled = [law.basis.scale(block) for block in law.basis.block_of]
     steps = law.basis.whole.times([a * b * u for a, b, u in zip(scaled, law.basis.factors, law.u, strict=True)])
-    start = derivation.geometry.solution.x_star.to_sympy()
+    start = law.origin.to_sympy()
     return [Math(x, " = ", *_sum(at, step)) for x, at, step in zip(derivation.model.x, start, steps, strict=True)]
 
 
 def verdict(construction: Construction) -> Paragraph:
     meanings = MEANING | ({"holds": "holds, with the sign of $a₀$ mended"} if is_mended(construction) else {})
-    if construction.truth.model.weighted.any():
-        meanings["not applicable"] = "is not applicable: the prior puts a weight on some constraints"
-    if not construction.truth.is_fitted:
-        meanings["not applicable"] = "is not applicable: the model cannot fit the exact data"
+    meanings["not applicable"] = f"is not applicable: {BEYOND.get(construction.outside_scope)}"
     at_zero, positive = meanings[construction.verdict(False)], meanings[construction.verdict(True)]
     dims = Math("(q₀, q₁, q₂, q₃) = ", row(construction.faces.dims))
     compared = Paragraph(" The true dimensions are ", dims, ".")
@@ -138,4 +152,8 @@ def verdict(construction: Construction) -> Paragraph:
 
 
 def _sum(start: sympy.Expr, step: sympy.Expr) -> tuple[sympy.Expr | str, ...]:
-    return (step,) if start == 0 else (start, *(part for term in ordered_terms(step) for part in signed(term)))
+    return (
+        (start + step,)
+        if 0 in (start, step)
+        else (start, *(part for term in ordered_terms(step) for part in signed(term)))
+    )

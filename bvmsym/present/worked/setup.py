@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import sympy
 
+from bvmsym.algebra.matrix import Matrix, affine
+from bvmsym.inputs.reading import BlankReading
 from bvmsym.model.in_field import ModelInField
-from bvmsym.present.documents.document import Content, Display, Math, Paragraph, row
+from bvmsym.present.documents.document import Content, Display, Math, Paragraph, joined, row
 from bvmsym.present.documents.values import SIDE, condition, cut, matrix, members, nonnegative, vector, witness
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import OwnSymbol
@@ -34,9 +36,15 @@ def statement(derivation: Derivation) -> Iterator[Content]:
     notation = model.prior.notation.replace("∼t} ", "∼t} wₛₜ " if "weights" in tables else "∼t} ")
     is_weighted = bool(model.weighted.any())
     density = f"p(x | y) ∝ {'w(x) ' * is_weighted}exp(−f(x)/σ² − g(x)/γ²)"
+    if model.prior_is_fixed and len(model.g) != len(model.prior.terms(BlankReading(), model.x)):
+        notation = ""
+        yield Paragraph("As $γ$ is fixed, the logarithms of constraints in $g$ are written as the weight $w$.")
     yield Display(density, loss, Math("g(x) = ", notation or model.written_g()))
     if is_weighted:
-        yield Paragraph("The prior's weight $w$ is not raised to the power $1/γ²$, so it has no say in $x*$.")
+        say = "" if model.prior_is_fixed else ", so it has no say in $x*$"
+        yield Paragraph(
+            f"The prior's weight $w$ is not raised to the power $1/γ²$, and does not grow with the data{say}."
+        )
         written = model.written_weight() if model.weighted.sum() <= SIDE else "∏ (Cᵢx − dᵢ)^{αᵢ − 1}"
         yield Display(Math("w(x) = ", written), vector("α", model.powers + model.C.ones(model.C.height)))
     given = [matrix("A", model.A)] + ([] if model.offset.is_zero() else [vector("offset", model.offset)])
@@ -54,7 +62,9 @@ def statement(derivation: Derivation) -> Iterator[Content]:
         fit = "gives these data" if truth.is_fitted else "fits these data best: none gives them exactly"
         yield Paragraph(f"Below, $x_true$ stands for any point of the domain that {fit}.")
     if not truth.is_fitted:
-        yield Display(vector("η", truth.predictor), vector("∇f", truth.grad_f))
+        yield Display(
+            vector("η", affine(model.A, derivation.geometry.solution.x_star, model.offset)), vector("∇f", truth.grad_f)
+        )
     yield from _domain(derivation)
 
 
@@ -102,6 +112,11 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph("In it the rows of $A$ whose loss is linear give way to the one row $∇f$, which comes last.")
     if model.E.height:
         yield Paragraph("In it the domain's equalities count as further rows of $A$, each with its own entry of $λ$.")
+    if model.K.height:
+        yield Paragraph(
+            "A kink $|h|$ of $g$ has no gradient where $h = 0$. It enters as $κh$, for a slope $κ$ in $[−1, 1]$ with "
+            "$κh = |h|$. So $κ$ is the sign of $h$, unless $x*$ lies on the kink."
+        )
     if model.C.height:
         slack, pull = ("x", "ζ") if has_unit_rows(model) else ("(Cx − d)", "Cᵀζ")
         yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
@@ -112,9 +127,17 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph("Here the equations are")
         for group in filter(None, (system.stationarity, system.data, system.complementarity)):
             yield Display(*(Math(equation.lhs, " = ", equation.rhs) for equation in group))
-    solved = [vector("x*", geometry.solution.x_star), vector("∇g(x*)", geometry.solution.grad_g)]
+    solved = [vector("x*", geometry.solution.x_star), vector("∇g(x*)", _slope_of_g(derivation))]
     solved += [vector("λ", multipliers.lam)] + [vector("ζ", multipliers.zeta)] * bool(multipliers.zeta.height)
-    article = "the" if multipliers.lam_is_unique and multipliers.zeta_is_unique and not model.is_local else "one"
+    solved += [vector("κ", multipliers.kappa)] if multipliers.kappa is not None else []
+    article = (
+        "the"
+        if not geometry.solution.met.any()
+        and multipliers.lam_is_unique
+        and multipliers.zeta_is_unique
+        and not model.is_local
+        else "one"
+    )
     yield Paragraph(f"and {article} solution is" if is_small(derivation) else f"{article.capitalize()} solution is")
     yield Display(*solved)
     yield Paragraph(_uniqueness(derivation))
@@ -126,6 +149,20 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
         step = row(cut(list(multipliers.zeta_moves.to_sympy())))
         matched = "" if multipliers.lam_is_unique else ", and $λ$ is changed to match"
         yield Paragraph("Any multiple of ", step, f" may be added to $ζ$, so long as it stays non-negative{matched}.")
+
+
+def _slope_of_g(derivation: Derivation) -> Matrix:
+    """With κ for the kinks' slopes."""
+    solution, kappa, K = (
+        derivation.geometry.solution,
+        derivation.geometry.multipliers.kappa,
+        derivation.geometry.truth.model.K,
+    )
+    return (
+        solution.grad_g
+        if kappa is None
+        else solution.grad_g + K.T @ (kappa - Matrix.of(K.field, solution.sides.tolist()))
+    )
 
 
 def _who_chooses(derivation: Derivation) -> str:
@@ -147,6 +184,8 @@ def _uniqueness(derivation: Derivation) -> str:
     multipliers = derivation.geometry.multipliers
     is_least = not (derivation.field.rounds and derivation.model.p > LEAST_UP_TO)
     lam = "$λ$ is unique." if multipliers.lam_is_unique else "$λ$ is not unique"
+    if not multipliers.lam_is_unique and multipliers.kappa is not None:
+        return "The multipliers are not unique. Any valid ones give the same limit."
     if not multipliers.lam_is_unique:
         lam += (": this one has the least norm" + " for that $ζ$" * (not multipliers.zeta_is_unique)) * is_least + "."
     if not multipliers.zeta.height:
@@ -171,6 +210,14 @@ def boundary(derivation: Derivation) -> Iterator[Content]:
     )
     if is_bounded and truth.is_fitted:
         yield Paragraph("A row whose mean lies on another end of its range counts in $Z*$ too.")
+    if geometry.solution.met.any():
+        met = [form for form, on in zip(truth.model.written_kinks(), geometry.solution.met, strict=True) if on]
+        yield Paragraph(
+            "$x*$ also lies on ",
+            "a kink of $g$, at " if len(met) == 1 else "kinks of $g$, at ",
+            joined(cut([Math(form, " = 0") for form in met])),
+            ".",
+        )
     yield Display(vector("∇f̃", truth.slope), vector("∇f(x*)", truth.grad_f))
     Z_star, Z = ([OwnSymbol(y.name) for y in rows] for rows in (sets.Z_star, sets.Z))
     yield Display(members("S*", sets.S_star), members("S", sets.S), members("Z*", Z_star), members("Z", Z))

@@ -35,8 +35,8 @@ class Number(Node):
     field: ClosedForms
     varies: bool
 
-    def __add__(self, other: Element) -> Element:
-        return self.field.sum(self, other)
+    def __add__(self, other: Element | int) -> Element:
+        return self.field.sum(self, fmpq(other) if isinstance(other, int) else other)
 
     def __mul__(self, other: Element | int) -> Element:
         return self.field.times(self, other)
@@ -50,7 +50,7 @@ class Number(Node):
     def __rsub__(self, other: Element) -> Element:
         return -self + other
 
-    def __truediv__(self, other: Element) -> Element:
+    def __truediv__(self, other: Element | int) -> Element:
         return self * (fmpq(1) / other)
 
     def __rtruediv__(self, other: Element | int) -> Element:

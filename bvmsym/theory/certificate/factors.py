@@ -36,7 +36,7 @@ def check_product(limit: ProvedLimit, product: NamedProduct) -> None:
         require(owner[i] == owner[j], "laws", f"{limit.u[i]} and {limit.u[j]} are not independent.")
     kinks = limit.kinks.fixed if product.only_at_zero else limit.kinks.at_one
     for row in kinks.pattern:
-        require(len({owner[i] for i in np.flatnonzero(row)}) <= 1, "laws", "A kink joins two factors.")
+        require(len({owner[i] for i in np.flatnonzero(row).tolist()}) <= 1, "laws", "A kink joins two factors.")
     forms = [form for factor in product.factors for form in Factor(limit, factor, product.only_at_zero).check()]
     check_weight(
         limit, tuple(pair for named in product.factors for pair in _weight(named)), "laws", product.only_at_zero

@@ -23,9 +23,10 @@ from bvmsym.theory.certificate.weight import is_multiple
 def kinks_at(model: ModelInField, x_star: Matrix, kappa: Matrix) -> Mask:
     """Those that x* meets, once each κ is proved to be a slope of its kink there."""
     signs, ones = affine(model.K, x_star, -model.k).signs()[:, 0], kappa.ones(kappa.height)
-    is_slope = stack(ones - kappa, ones + kappa).nonnegative().all()
-    is_slope = is_slope and (kappa - Matrix.of(kappa.field, signs.tolist()))[signs != 0].is_zero()
-    require(is_slope, "KKT", "κ is not a slope of the kinks at x*.")
+    is_sign = (kappa - Matrix.of(kappa.field, signs.tolist()))[signs != 0].is_zero()
+    require(
+        is_sign and stack(ones - kappa, ones + kappa).nonnegative().all(), "KKT", "κ is not a slope of the kinks at x*."
+    )
     return np.asarray(signs == 0)
 
 

@@ -172,7 +172,7 @@ class Marginal:
         self._require(self.number.sign(rate) == kernel.side, "a rate is not positive")
         return GammaSums([(self.number(1), [(1 / rate, shape)])], shape if isinstance(shape, int) else 1)
 
-    def _shape(self, value: sympy.Expr | int) -> Element:
+    def _shape(self, value: sympy.Expr | int) -> Element | int:
         """A small whole shape stays an `int`."""
         self._require(self.number.sign(self.number(value)) > 0, "a shape is not positive")
         is_small = sympy.S(value).is_Integer and (value <= MOMENTS or not self.limit.powers.height)

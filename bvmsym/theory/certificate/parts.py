@@ -35,7 +35,7 @@ def parts_seen_by(limit: ProvedLimit, form: Matrix, c_is_positive: bool) -> Iter
     """For c > 0, block 3 is measured in units of c. The cone is then that of c = 1."""
     rows = limit.cone.at_one if c_is_positive else limit.cone.fixed
     forms = limit.forms.at_one if c_is_positive else limit.forms.fixed
-    for group in _groups(stack(rows, forms).pattern, limit.hessian.pattern):
+    for group in joined_groups(stack(rows, forms).pattern, limit.hessian.pattern):
         if form.pattern[0, group].any():
             parts = _parts(limit, tuple(group), c_is_positive)
             yield from (part for part in parts if not (form @ part.basis).is_zero())
@@ -57,13 +57,13 @@ def _parts(limit: ProvedLimit, places: tuple[int, ...], c_is_positive: bool) -> 
     forms = (limit.forms.at_one if c_is_positive else limit.forms.fixed) @ basis
     binds, curved, weighs = (M.field.nonzero(M.entries) for M in (rows, Q, forms))
     parts = []
-    for own in _groups(np.vstack([binds, weighs]), curved):
+    for own in joined_groups(np.vstack([binds, weighs]), curved):
         bounding, held = binds[:, own].any(axis=1), weighs[:, own].any(axis=1)
         parts.append(Part(basis[:, own], Q[own, own], rows[bounding, own], forms[held, own], limit.powers[held]))
     return parts
 
 
-def _groups(binds: Mask, curved: Mask) -> list[Indices]:
+def joined_groups(binds: Mask, curved: Mask) -> list[Indices]:
     """The classes of coordinates that a constraint or the Hessian joins."""
     joined = binds.T @ binds | curved | np.eye(len(curved), dtype=bool)
     while ((wider := joined @ joined) != joined).any():

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import sympy
@@ -15,7 +16,7 @@ from bvmsym.errors import CertificateError
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.region import family_bounds
 from bvmsym.symbols import c
-from bvmsym.theory.blocks import PRIOR_CURVATURE
+from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_CURVATURE
 from bvmsym.theory.certificate.arithmetic import Scalars, in_closed_forms, magnitudes, negligible, require
 from bvmsym.theory.certificate.claimed import Monomial, claimed_constraints, coefficients, direction, in_field, monomial
 from bvmsym.theory.certificate.closed_forms import ClosedForms, Element, Number, ties_of
@@ -35,8 +36,10 @@ from bvmsym.theory.certificate.kinks import (
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
 from bvmsym.theory.certificate.marginals import check_marginal, check_scale
 from bvmsym.theory.certificate.names import NamedLaws, Powers
-from bvmsym.theory.certificate.rescaled import Exponent, limit_constraints, limit_exponent
-from bvmsym.theory.certificate.series import Expansion, expand_prior
+from bvmsym.theory.certificate.rescaled import Blocks, Exponent, limit_constraints, limit_exponent
+from bvmsym.theory.certificate.restricted import check_level, check_proper_prior, prove_prior
+from bvmsym.theory.certificate.restricted_laws import check_prior_factors, marginals_across
+from bvmsym.theory.certificate.series import Expansion, RowExpansion, expand_prior
 from bvmsym.theory.certificate.weight import check_weight, limit_of_weight
 
 STEPS = ("KKT", "basis", "exponent", "support", "dimension", "properness")
@@ -63,6 +66,28 @@ class Certificate:
     posed: Posed = "truth"
     kappa: sympy.ImmutableMatrix = NO_KINKS
     """The slope at which each of the prior's kinks enters ∇g."""
+    origin: sympy.ImmutableMatrix | None = None
+    """With a fixed prior, x at u = 0. `x_star` is then any point inside the solution set."""
+
+    def apart(self) -> tuple["Certificate", tuple[sympy.Expr, tuple[sympy.Expr, ...], Powers]]:
+        """The claim without block 1's terms, and then those: its exponent, its support and its weight."""
+        own = set(self._block_1)
+        terms, forms = sympy.Add.make_args(self.exponent), (self.support, [form for form, _ in self.weight])
+        held = [[bool(part.free_symbols & own) for part in parts] for parts in (terms, *forms)]
+        across, along = (
+            [
+                tuple(compress(parts, np.equal(marks, side)))
+                for parts, marks in zip((terms, self.support, self.weight), held, strict=True)
+            ]
+            for side in (False, True)
+        )
+        claim = replace(self, exponent=sympy.Add(*across[0]), support=across[1], weight=across[2])
+        return claim, (sympy.Add(*along[0]), along[1], along[2])
+
+    @property
+    def _block_1(self) -> tuple[sympy.Symbol, ...]:
+        first = self.basis[DATA_CURVATURE].cols
+        return self.u[first : first + self.basis[PRIOR_CURVATURE].cols]
 
     @precision()
     def check(self, functionals: bool = True) -> tuple[str, ...]:
@@ -81,31 +106,64 @@ class Certificate:
             raise CertificateError("The claim is not finite at the symbols' point.", "KKT") from None
 
     def _check(self, model: ModelInField, given: Matrix, functionals: bool) -> tuple[str, ...]:
-        limit, laws = self._prove_limit(model, given), self.laws()
+        x_star = _column(self.x_star, "x*", model.A.width, model)
+        f, equations = likelihood_at(model, given, x_star, self.posed)
+        (W, factors), laws = self._check_basis(model), self.laws()
         # A product speaks of the coordinates of one basis, and so says nothing of a claim made in another.
-        for product in laws.products if (laws.u, laws.basis) == (self.u, self.basis) else ():
+        laws = laws if (laws.u, laws.basis) == (self.u, self.basis) else replace(laws, products=())
+        if model.prior_is_fixed:
+            claim, W, factors, laws = self._prove_along(model, x_star, f, W, factors, laws)
+            model = replace(model, g=(), K=model.K[:0], k=model.k[:0])
+        limit = (claim if model.prior_is_fixed else self)._prove_limit(model, x_star, f, equations, W, factors)
+        for product in laws.products:
             check_product(limit, product)
         for tie in ties_of(model.field):
             raise CertificateError(f"The claim is proved only where {model.field.to_sympy(tie)} = 0.", "KKT")
         for i, scale in enumerate(laws.scales):
-            check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(model.x[i]))
+            if scale != 1 or not model.prior_is_fixed:
+                check_scale(limit, beside(*(block[[i]] for block in limit.W)), scale, str(model.x[i]))
         smooth = lifted_limit(limit)
         for marginal in laws.marginals if functionals else ():
             counted = smooth
             if marginal.counts:
-                x_star = _column(self.x_star, "x*", model.A.width, model)
                 forms, powers = limit_of_weight(model, x_star, limit.W, marginal.counts)
                 counted = lifted_limit(replace(limit, forms=forms, powers=powers))
             check_marginal(counted, marginal)
         return STEPS
 
-    def _prove_limit(self, model: ModelInField, given: Matrix) -> ProvedLimit:
-        x_star = _column(self.x_star, "x*", model.A.width, model)
-        f, equations = likelihood_at(model, given, x_star, self.posed)
+    def _prove_along(
+        self, model: ModelInField, x: Matrix, f: RowExpansion, W: Blocks, factors: list[sympy.Expr], laws: NamedLaws
+    ) -> tuple["Certificate", Blocks, list[sympy.Expr], NamedLaws]:
+        """Prove all that is said of a fixed prior's block 1. What is left is a claim about a flat prior, across it."""
+        W1, own, (claim, (exponent, support, weight)) = W[PRIOR_CURVATURE], self._block_1, self.apart()
+        check_level(model.design @ W1, f)
+        require(self.origin is not None and set(factors) <= {1}, "basis", "A fixed prior's claim needs an origin.")
+        prior = prove_prior(model, x, _column(self.origin, "the origin", x.height, model), W1, own)
+        prior.check_exponent(exponent, range(len(own)), "exponent")
+        prior = replace(prior, bounds=prior.check_support(support, "support"))
+        prior.check_weight(weight, "weight")
+        check_proper_prior(prior)
+        for product in laws.products:
+            check_prior_factors(prior, [factor for factor in product.factors if factor.u[0] in own])
+        for i, scale in enumerate(laws.scales):
+            require((scale == 1) != W1[[i]].is_zero(), "laws", f"The scale of {model.x[i]} is not {scale}.")
+        products = (replace(p, factors=tuple(f for f in p.factors if f.u[0] not in own)) for p in laws.products)
+        laws = replace(laws, products=tuple(products), marginals=marginals_across(prior, laws.marginals))
+        claim = replace(claim, u=tuple(symbol for symbol in self.u if symbol not in own))
+        return claim, (W[0], W1[:, :0], *W[2:]), factors[len(own) :], laws
+
+    def _prove_limit(
+        self,
+        model: ModelInField,
+        x_star: Matrix,
+        f: RowExpansion,
+        equations: Matrix,
+        W: Blocks,
+        factors: list[sympy.Expr],
+    ) -> ProvedLimit:
         kappa = _column(self.kappa, "κ", model.K.height, model)
         met = kinks_at(model, x_star, kappa)
         g, g_sizes = self._check_kkt(model, equations, x_star, kappa)
-        W, factors = self._check_basis(model)
         C, d = map(stack, (model.C, model.d), family_bounds(model.noise, model.A, model.offset))
         moves = met & (model.K @ W[PRIOR_CURVATURE]).nonzero_rows()
         cone = limit_constraints(stack(C[~(C @ x_star - d).nonzero_rows()], one_sided(model.K[moves], kappa[moves])), W)
@@ -115,7 +173,7 @@ class Certificate:
         claimed = coefficients(polynomial, {*self.u, *self.xi, c}, "exponent")
         self._check_exponent(claimed, exponent, sizes, factors)
         bends = claimed_constraints(forms, self.u, factors, model.field, "exponent", to_scale=True)
-        check_same_kinks(*(beside(part.fixed, part.moving) for part in (kinks, bends)), "exponent")
+        check_same_kinks(beside(kinks.fixed, kinks.moving), beside(bends.fixed, bends.moving), "exponent")
         limit = ProvedLimit(
             W, factors, self.u, self.xi, claimed, cone, self.support, *limit_of_weight(model, x_star, W), kinks
         )

@@ -1,6 +1,7 @@
 """A certificate as plain data.
 
-Numbers are exact text, and a polynomial is a list of coefficients with their factors.
+Numbers are exact text, and a polynomial is a list of coefficients with their factors. A fixed prior's exponent, support
+and weight on the solution set are formulas.
 """
 
 import re
@@ -31,6 +32,7 @@ def as_data(claim: Certificate) -> dict[str, Any]:
             found[tuple(names)] = found.get(tuple(names), sympy.S.Zero) + coefficient
         return [[plain(value), list(names)] for names, value in sorted(found.items())]
 
+    claim, (exponent, support, weight) = claim.apart() if claim.origin is not None else (claim, (0, (), ()))
     smooth, kinks = without_kinks(claim.exponent, claim.u)
     return {
         **{name: plain(list(getattr(claim, name))) for name in ("x_star", "lam", "zeta")},
@@ -40,6 +42,11 @@ def as_data(claim: Certificate) -> dict[str, Any]:
         "support": list(map(terms, claim.support)),
         **({"weight": [[terms(form), plain(power)] for form, power in claim.weight]} if claim.weight else {}),
         **({"kappa": plain(list(claim.kappa)), "kinks": list(map(terms, kinks))} if claim.kappa.rows else {}),
+        **(
+            {"origin": plain(list(claim.origin)), "prior": plain([exponent, support, weight])}
+            if claim.origin is not None
+            else {}
+        ),
     }
 
 
@@ -62,7 +69,7 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
     def columns(block: Sequence[Sequence[Any]], height: int) -> sympy.ImmutableMatrix:
         return sympy.ImmutableMatrix(len(block), height, [number(value) for column in block for value in column]).T
 
-    return replace(
+    claim = replace(
         blank,
         **{name: columns([data[name]], len(data[name])) for name in ("x_star", "lam", "zeta")},
         basis=tuple(columns(block, len(data["x_star"])) for block in data["basis"]),
@@ -72,4 +79,15 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
         support=tuple(map(polynomial, data["support"])),
         laws=NamedLaws,
         weight=tuple((polynomial(form), number(power)) for form, power in data.get("weight", ())),
+        origin=columns([data["origin"]], len(data["origin"])) if "origin" in data else None,
+    )
+    if "prior" not in data:
+        return claim
+    exponent, support, weight = data["prior"]
+    given |= {symbol.name: symbol for symbol in u}
+    return replace(
+        claim,
+        exponent=claim.exponent + number(exponent),
+        support=(*claim.support, *map(number, support)),
+        weight=(*claim.weight, *((number(form), number(power)) for form, power in weight)),
     )

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate, product
+from operator import add
 
 from bvmsym.algebra.cones.triangulation import triangulate
 from bvmsym.algebra.matrix import Matrix
@@ -12,13 +14,14 @@ from bvmsym.theory.certificate.closed_forms import Element
 from bvmsym.theory.certificate.parts import Part
 
 Series = list[Element]
+Shape = Element | int
 
 
 @dataclass(frozen=True)
 class GammaSums:
     """A mixture. Each part has a weight, and the scales and shapes of the independent Gamma variables that it sums."""
 
-    parts: Sequence[tuple[Element, Sequence[tuple[Element, Element]]]]
+    parts: Sequence[tuple[Element, Sequence[tuple[Element, Shape]]]]
     poles: int
     """A bound on the degrees of the generating function, which is rational where the shapes are whole.
 
@@ -44,16 +47,16 @@ class GammaSums:
         return products
 
 
-def _times_power(series: Series, scale: Element, shape: Element) -> Series:
+def _times_power(series: Series, scale: Element, shape: Shape) -> Series:
     """The series times (1 − θs)^(−shape)."""
     if isinstance(shape, int) and shape < len(series):
         for _ in range(shape):
             series = list(accumulate(series, lambda before, term: term + scale * before))
         return series
-    binomial: Series = [1]
+    binomial: Series = [scale**0]
     for n in range(1, len(series)):
-        binomial.append(binomial[-1] * scale * (shape + n - 1) / n)
-    return [sum(series[k - n] * binomial[n] for n in range(k + 1)) for k in range(len(series))]
+        binomial.append(binomial[-1] * scale * (shape + (n - 1)) / n)
+    return [reduce(add, (series[k - n] * binomial[n] for n in range(k + 1))) for k in range(len(series))]
 
 
 def terms_of_sum(laws: Sequence[GammaSums], one: Element, order: int) -> list[Series]:
@@ -94,12 +97,12 @@ def on_cone(part: Part, rates: Matrix, form: Matrix) -> GammaSums:
 
 
 def _integrated(
-    volume: Element, simplex: list[int], shapes: Sequence[Element], factors: Sequence[Sequence[Element]]
+    volume: Element, simplex: list[int], shapes: Sequence[Shape], factors: Sequence[Sequence[Element]]
 ) -> dict[tuple[int, ...], Element]:
     """Each linear factor in turn raises one edge's shape by 1, as ∫t Gamma(k) = k Gamma(k + 1)."""
     masses = {(0,) * len(simplex): volume}
     for heights in factors:
-        before, masses = masses, defaultdict(int)
+        before, masses = masses, defaultdict(lambda: 0 * volume)
         for (raised, mass), (k, edge) in product(before.items(), enumerate(simplex)):
             if heights[edge]:
                 key = tuple(n + (j == k) for j, n in enumerate(raised))

@@ -40,17 +40,20 @@ def limit_of_weight(
 
 
 def check_weight(limit: ProvedLimit, claimed: Powers, step: str, only_at_zero: bool = False) -> None:
-    """In each direction, the powers of the true forms and of the claimed ones must have the same sum."""
     if not (claimed or limit.powers.height):
         return
     theirs = claimed_constraints([form for form, _ in claimed], limit.u, limit.factors, limit.field, step)
     rows = stack(*(part.fixed if only_at_zero else beside(part.fixed, part.moving) for part in (limit.forms, theirs)))
-    powers = [*limit.powers.to_sympy(), *(-power for _, power in claimed)]
+    check_same_weight(rows, [*limit.powers.to_sympy(), *(-power for _, power in claimed)], step)
+
+
+def check_same_weight(rows: Matrix, powers: Sequence[sympy.Expr], step: str) -> None:
+    """The true forms have their powers, and the claimed ones the opposites. In each direction they must cancel."""
     directions: dict[bytes, dict[int, list[sympy.Expr]]] = defaultdict(dict)
     for i, power in enumerate(powers):
         alike = directions[rows.pattern[i].tobytes()]
         alike.setdefault(next((j for j in alike if is_multiple(rows[[i]], rows[[j]])), i), []).append(power)
-    number = Scalars.beside(limit.field)
+    number = Scalars.beside(rows.field)
     for own in (own for alike in directions.values() for own in alike.values()):
         is_equal = number.cancel(in_field(own, number.field, step), number(1))
         require(is_equal, step, "The weight is not the limit of the prior's.")

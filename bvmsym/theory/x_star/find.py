@@ -17,11 +17,12 @@ from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.kinks import in_own_unknowns, lifted, unlifted
 from bvmsym.theory.problem import Problem
 from bvmsym.theory.solution import Solution
-from bvmsym.theory.x_star.floats import in_floats
+from bvmsym.theory.x_star.floats import in_floats, truth_in_floats
 from bvmsym.theory.x_star.outcome import outcome
 from bvmsym.theory.x_star.quadratic import solve
 from bvmsym.theory.x_star.simple import bold_guess, proved_at, simple_entries, with_curvature_at
 from bvmsym.theory.x_star.smooth import search, shaken
+from bvmsym.theory.x_star.start import inner_solution
 from bvmsym.theory.x_star.ties import near_tie
 
 DOUBLINGS = 4
@@ -29,11 +30,24 @@ DOUBLINGS = 4
 
 def find_x_star(problem: Problem) -> Geometry:
     """In floats where those were asked for. Otherwise exactly, where x* and the curvatures have short exact forms."""
+    if problem.gamma is not None:
+        return _with_fixed_prior(problem)
     with in_own_unknowns(problem.model):
         if problem.arithmetic == "float":
             return unlifted(in_floats(problem))
         exact = _exactly(problem, solve) if problem.model.prior_is_quadratic else None
         return unlifted(exact or _to_many_digits(problem))
+
+
+def _with_fixed_prior(problem: Problem) -> Geometry:
+    """The prior chooses no point, so any inner point of the solution set stands in for x*."""
+    if problem.arithmetic == "float":
+        truth = truth_in_floats(problem)
+    elif exact := _exactly(problem, inner_solution):
+        return exact
+    else:
+        truth = problem.truth(Approximate(problem.digits, 2 * problem.digits + 20))
+    return Geometry(truth, inner_solution(truth))
 
 
 def _to_many_digits(problem: Problem) -> Geometry:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -34,9 +35,8 @@ TIDY_UP_TO = 300  # unknowns, up to which ∇g is cleared of rounding through it
 
 def in_floats(problem: Problem) -> Geometry:
     """The multipliers of constraints that bind on the whole solution set are left at zero, as they decide no face."""
-    # A tolerance above the default says that the input is that rough, so all that lies within it is zero.
-    field = Floats(problem.tolerance, strict=problem.tolerance <= TOLERANCE, large=problem.model.p > LARGE)
-    truth = lifted(_truth(problem, field))
+    truth = lifted(truth_in_floats(problem))
+    field = cast(Floats, truth.model.field)
     model, x_true, given = truth.model, truth.x_true, truth.x_true.floats[:, 0]
     directions, g = solution_cone(truth), Penalty(model.g, given, np.arange(len(given)), model.P is not None)
     if not g.is_smooth(given) and g.is_smooth(given, "mpmath"):
@@ -69,7 +69,9 @@ def in_floats(problem: Problem) -> Geometry:
     return geometry
 
 
-def _truth(problem: Problem, field: Floats) -> Truth:
+def truth_in_floats(problem: Problem) -> Truth:
+    # A tolerance above the default says that the input is that rough, so all that lies within it is zero.
+    field = Floats(problem.tolerance, strict=problem.tolerance <= TOLERANCE, large=problem.model.p > LARGE)
     if problem.has_truth:
         model, x_true = problem.read(field)
         check_truth(model, x_true.floats[:, 0], field)

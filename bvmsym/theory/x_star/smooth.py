@@ -130,7 +130,7 @@ def _finite_values(terms: Terms, formula: sympy.Expr, x: Matrix) -> Entries:
     except (ZeroDivisionError, OverflowError):
         if len(terms.index) == 1:
             return x.field.zeros(1)
-        return np.concatenate([_finite_values(terms.one(r), formula, x) for r in range(len(terms.index))])
+        return np.concatenate([_finite_values(terms.some([r]), formula, x) for r in range(len(terms.index))])
 
 
 def _solution(truth: Truth, best: Optimum) -> Solution:

@@ -8,6 +8,7 @@ from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError
 from bvmsym.model.truth import Truth
+from bvmsym.theory.solution import Solution
 
 
 def longest_step(truth: Truth, x: Matrix, direction: Matrix) -> Matrix | None:
@@ -16,12 +17,24 @@ def longest_step(truth: Truth, x: Matrix, direction: Matrix) -> Matrix | None:
     rates = C @ direction
     falling = rates.signs()[:, 0] < 0
     lengths = (d - C @ x)[falling] / rates[falling]
-    return lengths[[int(lengths.entries.argmin())]] if falling.any() else None
+    return lengths[lengths.least()[:1]] if falling.any() else None
 
 
 def solution_cone(truth: Truth) -> Cone:
     """The directions in which the solution set leaves x_true."""
     return Cone(truth.model.C[truth.active], truth.equations)
+
+
+def inner_solution(truth: Truth) -> Solution:
+    """x°, in the relative interior of the solution set, as the x* of a prior that has no slope and no curvature."""
+    directions, x, active = solution_cone(truth), truth.x_true, truth.active.copy()
+    active[active] = directions.vanishing
+    if not directions.vanishing.all():
+        with x.field.unrecorded():  # no result depends on which point it is
+            step = directions.inner_point()
+            room = longest_step(truth, x, step)
+            x = x + (step if room is None else step * room * Matrix.of(x.field, [fmpq(1, 2)]))
+    return Solution(x, x.zeros(x.height), x.zeros(x.height, x.height), x.zeros(len(active)), active)
 
 
 def smooth_start(truth: Truth, directions: Cone, is_smooth: Callable[[Matrix], bool]) -> Matrix:

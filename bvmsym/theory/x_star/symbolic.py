@@ -8,6 +8,7 @@ from bvmsym.formulas.terms import gradient, hessian
 from bvmsym.model.truth import Truth
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.solution import Solution
+from bvmsym.theory.x_star.start import inner_solution
 
 
 def with_same_constraints(truth: Truth, known: Geometry, equations: Mask | None = None) -> Solution:
@@ -15,6 +16,8 @@ def with_same_constraints(truth: Truth, known: Geometry, equations: Mask | None 
 
     The constraints that are marked as `equations` need no multiplier.
     """
+    if truth.model.prior_is_fixed:
+        return inner_solution(truth)
     model, active, pressed = truth.model, known.solution.active, known.multipliers.zeta.nonzero_rows()
     A, C, d, x = truth.equations, model.C, model.d, None
     if model.P is not None:

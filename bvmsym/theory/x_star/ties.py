@@ -59,7 +59,7 @@ def _proved_level(geometry: Geometry, face: Cone) -> Cone:
     exact, point = pinned.copy(), Matrix(RATIONALS, x.entries)
     for terms in model.g:
         for r, places in enumerate(terms.index):
-            if exact[places].any() and not (pinned[places].all() and _has_rational_slope(terms.one(r), point)):
+            if exact[places].any() and not (pinned[places].all() and _has_rational_slope(terms.some([r]), point)):
                 exact[places] = False
     return face.cut(stack(x.identity(x.height)[~exact], geometry.solution.grad_g.T))
 

@@ -23,7 +23,7 @@ from bvmsym.model.misfit import Misfit, check_data, curved_rows, losses
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
 from bvmsym.model.truth import Truth
-from bvmsym.theory.x_star.newton_fit import Fit, newton_fit, quadratic_fit
+from bvmsym.theory.best_fit.newton import Fit, newton_fit, quadratic_fit
 from bvmsym.theory.x_star.simple import simplest
 
 GUESSING = Approximate(20, 48)

@@ -1,0 +1,1 @@
+"""From exact data to a point that fits them best."""
