@@ -1,6 +1,7 @@
-"""nutpie on a Poisson posterior, with a log density and gradient compiled by numba, in log x."""
+"""nutpie, with a log density and gradient compiled by numba. A Poisson posterior is sampled in log x."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -14,9 +15,9 @@ from bvmsym.inference.chains.diagnostics import diagnose
 def _log_density(z: Any, rows: Any, counts: Any, centre: Any, totals: Any, prior: Any) -> tuple[float, Any]:
     """Measured from the start's means, so that huge counts lose no digits."""
     starts, columns, values = rows
-    x0, edges, precision, delta = prior
+    x0, edges, precision, delta, alpha = prior
     x = np.exp(z)
-    value, gradient = z.sum() - totals @ x, -totals.copy()
+    value, gradient = alpha * z.sum() - totals @ x, -totals.copy()
     for j in range(len(counts)):
         mean = 0.0
         for k in range(starts[j], starts[j + 1]):
@@ -34,23 +35,26 @@ def _log_density(z: Any, rows: Any, counts: Any, centre: Any, totals: Any, prior
         slope = weight / delta * np.sign(x[a] - x[b]) * (1 - fall) / (1 + fall)
         gradient[a] -= slope
         gradient[b] += slope
-    return value, gradient * x + 1
+    return value, gradient * x + alpha
 
 
 def nutpie_rate(
-    A: Any, counts: Any, exposure: float, prior: tuple[Any, ...], start: Any, low_rank: bool, chains: int = 2
+    A: Any,
+    counts: Any,
+    exposure: float,
+    prior: tuple[Any, ...],
+    start: Any,
+    low_rank: bool,
+    chains: int = 2,
+    alpha: float = 1.0,
 ) -> float:
-    """The least bulk ESS per CPU second, with warm-up, from a point of the posterior and without compilation."""
-    import nutpie
-    from nutpie.compiled_pyfunc import from_pyfunc
-
     A = sparse.csr_array(A * exposure)
-    seen, p = A[counts > 0], A.shape[1]
+    seen = A[counts > 0]
     none = np.zeros((0, 2), dtype=np.int64)
     terms = (
-        (prior[1], none, prior[2] ** -2.0, 1.0)
+        (prior[1], none, prior[2] ** -2.0, 1.0, alpha)
         if prior[0] == "gaussian"
-        else (np.zeros(0), prior[1], prior[2] ** -2.0, float(prior[3]))
+        else (np.zeros(0), prior[1], prior[2] ** -2.0, float(prior[3]), alpha)
     )
     data = (
         (seen.indptr, seen.indices, seen.data),
@@ -59,15 +63,33 @@ def nutpie_rate(
         A[counts == 0].sum(axis=0),
         terms,
     )
-    _log_density(np.log(start), *data)
+    return rate(lambda z: _log_density(z, *data), np.log(start), np.exp, low_rank, chains)
+
+
+@numba.njit(fastmath=True, error_model="numpy", nogil=True)
+def lasso_log_density(x: Any, P: Any, pull: Any, D: Any) -> tuple[float, Any]:
+    """-½xᵀPx + pullᵀx - Σ|Dx|."""
+    curved, kinks = P @ x, D @ x
+    return x @ (pull - curved / 2) - np.abs(kinks).sum(), pull - curved - D.T @ np.sign(kinks)
+
+
+def rate(
+    log_density: Callable[[Any], Any], start: Any, to_x: Callable[[Any], Any], low_rank: bool, chains: int = 2
+) -> float:
+    """The least bulk ESS per CPU second, with warm-up, from a point of the posterior and without compilation."""
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
+
+    p = len(start)
+    log_density(start)
     model = from_pyfunc(
         p,
-        lambda: lambda z: _log_density(z, *data),
-        lambda *_: lambda z: {"x": np.exp(z)},
+        lambda: log_density,
+        lambda *_: lambda z: {"x": to_x(z)},
         [np.dtype(float)],
         [(p,)],
         ["x"],
-        make_initial_point_fn=lambda seed: np.log(start),
+        make_initial_point_fn=lambda seed: start,
     )
     began = time.process_time()
     options = {"low_rank_modified_mass_matrix": True} if low_rank else {}

@@ -74,13 +74,16 @@ class Atlas(Shown, Sequence[Case]):
         return cases_document(self._chart.cases)
 
 
-def atlas(model: Model, x_true: TableLike, bounds: object = None) -> Atlas:
+def atlas(
+    model: Model, x_true: TableLike | None = None, bounds: object = None, *, y_exact: TableLike | None = None
+) -> Atlas:
     """Split the parameter space exactly into cases, lower-dimensional ones included.
 
     Parameters
     ----------
-    model : a `Model` with a quadratic prior. Symbols may enter its x0 or q affinely.
+    model : a `Model` with a quadratic prior, which may have kinks. Symbols may enter its x0 or q affinely.
     x_true : it may hold symbols too.
+    y_exact : instead, the exact data. With Gaussian noise the atlas covers those that the model cannot fit too.
     bounds : {a: (lower, upper)}, or linear SymPy inequalities. The symbols' own assumptions always apply.
     """
-    return Atlas(chart.chart(model, x_true, bounds))
+    return Atlas(chart.chart(model, x_true, bounds, y_exact))

@@ -159,7 +159,7 @@ class Scan(Frozen):
         from bvmsym.spect.regions import Reader
 
         stronger, own = None, self._sparse
-        if own.raw.functions.g_terms:
+        if not self.model.prior_is_flat:
             gamma = self.posterior.gamma / 2**0.5
             other = posterior(self.model, counts=self.counts, gamma=gamma, exposure=self.exposure, seed=own.seed)
             stronger = other._sparse.law.draws

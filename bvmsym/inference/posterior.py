@@ -1,6 +1,6 @@
 """The posterior for observed data, in the unknowns themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +16,7 @@ from bvmsym.errors import ConvergenceError, InputError, PrecisionError, TooLarge
 from bvmsym.formulas.convexity import is_convex_by_form, singularities
 from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
 from bvmsym.inference.centre import inner_point, round_frame
-from bvmsym.inference.chains.diagnostics import Diagnostics, diagnose
+from bvmsym.inference.chains.diagnostics import diagnose
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.density import Density, Effort
 from bvmsym.inference.hull import affine_hull
@@ -28,6 +28,7 @@ from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.ridges import Formulas, Ridges, prior_ridges
 from bvmsym.inference.rough.tails import tails
 from bvmsym.inference.weighted import is_rough, with_kinks, with_weight
+from bvmsym.inputs.table import Table
 from bvmsym.model.data import Observation, check_possible
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.model import Model
@@ -46,7 +47,7 @@ class RawPosterior:
         self.C, self.d = domain_rows(self.functions)
         self.hull = affine_hull(model) if model.p <= DENSE_UP_TO else None
         """Where it is not None, `density`, `formulas` and `domain` are in its coordinates."""
-        self.weight, self._equalities = self.functions.weight, (self.C[:0], self.d[:0])
+        self.weight, self._equalities = self.functions.weight, equality_rows(model.tables)
         if self.hull is not None:
             region = self.hull.region
             self.C, self.d = sparse.csr_array(region.C.floats), region.d.floats[:, 0]
@@ -258,6 +259,14 @@ def domain_rows(functions: ModelFunctions) -> tuple[sparse.csr_array, Array]:
     return C[kept], d[kept]
 
 
+def equality_rows(tables: Mapping[str, Table]) -> tuple[sparse.csr_array, Array]:
+    """Ex = e, as pairs of inequalities."""
+    if "E" not in tables:
+        return sparse.csr_array((0, tables["A"].shape[1])), np.zeros(0)
+    E, e = sparse.csr_array(tables["E"].floats), tables["e"].floats
+    return sparse.vstack([E, -E], format="csr"), np.concatenate([e, -e])
+
+
 def coordinate_bounds(C: sparse.csr_array, d: Array) -> tuple[Array, Array]:
     """The box that the one-entry rows of Cx ≥ d give."""
     bounds = np.flatnonzero(np.diff(C.indptr) == 1)
@@ -277,9 +286,8 @@ def converged_draws(raw: RawPosterior, density: Density, draws: int, chains: int
         raise
     run = replace(run, x=raw.placed(run.x), names=names)
     if raw.hull is not None:  # the free unknowns were judged, and the others follow from them
-        found, moves = diagnose(run.x), raw.hull.axes.any(axis=1)
-        ess, r_hat = np.where(moves, found.ess, np.prod(run.run_shape)), np.where(moves, found.r_hat, 1)
-        run = replace(run, diagnostics=Diagnostics(ess, r_hat))
+        found = diagnose(run.x).without(~raw.hull.axes.any(axis=1), int(np.prod(run.run_shape)))
+        run = replace(run, diagnostics=found)
         if not run.converged:
             return converged_draws(raw, density, 2 * run.x.shape[1] * (4 if chains == 1 else 1), chains, rng).last(
                 draws, chains

@@ -13,11 +13,13 @@ from bvmsym.inputs.table import Table
 WAY_OUT = 'Use derive(..., arithmetic="float")'
 
 
-def check_exact_size(p: int, tables: Iterable[Table]) -> None:
+def check_exact_size(p: int, tables: Iterable[Table], kinks: int = 0) -> None:
     """Refuse input whose exact derivation would not end in reasonable time. Shapes go first, as they cost nothing."""
     tables = list(tables)
-    if p > caps.EXACT_UNKNOWNS:
-        raise TooLargeError(f"Exact work is limited to {caps.EXACT_UNKNOWNS} unknowns, and A has {p:,}.\n{WAY_OUT}.")
+    if p + kinks > caps.EXACT_UNKNOWNS:
+        raise TooLargeError(
+            f"Exact work is limited to {caps.EXACT_UNKNOWNS} unknowns, and A has {p:,}.{_counted(kinks)}\n{WAY_OUT}."
+        )
     for table in tables:
         if table.shape[0] > caps.EXACT_ROWS:
             raise TooLargeError(
@@ -46,9 +48,14 @@ def _longer_than(row: np.ndarray, digits: int) -> bool:
     return bool(values) and (max(map(abs, values)) * common).height_bits() > bits
 
 
-def check_float_size(n: int, p: int) -> None:
-    if p * max(n, p) > caps.FLOAT_ENTRIES:
+def _counted(kinks: int) -> str:
+    return f" Each of the prior's {kinks:,} kinks counts as one more unknown." * bool(kinks)
+
+
+def check_float_size(n: int, p: int, kinks: int = 0) -> None:
+    if (p + kinks) * max(n, p + 2 * kinks) > caps.FLOAT_ENTRIES:
         raise TooLargeError(
             f"A derivation in floats holds dense matrices, and is limited to {caps.FLOAT_ENTRIES:,} entries in each. "
-            f"A has shape {n:,} × {p:,}.\nFor a sparse Poisson model, bvm.posterior works at this size."
+            f"A has shape {n:,} × {p:,}.{_counted(kinks)}\n"
+            "For a sparse Poisson model, bvm.posterior works at this size."
         )

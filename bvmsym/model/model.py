@@ -121,13 +121,13 @@ class Model(Frozen):
         return all(terms.is_quadratic for terms in self.prior.terms(BlankReading(), self.x))
 
     @cached_property
-    def prior_has_kinks(self) -> bool:
-        return bool(self.prior.kinks(BlankReading(), self.p))
+    def kink_count(self) -> int:
+        return sum(len(kinks.levels) for kinks in self.prior.kinks(BlankReading(), self.p))
 
     @cached_property
     def prior_is_flat(self) -> bool:
         """Whether g is zero, so that γ has no part to play."""
-        return not (self.prior.terms(BlankReading(), self.x) or self.prior_has_kinks)
+        return not (self.prior.terms(BlankReading(), self.x) or self.kink_count)
 
     def prior_is_convex(self) -> bool:
         """Whether that is proved on the domain. It refuses an empty domain, where construction did not."""

@@ -155,15 +155,16 @@ def _closed_sides(C: Matrix, d: Matrix) -> Mask | None:
 
 def check_integrable(region: Region) -> None:
     C, d, E, e = region.C, region.d, region.E, region.e
-    if not region.weighted.any() or region.powers.nonnegative().all():
-        return
+    with C.field.unrecorded():
+        if not region.weighted.any() or (region.powers.is_constant() and region.powers.nonnegative().all()):
+            return
 
     def meet(rows: Indices) -> bool:
         both, levels = stack(E, C[rows]), stack(e, d[rows])
         return both.solve(levels) is not None and not _homogeneous(C, d, both, levels).vanishing[-1]
 
     # Constraints that meet have the same rank as forms in (x, 1), and a simplex's are then independent.
-    along = beside(C, -d) @ beside(E, -e).null_space if E.height else C
+    along = beside(C, -d) @ beside(E, -e).null_space if E.height else beside(C, -d)
     if (rows := crowded_rows(along, region.powers, meet)) is not None:
         names = listed([str(i + 1) for i in region.own_rows[rows]])
         raise ImproperPosteriorError(

@@ -10,6 +10,7 @@ from bvmsym.limit.functional import Marginal
 from bvmsym.present.documents.document import Content, Display, Document, Math, Paragraph, Section, joined
 from bvmsym.present.documents.numbers import number
 from bvmsym.present.documents.values import vector
+from bvmsym.present.laws import LASSO
 from bvmsym.present.worked import qualified
 from bvmsym.symbols import OwnSymbol
 from bvmsym.symbols import c as own_c
@@ -74,6 +75,8 @@ def _law(derivation: Derivation, marginal: Marginal) -> Iterator[Content]:
     yield Display(quantity, Math(t, " ∼ ", joined(terms if len(terms) == 1 else map(_term, terms), " + ")))
     if len(terms) > 1:
         yield Paragraph("The terms of that sum are independent.")
+    if any(form.name.endswith("lasso") for form in named):
+        yield LASSO
     form = marginal.form
     if isinstance(form, Gammas) and form.name == "Gamma mixture" and len(form.terms) <= TERMS:
         for side, relation in ((1, " > 0: "), (-1, " < 0: ")):

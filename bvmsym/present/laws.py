@@ -12,6 +12,8 @@ from bvmsym.theory.blocks import DATA_CURVATURE
 from bvmsym.theory.construction import Construction
 from bvmsym.theory.limit import ConeLaw
 
+LASSO = Paragraph("A kink of rate $r$ multiplies a density by $exp(−r|t|)$, where $t$ is the distance from it.")
+
 
 def law_blocks(law: ConeLaw) -> Iterator[Content]:
     """One product where c changes only its parameters; otherwise one for c = 0 and one for c > 0."""
@@ -20,6 +22,8 @@ def law_blocks(law: ConeLaw) -> Iterator[Content]:
         yield _product(general)
     else:
         yield from (Paragraph("For $c = 0$:"), _product(at_zero), Paragraph("For $c > 0$:"), _product(general))
+    if any(factor.kind == "lasso" for factor in general):
+        yield LASSO
 
 
 def is_mended(construction: Construction) -> bool:

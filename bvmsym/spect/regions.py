@@ -61,6 +61,8 @@ class Reader:
     def read(self, w: Array) -> Reading:
         if not w.any():
             raise InputError("The two regions are the same, so their contrast is zero.")
+        if not w[~self.target.fixed].any():
+            raise InputError("The domain fixes every pixel of that region, so nothing about it is unknown.")
         used, contrast = np.flatnonzero(w), bool(w.min() < 0)
         law = Sampled(self.draws[..., used] @ w[used], (-np.inf if contrast else 0, np.inf))
         shift, mean, sd = Estimate(0.0), law.mean(), law.std()
@@ -79,13 +81,16 @@ class Reader:
         by_data = bound * (2 * self.raw.functions.grad_g(self.mode) / self.raw.data.gamma**2 < np.sqrt(bound))
         # What neither a row nor a slope holds is held by the domain, which is part of the prior.
         prior = sum(map(target.prior_curvature, some)) / len(some) + sparse.diags_array(
-            bound - by_data + 1e-3 / variance
+            bound - by_data + 1e-3 / (variance + target.fixed)
         )
         return target.row_curvature(flat.mean(axis=0)), by_data, prior
 
     def _share(self, w: Array) -> float:
         A, (rows, bound, prior) = self.target.A, self._fit
-        precision = LinearOperator((len(w),) * 2, lambda z: A.T @ (rows * (A @ z)) + bound * z + prior @ z, dtype=float)
+        free, w = ~self.target.fixed, w * ~self.target.fixed
+        precision = LinearOperator(
+            (len(w),) * 2, lambda z: free * (A.T @ (rows * (A @ z)) + bound * z + prior @ z), dtype=float
+        )
         scaling = sparse.diags_array(1 / (A.power(2).T @ rows + bound + prior.diagonal()))
         z = cg(precision, w, rtol=1e-4, M=scaling)[0]
         return float(np.clip(z @ (prior @ z) / (w @ z), 0, 1))

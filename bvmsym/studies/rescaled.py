@@ -117,14 +117,17 @@ class Coordinates:
     def posterior(self, sigma: float, gamma: float, xi: Array) -> NegLogDensity:
         """[h_Y(x) - h_Y(x*)]/σ² on the domain, for the data Y = y + σ√var ξ."""
         scales = self.law.basis.sizes(sigma, gamma)
+        return (self._fit(sigma, xi, scales) + self.prior(gamma, scales)).with_weight(*self.weight(scales))
+
+    def _fit(self, sigma: float, xi: Array, scales: Array) -> NegLogDensity:
+        """The likelihood's part, with the domain."""
         AW, grad_f, _ = self._products
         terms, predictor, change = self.likelihood(sigma, xi)
         part = Summand.beyond_linear([terms], predictor, AW * scales, sigma**-2)
         if terms.is_quadratic:
             part = Summand.square(part.root)
         constraints, slack = self.constraints
-        likelihood = NegLogDensity((grad_f[0] + change @ AW) * scales / sigma**2, (part,), constraints * scales, slack)
-        return (likelihood + self.prior(gamma, scales)).with_weight(*self.weight(scales))
+        return NegLogDensity((grad_f[0] + change @ AW) * scales / sigma**2, (part,), constraints * scales, slack)
 
     def weight(self, scales: Array) -> tuple[Array, Array, Array]:
         """The forms that carry a power, as rows and slacks of a size near 1, and the powers. Dark counts give some."""
@@ -158,7 +161,10 @@ class Coordinates:
         if is_concave and is_smooth:
             tails(formulas, start).require_proper(axes, decided=False)
             return Density.of(exponent, start, effort)
-        return rough_density(formulas, Expansions(exponent.reframed), start, effort, axes, is_concave)
+        fit = self._fit(sigma, xi, self.law.basis.sizes(sigma, gamma))
+        return rough_density(
+            formulas, Expansions(exponent.reframed, None, fit.reframed), start, effort, axes, is_concave
+        )
 
     def _start(self, exponent: NegLogDensity) -> Array:
         start = np.ones(exponent.size)

@@ -40,7 +40,7 @@ def lifted(truth: Truth) -> Truth:
     heights = affine(model.K, truth.x_true, -model.k)
     with model.field.unrecorded():  # any point that fits the data will do
         r = heights * Matrix.of(model.field, heights.signs())
-    return _moved(truth, _lifted_model(model), lambda column: stack(column, r.zeros(m)), stack(truth.x_true, r))
+    return _moved(truth, lifted_model(model), lambda column: stack(column, r.zeros(m)), stack(truth.x_true, r))
 
 
 def unlifted(geometry: Geometry) -> Geometry:
@@ -63,7 +63,7 @@ def unlifted(geometry: Geometry) -> Geometry:
 @contextmanager
 def in_own_unknowns(model: Model) -> Iterator[None]:
     """A refusal from the lifted problem speaks of x alone."""
-    if not model.prior_has_kinks:
+    if not model.kink_count:
         yield
         return
     try:
@@ -74,8 +74,10 @@ def in_own_unknowns(model: Model) -> Iterator[None]:
         raise
 
 
-def _lifted_model(model: ModelInField) -> LiftedModel:
+def lifted_model(model: ModelInField) -> ModelInField:
     K, (m, p) = model.K, model.K.entries.shape
+    if not m:
+        return model
     A, design, C, E = (beside(M, K.zeros(M.height, m)) for M in (model.A, model.design, model.C, model.E))
     changes: dict[str, Any] = {
         "x": model.x + numbered("kink", m),

@@ -72,6 +72,13 @@ class Problem:
         return Truth(*self.read(kind))
 
 
+def read_given(model: Model, x_true: object, y_exact: TableLike | None) -> Table:
+    if (x_true is None) == (y_exact is None):
+        raise InputError("Give either x_true, or else the exact data y_exact.")
+    require_model(model)
+    return model.per_unknown("x_true", x_true) if y_exact is None else model.per_row("y_exact", y_exact)
+
+
 def pose(
     model: Model,
     x_true: object,
@@ -83,10 +90,7 @@ def pose(
     gamma: ScalarLike | None = None,
 ) -> Problem:
     """Check what a user gave, and refuse a problem that is too large for its arithmetic."""
-    if (x_true is None) == (y_exact is None):
-        raise InputError("Give either x_true, or else the exact data y_exact.")
-    require_model(model)
-    truth = model.per_unknown("x_true", x_true) if y_exact is None else model.per_row("y_exact", y_exact)
+    truth = read_given(model, x_true, y_exact)
     model = with_distinct_unknowns(model, truth)
     if arithmetic not in ("exact", "float"):
         raise InputError(f'The arithmetic {arithmetic!r} is not known. Use "exact" or "float".')
@@ -101,10 +105,11 @@ def pose(
     problem = Problem(
         model, truth, "float" if arithmetic == "float" else "exact", *precision, parameters, aliases, point, gamma=scale
     )
+    kinks = model.kink_count * (not scale)
     if problem.arithmetic == "exact":
-        check_exact_size(model.p, problem.tables)
+        check_exact_size(model.p, problem.tables, kinks)
     elif parameters:
         raise InputError("Floats take no symbols. Put numbers in their place, or use exact arithmetic.")
     else:
-        check_float_size(model.n, model.p)
+        check_float_size(model.n, model.p, kinks)
     return problem

@@ -125,7 +125,7 @@ class Restricted:
         slope = affine(kinks[:, :-1].T, Matrix.of(kinks.field, signs.tolist()), plain.slope)
         first = first_alike(plain.forms)
         powers = Matrix.of(kinks.field, (np.unique(first)[:, None] == first).astype(int)) @ plain.powers
-        weighted, needed = powers.nonzero_rows(), facets(cone)
+        weighted, needed = powers.pattern[:, 0], facets(cone)
         return replace(
             plain,
             bounds=unit_leading(cone[needed[needed < plain.bounds.height]]),

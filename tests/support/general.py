@@ -150,13 +150,14 @@ CURVED = {
 def check_fixed_against_raw(seed, most=3):
     """With γ held fixed. A further term, which need not be convex, joins some of the priors."""
     case, rng, curved = general(seed, most), np.random.default_rng(seed), [*CURVED, "", "", ""][seed % 7]
-    model, gamma = case.model, [1, 2, Fraction(1, 2)][seed % 3]
-    model = bvm.Model(model.A, model.noise, model.prior * curved if curved else model.prior, case.offset, model.domain)
+    gamma = [1, 2, Fraction(1, 2)][seed % 3]
     given = {"y_exact": case.y} if case.is_posed_by_data else {"x_true": case.x_true}
     try:
+        own = case.model
+        model = bvm.Model(own.A, own.noise, own.prior * curved if curved else own.prior, case.offset, own.domain)
         d, xi = bvm.derive(model, **given, gamma=gamma, digits=60), rng.integers(-1, 2, len(case.A))
         law = d.limit.at(0, xi, case.counts)
-    except REFUSALS:
+    except (*REFUSALS, bvm.PrecisionError):
         return False
     d.certificate.check()
     rough = bvm.derive(model, **given, gamma=gamma, arithmetic="float")

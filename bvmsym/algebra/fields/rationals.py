@@ -132,3 +132,13 @@ def _pivots(matrix: nmod_mat) -> list[int]:
 
 
 RATIONALS = Rationals()
+
+
+def simplest(low: fmpq, high: fmpq) -> fmpq:
+    """The fraction of least denominator in [low, high], for high ≥ 0, by continued fractions."""
+    p, q, last_p, last_q = 1, 0, 0, 1
+    while (whole := max(int(low.ceil()), 0)) > high:
+        whole -= 1
+        p, q, last_p, last_q = whole * p + last_p, whole * q + last_q, p, q
+        low, high = 1 / (high - whole), 1 / (low - whole)
+    return fmpq(whole * p + last_p, whole * q + last_q)

@@ -3,7 +3,7 @@
 Each function takes draws of shape (chains, draws, quantities), and gives one value for each quantity.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft, special
@@ -25,6 +25,10 @@ class Diagnostics:
     @property
     def converged(self) -> bool:
         return bool(self.is_finished and self.ess.min() >= ESS and self.r_hat.max() <= R_HAT)
+
+    def without(self, fixed: Array, draws: int) -> "Diagnostics":
+        """For a run in which some quantities are constant by design, and so need no judging."""
+        return replace(self, ess=np.where(fixed, draws, self.ess), r_hat=np.where(fixed, 1, self.r_hat))
 
 
 def diagnose(draws: Array) -> Diagnostics:

@@ -32,7 +32,7 @@ class RunningSummary:
         return f"<Summary of {self.sweeps} sweeps a chain, {state}: least ESS {self.ess.min():.0f}>"
 
 
-def running_summary(kernel: Kernel, origin: Array, sweeps: int) -> RunningSummary:
+def running_summary(kernel: Kernel, origin: Array, sweeps: int, fixed: Array) -> RunningSummary:
     """Sums are taken about `origin`, so that they do not cancel. An interruption summarises the batches so far."""
     size, sums = -(-sweeps // BATCHES), []
     try:
@@ -50,6 +50,7 @@ def running_summary(kernel: Kernel, origin: Array, sweeps: int) -> RunningSummar
     mean = first.mean(axis=0)
     about_mean = second - 2 * first * mean + mean**2
     variance = about_mean.mean(axis=0)
-    std = estimated(np.sqrt(variance), batch_error(about_mean) / (2 * np.sqrt(variance)))
-    ess = len(first) * variance / first.var(axis=0, ddof=1)
-    return RunningSummary(estimated(origin + mean, batch_error(first)), std, ess, r_hat, length)
+    std = estimated(np.sqrt(variance), batch_error(about_mean) / (2 * np.sqrt(variance + fixed)))
+    ess = len(first) * variance / (first.var(axis=0, ddof=1) + fixed)
+    found = Diagnostics(ess, r_hat).without(fixed, kernel.chains * length)
+    return RunningSummary(estimated(origin + mean, batch_error(first)), std, found.ess, found.r_hat, length)

@@ -162,7 +162,9 @@ class RoughDensity(ByMarginals):
         if not chains_serve and self._whole:
             with suppress(TooLargeError):
                 nested, to_x = self.integrand.nested(np.eye(self.size)[0], DRAW_TOLERANCE)
-                return independent_run(lambda count: nested.draw(count, rng) @ to_x.T, draws, chains)
+                return independent_run(
+                    lambda count: nested.draw(count, rng, self._log_guess(to_x)) @ to_x.T, draws, chains
+                )
         return replace(super()._run(draws, chains, rng, independent), caveat=self.caveat)
 
     def _starts(self) -> list[Array]:

@@ -109,17 +109,17 @@ class Nested:
         best = np.where(distances >= 0, distances, np.inf).argmin(axis=0, keepdims=True)
         return float(self._sampled(arms[best], distances[None, best], np.full((1, 1), -np.inf))[0][0, 0])
 
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Independent draws, each coordinate from its law given those before."""
-        points = self._drawn(self.arrangement.origin, rng.random((1, count)))
+    def draw(self, count: int, rng: np.random.Generator, guess: float) -> Array:
+        """Independent draws, each coordinate from its law given those before. `guess` is at the mass's logarithm."""
+        points = self._drawn(self.arrangement.origin, rng.random((1, count)), guess + self.log_tolerance - 5)
         for depth in range(1, self.size):
             groups = np.array_split(points, 1 + count // self._lines_at_once(depth))
             points = np.concatenate([self._drawn(some, rng.random((len(some), 1))) for some in groups if len(some)])
         return points[:, :, : self.size].sum(axis=1)
 
-    def _drawn(self, parts: Array, chances: Array) -> Array:
+    def _drawn(self, parts: Array, chances: Array, floor: float = -np.inf) -> Array:
         """`chances` has a row for each line."""
-        arms, found = self._line_panels(parts, np.full(len(parts), -np.inf))
+        arms, found = self._line_panels(parts, np.full(len(parts), floor))
         found = found[np.argsort(arms.line[found.arm], kind="stable")]
         line = arms.line[found.arm]
         share = np.exp(found.log_mass - log_sums(found.log_mass, line, len(parts))[line])

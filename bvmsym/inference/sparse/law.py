@@ -14,13 +14,16 @@ from bvmsym.inference.chains.sampled import Sampled
 from bvmsym.inputs import caps
 from bvmsym.inputs.table import Table
 from bvmsym.laws.estimate import batch_error, batches, estimated
+from bvmsym.laws.point import Point
+from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.laws.vector import VectorLaw
 
 
 class DrawnLaw(VectorLaw):
     method = "sampling"
 
-    def __init__(self, run: Callable[[], Draws], mode: Array | None, low: Array) -> None:
+    def __init__(self, run: Callable[[], Draws], mode: Array | None, low: Array, fixed: Array | None = None) -> None:
+        self._fixed = np.zeros(len(low), dtype=bool) if fixed is None else fixed
         self._run, self._mode, self._low, self.size = run, mode, low, len(low)
 
     @cached_property
@@ -34,7 +37,7 @@ class DrawnLaw(VectorLaw):
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
-        return diagnose(self.draws)
+        return diagnose(self.draws).without(self._fixed, self.draws[..., 0].size)
 
     def mean(self) -> Any:
         return self._statistic(lambda x: x.mean(axis=0))
@@ -43,18 +46,20 @@ class DrawnLaw(VectorLaw):
         centre = self.draws.mean(axis=(0, 1))
         return self._statistic(lambda x: np.square(x - centre).mean(axis=0))
 
-    def functional(self, w: Any) -> Sampled:
+    def functional(self, w: Any) -> Any:
         table = Table("w", w, 1)
         table.require((self.size,), "one for each coordinate")
         row, used = table.floats, np.flatnonzero(table.floats)
         if not len(used):
             raise InputError("w is zero, so it has no law. Give a w with a non-zero entry.")
         end = float(row[used] @ self._low[used])
-        support = end if (row >= 0).all() else -np.inf, end if (row <= 0).all() else np.inf
+        if not (moving := row[~self._fixed]).any():
+            return Point(end)
+        support = end if (moving >= 0).all() else -np.inf, end if (moving <= 0).all() else np.inf
         return Sampled(self.draws[..., used] @ row[used], support)
 
-    def coordinate(self, i: int) -> Sampled:
-        return Sampled(self.draws[..., i], (self._low[i], np.inf))
+    def coordinate(self, i: int) -> ScalarLaw:
+        return Point(self._low[i]) if self._fixed[i] else Sampled(self.draws[..., i], (self._low[i], np.inf))
 
     def mode(self) -> Array:
         if self._mode is None:

@@ -1,6 +1,6 @@
 """The MAP, by a quasi-Newton method and by Green's (1990) one-step-late EM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize
@@ -29,31 +29,41 @@ class Mode:
 
 def residual(target: Target, x: Array) -> float:
     spread = target.spread(x)
-    return float(np.abs(np.minimum(x / spread, target.slope(x) * spread)).max())
+    return float(np.abs(np.minimum(x / spread, target.slope(x) * spread) * ~target.fixed).max())
 
 
 def one_step_late(target: Target, iterations: int) -> Mode:
     x = _level(target)
     for _ in bar("EM", range(iterations)):
         below = target.linear + target.prior_slope(x)
-        if below.min() <= 0:
+        if below[~target.fixed].min() <= 0:
             raise ConvergenceError(
                 "One-step-late EM breaks down here, as the prior's slope outweighs the data's.\nUse the default method."
             )
-        x = x * (target.A.T @ -target.on_rows(target.A @ x + target.offset, 1)) / below
+        x = np.divide(
+            x * (target.A.T @ -target.on_rows(target.A @ x + target.offset, 1)), below, x, where=~target.fixed
+        )
     return Mode(x, residual(target, x), iterations)
 
 
 def quasi_newton(target: Target) -> Mode:
+    """Total variation's kinks are rounded off, ever less, down to a thousandth of their own width."""
+    found = Mode(_level(target), np.inf, 0)
+    for width in [target.width] if target.width else target.kink_width * np.array([1, 0.1, 0.01, 0.001]):
+        found = _descended(replace(target, width=width), found.x, found.iterations)
+    return found
+
+
+def _descended(target: Target, x: Array, iterations: int) -> Mode:
     """L-BFGS-B, in units of each unknown's spread, which are found afresh at each restart."""
-    x, iterations = _level(target), 0
     for most in (15, 60, 300, 1000, 3000, 6000, 6000):
-        units, start = target.spread(x), target.A @ x + target.offset
+        units, start, free = target.spread(x), target.A @ x + target.offset, ~target.fixed
         found = optimize.minimize(
             _exponent, np.zeros(len(x)), (target, x, units, start, target.on_edges(x).data), "L-BFGS-B", jac=True,
-            bounds=optimize.Bounds(-x / units, np.inf), options={"maxiter": most, "ftol": 0, "gtol": GOAL / 10},
+            bounds=optimize.Bounds(-x / units * free, np.where(free, np.inf, 0)),
+            options={"maxiter": most, "ftol": 0, "gtol": GOAL / 10},
         )  # fmt: skip
-        moved = np.where(found.x <= -x / units, 0, x + units * found.x)
+        moved = np.where((found.x <= -x / units) & free, 0, x + units * found.x)
         x = moved if (target.A @ moved + target.offset > 0).all() else (x + moved) / 2
         iterations += found.nit
         if (left := residual(target, x)) <= GOAL:
@@ -80,5 +90,6 @@ def _level(target: Target) -> Array:
     total, sums = max(target.weights.sum(), 1), np.abs(target.linear)
     flat = np.full(len(sums), total / (sums.sum() or 1))
     even = np.divide(total / len(sums), sums, out=flat.copy(), where=sums > 0)
+    flat, even = (np.where(target.fixed, target.low, x) for x in (flat, even))
     start, edges = target.A @ flat + target.offset, target.on_edges(flat).data
     return even if _exponent(even - flat, target, flat, np.ones(len(sums)), start, edges)[0] < 0 else flat

@@ -45,22 +45,25 @@ class SparsePosterior:
         return self._converged(self.kernel(chains * joined, walk, rng), -(-draws // joined)).last(draws, chains)
 
     def running_summary(self, sweeps: int, chains: int, rng: np.random.Generator) -> RunningSummary:
-        return running_summary(self.kernel(chains, False, rng), self.mode.x, sweeps)
+        return running_summary(self.kernel(chains, False, rng), self.mode.x, sweeps, self.target.fixed)
 
     @cached_property
     def law(self) -> DrawnLaw:
         rng = np.random.default_rng(self.seed)
-        return DrawnLaw(lambda: self._converged(self.kernel(2, False, rng)), self.mode.x, self.target.low)
+        return DrawnLaw(
+            lambda: self._converged(self.kernel(2, False, rng)), self.mode.x, self.target.low, self.target.fixed
+        )
 
     @cached_property
     def approximation(self) -> DrawnLaw:
         x, rng = self.mode.x, np.random.default_rng(self.seed + 1)
+        target = self.target.second_order(x)
 
         def draws() -> Draws:
-            steps = self._converged(SingleSite(self.target.second_order(x), 0 * x, False, 2, rng))
+            steps = self._converged(SingleSite(target, 0 * x, False, 2, rng))
             return replace(steps, x=np.maximum(steps.x + x, 0))
 
-        return DrawnLaw(draws, x, self.target.low)
+        return DrawnLaw(draws, x, self.target.low, self.target.fixed)
 
     def walk_acceptance(self, sweeps: int = 300) -> Array:
         """Each unknown's, with one step for all of them, as in the paper."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bvmsym.arrays import Array
+from bvmsym.inference.chains.diagnostics import Diagnostics, diagnose
 from bvmsym.inference.chains.driver import Kernel
 from bvmsym.inference.sparse.sweeps import Tuning, sweeper
 from bvmsym.inference.sparse.target import Target
@@ -28,6 +29,9 @@ class SingleSite(Kernel):
     def advance(self, chain: int, out: Array, thin: int) -> None:
         self.members[chain].advance(out, thin)
 
+    def judged(self, states: Array) -> tuple[Array, Diagnostics]:
+        return states, diagnose(states).without(self.members[0].target.fixed, states.shape[0] * states.shape[1])
+
     def tune(self, sweeps: int) -> None:
         self.each(lambda chain: self.members[chain].tune(sweeps))
 
@@ -36,7 +40,7 @@ class Chain:
     def __init__(self, target: Target, mode: Array, walk: bool, rng: np.random.Generator) -> None:
         self.target, self.walk, self.rng, self.sweeps = target, walk, rng, 0
         spread = target.spread(mode)
-        self.x = target.low + np.abs(mode - target.low + spread * rng.standard_normal(len(mode)))
+        self.x = target.low + np.abs(mode - target.low + spread * rng.standard_normal(len(mode))) * ~target.fixed
         self.taken = np.zeros((2, len(mode)))
         step = spread / np.sqrt(mode - target.low + spread)
         every, rests = np.full(len(mode), 1 if walk else 2), np.zeros(len(mode), dtype=bool)

@@ -114,7 +114,7 @@ def sweeper(row: sympy.Expr, potential: sympy.Expr) -> Callable[..., None]:
     ) -> None:
         for sweep in range(len(out) * thin):
             for j in range(len(x)):
-                if tuning.rests[j] and (first + sweep + j) % 2:
+                if T.fixed[j] or (tuning.rests[j] and (first + sweep + j) % 2):
                     continue
                 old, anchor, low = x[j], tuning.anchor[j], T.low[j]
                 walk = not T.gaussian and (first + sweep + j) % tuning.walk_every[j] == 0

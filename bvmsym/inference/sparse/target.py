@@ -2,28 +2,34 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import sympy
 from scipy import sparse
 
 from bvmsym.arrays import Array
+from bvmsym.errors import InputError
 from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.stable import stable
 from bvmsym.formulas.terms import derivative, numeric_derivative
-from bvmsym.inference.posterior import RawPosterior
-from bvmsym.model.domains import Orthant
+from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, equality_rows
 from bvmsym.model.noise.families import PoissonNoise
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
+from bvmsym.model.priors.kinks import TotalVariationPrior
 from bvmsym.model.priors.markov import MarkovPrior, delta, weight
 from bvmsym.model.priors.prior import s, t
 
-NEEDS = "Poisson noise with the identity link, A ≥ 0, an offset ≥ 0, the orthant, and a flat, quadratic or Markov prior"
+NEEDS = (
+    "Poisson noise with the identity link, A ≥ 0, an offset ≥ 0, the orthant with any fixed unknowns, and a flat, "
+    "quadratic or Markov prior"
+)
 COUNTED = PoissonNoise().loss - eta
 """What a row's counts add to -log posterior. The rest of its loss is linear, and is summed over the rows."""
 SQUARED = y * eta**2 / 2
+KINKED = sympy.sqrt((s - t) ** 2 + delta**2)
+"""Total variation's potential, at a width of 0."""
 
 
 class Arrays(NamedTuple):
@@ -36,6 +42,7 @@ class Arrays(NamedTuple):
     linear: Array
     square: Array
     low: Array
+    fixed: Array
     edge_starts: Array
     others: Array
     edge_weights: Array
@@ -57,6 +64,8 @@ class Target:
     linear: Array
     square: Array
     low: Array
+    fixed: Array
+    """The unknowns that stay at `low`."""
     edges: Any
     """Symmetric and sparse, with an empty diagonal."""
     potential: sympy.Expr = s * t
@@ -72,15 +81,22 @@ class Target:
         A, edges = self.A, self.edges
         starts, rows, first, others = (v.astype(np.uint32) for v in (A.indptr, A.indices, edges.indptr, edges.indices))
         return Arrays(
-            starts, rows, A.data, self.weights[A.indices], self.linear, self.square, self.low,
+            starts, rows, A.data, self.weights[A.indices], self.linear, self.square, self.low, self.fixed,
             first, others, edges.data, self.width, float(self.weights.min(initial=1)), self.gaussian,
         )  # fmt: skip
 
     def on_edges(self, x: Array, *by: sympy.Symbol) -> Any:
-        """The edges, each weighted by a derivative of ψ."""
+        """The edges, each weighted by a derivative of ψ. A kink is rounded off over its own width."""
         formula, edges = derivative(stable(self.potential), *by), self.edges
-        values = vectorised(formula, (s, t, delta))(np.repeat(x, np.diff(edges.indptr)), x[edges.indices], self.width)
+        values = vectorised(formula, (s, t, delta))(
+            np.repeat(x, np.diff(edges.indptr)), x[edges.indices], self.width or self.kink_width
+        )
         return sparse.csr_array((edges.data * values, edges.indices, edges.indptr), shape=edges.shape)
+
+    @cached_property
+    def kink_width(self) -> float:
+        """The difference over which an edge of total variation changes the density by a factor of e."""
+        return float(1 / np.median(self.edges.data))
 
     def prior_curvature(self, x: Array) -> Any:
         return self.on_edges(x, s, t) + sparse.diags_array(self.square + self.on_edges(x, s, s).sum(axis=1))
@@ -109,16 +125,40 @@ class Target:
 
     def second_order(self, x: Array) -> "Target":
         """The expansion about x, with its linear term kept, as a density of the step from x."""
+        if not self.width:
+            raise InputError("Total variation is not smooth at the mode, so there is no second-order expansion there.")
         square, edges = _parted(self.prior_curvature(x))
-        return Target(self.A, 0 * self.offset, self.row_curvature(x), self.slope(x), square, -x, edges, row=SQUARED)
+        return Target(
+            self.A,
+            0 * self.offset,
+            self.row_curvature(x),
+            self.slope(x),
+            square,
+            self.low - x,
+            self.fixed,
+            edges,
+            row=SQUARED,
+        )
 
 
 def is_sparse_poisson(raw: RawPosterior) -> bool:
     model, functions = raw.model, raw.functions
-    poisson = isinstance(model.noise, PoissonNoise) and model.noise.mean == eta and isinstance(model.domain, Orthant)
+    poisson = isinstance(model.noise, PoissonNoise) and model.noise.mean == eta and _orthant(raw) is not None
     pairwise = model.prior_is_quadratic or (isinstance(model.prior, MarkovPrior) and model.prior.is_spring)
+    pairwise &= isinstance(model.prior, TotalVariationPrior) or not model.kink_count
     pairwise &= "alpha" not in model.tables and not model.noise.sums_to_one
     return bool(poisson and pairwise and raw.is_concave and functions.A.min() >= 0 and functions.offset.min() >= 0)
+
+
+def _orthant(raw: RawPosterior) -> tuple[Array, Array] | None:
+    """Where the domain is the orthant with some unknowns fixed: each one's least value, and which are fixed."""
+    tables = raw.model.tables
+    C, d = sparse.csr_array(tables["C"].floats), tables["d"].floats
+    E, e = equality_rows(tables)
+    C, d = sparse.vstack([C, E], format="csr"), np.concatenate([d, e])
+    low, high = coordinate_bounds(C, d)
+    fixed = (low == high) & (low >= 0)
+    return (low, fixed) if (np.diff(C.indptr) == 1).all() and (fixed | (low == 0) & np.isinf(high)).all() else None
 
 
 def poisson_target(raw: RawPosterior) -> Target:
@@ -128,7 +168,12 @@ def poisson_target(raw: RawPosterior) -> Target:
     seen = counts > 0
     rows = sparse.csc_array(A[seen]), raw.functions.offset[seen] * exposure, counts[seen]
     rows[0].data *= exposure
-    flat = Target(*rows, A.sum(axis=0) * exposure, zero, zero, sparse.csr_array((p, p)))
+    flat = Target(
+        *rows, A.sum(axis=0) * exposure, zero, *cast(tuple[Array, Array], _orthant(raw)), sparse.csr_array((p, p))
+    )
+    if len(raw.functions.kinks[1]):
+        ends = raw.functions.kinks[0].maximum(0).T @ -raw.functions.kinks[0].minimum(0).sign()
+        return replace(flat, edges=sparse.csr_array(ends + ends.T) * strength, potential=KINKED, width=0.0)
     if raw.model.prior_is_quadratic:
         P = flat.edges
         for terms in raw.functions.g_terms:

@@ -1,6 +1,7 @@
 """Link functions: the mean as a function of the linear predictor, and the bounds that follow for the predictor."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -147,6 +148,15 @@ def _inverse(link: sympy.Expr, domain: sympy.Interval) -> sympy.Expr:
         if all(abs(miss - shift) < 1e-20 for miss in misses):
             return sympy.expand(branch + shift) if shift else branch
     raise ValueError
+
+
+@lru_cache(maxsize=64)
+def link_of(mean: sympy.Expr, predictors: sympy.Interval) -> sympy.Expr | None:
+    """The predictor as a formula in mu, where SymPy finds one."""
+    try:
+        return mu if mean == eta else _inverse(mean.xreplace({eta: mu}), predictors).xreplace({eta: mu})
+    except (NotImplementedError, ValueError, TypeError):
+        return None
 
 
 def _from_inverse(mean: sympy.Expr, means: sympy.Interval) -> tuple[sympy.Expr, tuple[Bound, ...]]:

@@ -85,8 +85,13 @@ class Noise(Frozen):
     @cached_property
     def is_convex(self) -> bool:
         """Whether f̃ is proved convex in the predictor, for all data."""
+        return _is_convex(self.loss, self.predictors, self.data_range)
+
+    @property
+    def predictors(self) -> sympy.Interval:
+        """Those that give a mean."""
         ends = [next((b.level for b in self.bounds if b.side == side), -side * sympy.oo) for side in (1, -1)]
-        return _is_convex(self.loss, sympy.Interval(*ends), self.data_range)
+        return sympy.Interval(*ends)
 
     @property
     def closed_ends(self) -> list[sympy.Expr]:

@@ -125,7 +125,7 @@ def gaussian_posterior(model: Model, y: TableLike | None = None) -> Gaussian:
         isinstance(require_model(model).noise, GaussianNoise)
         and model.noise.mean == eta
         and model.prior_is_quadratic
-        and not ("alpha" in model.tables or model.prior_has_kinks)
+        and not ("alpha" in model.tables or model.kink_count)
     ):
         raise InputError(
             "Section 4.1 needs Gaussian noise with the identity link, and a quadratic prior with no weights or kinks."

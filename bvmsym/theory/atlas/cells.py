@@ -6,6 +6,8 @@ cell is a polyhedron, since it is a projection of the KKT system's solutions.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from flint import fmpq
@@ -13,14 +15,18 @@ from flint import fmpq
 from bvmsym.algebra.cones.hull import Hull, Vector, dot
 from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.algebra.matrix import Matrix, beside, stack
+from bvmsym.algebra.programmes.optimise import minimise
+from bvmsym.algebra.programmes.programme import Programme
+from bvmsym.arrays import Mask
 from bvmsym.errors import NonUniqueSolutionError, NoSolutionError
-from bvmsym.model.truth import Truth
 from bvmsym.theory.atlas.family import Family, forms
 from bvmsym.theory.atlas.sheets import Binding, Sheets
+from bvmsym.theory.best_fit.fit import has_quadratic_loss, least_squares
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.x_star.quadratic import solve
 
 NOT_UNIQUE, NO_SOLUTION, OUTSIDE = "x* is not unique", "x* does not exist", "x_true is outside the domain"
+IMPOSSIBLE, UNFITTED = "y_exact is outside the family's range", "no point fits y_exact, and its best fit is not affine"
 FREEDOM = 6  # dimensions of a set of minimisers, past which projecting it takes too long
 
 
@@ -74,7 +80,9 @@ class Cells:
     def _derivation(self, point: Vector, empty: frozenset[Vector]) -> tuple[Cell, Binding | None]:
         """By the general engine, where multipliers or minimisers may not be unique."""
         family, where = self.family, Matrix.of(RATIONALS, [fmpq(entry, point[-1]) for entry in point])
-        truth = Truth(family.model, family.x_true @ where)
+        if family.data_vary and not has_quadratic_loss(family.model) and (form := self._separating(where)):
+            return self.found.setdefault(form, Cell(self.universe.cut(form), self.open | {form}, (), UNFITTED)), None
+        truth = family.truth_at(where)
         try:
             geometry = Geometry(truth, solve(truth, family.q @ where))
         except NoSolutionError as error:
@@ -91,30 +99,64 @@ class Cells:
             )
         pressed = geometry.multipliers.zeta.nonzero_rows()
         binding = frozenset(np.flatnonzero(pressed).tolist())
-        key = empty, frozenset(np.flatnonzero(active).tolist()), binding
+        key: tuple[Hashable, ...] = empty, frozenset(np.flatnonzero(active).tolist()), binding
+        held = None
+        if family.data_vary and has_quadratic_loss(family.model) and (family.data_may_disagree or not truth.is_fitted):
+            held = geometry.solution.active.copy()
+            held[held] = geometry.faces.F0.vanishing
+            key += (held.tobytes(),)
         if key not in self.found:
-            equations, strict = self._projected(active, pressed)
+            equations, strict = self._projected(active, pressed, held)
             reason = NOT_UNIQUE if minimisers.dimension else None
             self.found[key] = self._cell(self.universe.cut(*strict), equations, strict, empty, reason)
         return self.found[key], None if minimisers.dimension else binding
 
-    def _projected(self, active: np.ndarray, pressed: np.ndarray) -> tuple[list[Vector], list[Vector]]:
-        """The equations and facets, in the parameters, of the solutions (x, λ, ζ, θ) of the KKT system."""
-        family, (A, b), model = self.family, self.sheets.data, self.family.model
+    def _separating(self, where: Matrix) -> Vector | None:
+        """By Farkas's lemma, a form that is positive here, and only where no point of the domain fits the data."""
+        (A, b), C, d = self.family.equations, self.family.model.C, self.family.constant(self.family.model.d)
+        levels, signs = stack(b, d), beside(A.zeros(C.height, A.height), C.identity(C.height))
+        equations = stack(beside(A.T, C.T), (levels @ where).T)
+        cost = stack(A.zeros(A.height), A.ones(C.height))
+        found = minimise(Programme(None, cost, equations, stack(A.zeros(A.width), A.ones(1)), signs, A.zeros(C.height)))
+        return None if found is None else forms(found.x.T @ levels)[0]
+
+    def _projected(self, active: Mask, pressed: Mask, held: Mask | None) -> tuple[list[Vector], list[Vector]]:
+        """The equations and facets, in the parameters, of the solutions (x, λ, ζ, θ) of the KKT system.
+
+        With misfit data, the system of the best fit stands in for Ax = b. `held` marks the constraints that it presses.
+        """
+        family, A, model = self.family, self.sheets.data[0], self.family.model
         assert model.P is not None
-        rows, d = stack(A, model.C[pressed]), family.constant(model.d)
-        bound, size = stack(A, model.C[active]), family.q.width
-        stationary = beside(model.P, -rows.T, family.q)
-        solutions = stack(
-            stationary, beside(bound, A.zeros(bound.height, rows.height), -stack(b, d[active]))
-        ).null_space
-        x, zeta, theta = solutions[: A.width], solutions[A.width + A.height : -size], solutions[-size:]
-        lifted = Hull.space(solutions.width).cut(*forms(stack(theta[-1:], zeta, (model.C @ x - d @ theta)[~active])))
+        rows, d, size = stack(A, model.C[pressed]), family.constant(model.d), family.q.width
+        pushes = A[:0] if held is None else stack(model.E[model.E.independent_rows()], model.C[held])
+        A, b = family.equations if held is None else (model.E, family.constant(model.e))
+        bound, others = stack(A, model.C[active]), rows.height + pushes.height
+        system = stack(
+            beside(model.P, -rows.T, A.zeros(A.width, pushes.height), family.q),
+            beside(bound, A.zeros(bound.height, others), -stack(b, d[active])),
+        )
+        if held is not None:
+            curvature, slope = self._fit
+            system = stack(system, beside(curvature, A.zeros(A.width, rows.height), -pushes.T, slope))
+        x, zeta, pressure, theta = map(
+            system.null_space.__getitem__, _slices(A.width, rows.height, pushes.height, size)
+        )
+        signed = zeta[zeta.height - pressed.sum() :], pressure[pressure.height - (0 if held is None else held.sum()) :]
+        lifted = Hull.space(x.width).cut(*forms(stack(theta[-1:], *signed, (model.C @ x - d @ theta)[~active])))
         lines, rays = (
             forms(Matrix.of(RATIONALS, vectors) @ theta.T) if vectors else []
             for vectors in (list(lifted.lines), [ray for ray, _ in lifted.rays])
         )
         return Hull.generated(lines, rays, size)
+
+    @cached_property
+    def _fit(self) -> tuple[Matrix, Matrix]:
+        """A quadratic f's Hessian, and its slope at the origin."""
+        model, given = self.family.model, self.family.given
+        fits = [least_squares(model, given[:, [k]]) for k in range(given.width)]
+        level = least_squares(model, given.zeros(given.height))
+        assert level.P is not None
+        return level.P, beside(*(fit.q - level.q for fit in fits)) + self.family.constant(level.q)
 
     def _cell(
         self,
@@ -131,3 +173,7 @@ class Cells:
         if not equations:
             self.solid.append(cell)
         return cell
+
+
+def _slices(*lengths: int) -> list[slice]:
+    return [slice(end - length, end) for end, length in zip(accumulate(lengths), lengths, strict=True)]

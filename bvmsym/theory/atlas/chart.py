@@ -12,18 +12,18 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import InputError, OtherOrderError
 from bvmsym.inputs.given import PointLike, TableLike
 from bvmsym.inputs.table import Table
-from bvmsym.model.model import Model, require_model
-from bvmsym.model.truth import Truth
-from bvmsym.theory.atlas.cells import OUTSIDE, Cell
+from bvmsym.model.model import Model
+from bvmsym.theory.atlas.cells import IMPOSSIBLE, OUTSIDE, Cell
 from bvmsym.theory.atlas.cover import all_cells, inner_point
 from bvmsym.theory.atlas.family import Family, read_family
 from bvmsym.theory.blocks import Dims
 from bvmsym.theory.derivation import Derivation, derive
-from bvmsym.theory.faces import nested_faces
+from bvmsym.theory.geometry import Geometry
+from bvmsym.theory.kinks import unlifted
 from bvmsym.theory.parameters.collisions import with_distinct_unknowns
 from bvmsym.theory.parameters.conditions import condition_from
 from bvmsym.theory.parameters.points import Values, read_point
-from bvmsym.theory.problem import pose
+from bvmsym.theory.problem import pose, read_given
 from bvmsym.theory.x_star.quadratic import solve
 
 
@@ -32,7 +32,7 @@ class Case:
     """One cell, or all the cells that are refused for one reason."""
 
     model: Model
-    x_true: Table
+    given: Table
     family: Family
     cells: tuple[Cell, ...]
 
@@ -59,8 +59,8 @@ class Case:
         if self.cells[0].reason is not None:
             return self.cells[0].reason
         where = Matrix.of(RATIONALS, [*self.point.values(), 1])
-        truth = Truth(self.family.model, self.family.x_true @ where)
-        return nested_faces(truth, solve(truth, self.family.q @ where)).dims
+        truth = self.family.truth_at(where)
+        return unlifted(Geometry(truth, solve(truth, self.family.q @ where))).faces.dims
 
     @cached_property
     def outcome(self) -> Derivation | str:
@@ -68,7 +68,8 @@ class Case:
         if self.cells[0].reason is not None:
             return self.cells[0].reason
         try:
-            return replace(derive(pose(self.model, self.x_true, self.point)), condition=self.condition)
+            x_true, y_exact = (self.given, None) if self.family.has_truth else (None, self.given)
+            return replace(derive(pose(self.model, x_true, self.point, y_exact=y_exact)), condition=self.condition)
         except OtherOrderError:
             return "a scale is of another order"
 
@@ -91,8 +92,8 @@ class Chart:
         return found.index(True)
 
 
-def chart(model: Model, x_true: TableLike, bounds: object) -> Chart:
-    truth = require_model(model).per_unknown("x_true", x_true)
+def chart(model: Model, x_true: TableLike | None, bounds: object, y_exact: TableLike | None = None) -> Chart:
+    truth = read_given(model, x_true, y_exact)
     if model.noise.no_limit:
         raise OtherOrderError(model.noise.no_limit)
     model = with_distinct_unknowns(model, truth)
@@ -107,7 +108,7 @@ def chart(model: Model, x_true: TableLike, bounds: object) -> Chart:
 
 
 def _outside(family: Family) -> list[Cell]:
-    """For each constraint on x_true, the part of the region that breaks it."""
+    """For each constraint on x_true or y_exact, the part of the region that breaks it."""
     size = len(family.parameters) + 1
     left = Hull.space(size).cut((0,) * (size - 1) + (1,), *family.region)
     strict, cells = frozenset(form for form, is_open in family.region.items() if is_open), []
@@ -115,7 +116,7 @@ def _outside(family: Family) -> list[Cell]:
         if is_open or left.crosses(form):
             beyond, needed = left.cut(negated(form)), strict if is_open else strict | {negated(form)}
             if beyond.has_points and all(any(dot(f, vector) for vector in beyond.vectors) for f in needed):
-                cells.append(Cell(beyond, needed, (), OUTSIDE))
+                cells.append(Cell(beyond, needed, (), OUTSIDE if family.has_truth else IMPOSSIBLE))
     return cells
 
 

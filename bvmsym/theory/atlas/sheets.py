@@ -36,9 +36,9 @@ class Sheets:
 
     @cached_property
     def data(self) -> tuple[Matrix, Matrix]:
-        """Independent rows of A, and their exact data."""
-        A = self.model.A[self.model.A.independent_rows()]
-        return A, A @ self.family.x_true
+        """Independent rows of A, and their values on the solution set."""
+        A, b = self.family.equations
+        return A[kept := A.independent_rows()], b[kept]
 
     def is_independent(self, rows: Binding) -> bool:
         A = self.data[0]
@@ -90,7 +90,7 @@ class Sheets:
 
     def _table(self, binding: Binding) -> Exchange | None:
         """Each row's basic quantity, in the others and in the parameters, over one denominator."""
-        if not (self.count and self.is_independent(binding) and self.fixes_x(binding)):
+        if self.family.data_may_disagree or not (self.count and self.is_independent(binding) and self.fixes_x(binding)):
             return None
         (A, b), P, C, d = self.data, self.model.P, self.model.C, self.family.constant(self.model.d)
         assert P is not None

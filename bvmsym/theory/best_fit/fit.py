@@ -11,6 +11,7 @@ from bvmsym.algebra.cones.cone import Cone, follows_from
 from bvmsym.algebra.fields.approximate import Approximate
 from bvmsym.algebra.fields.field import Field, OutsideFieldError
 from bvmsym.algebra.fields.floats import Floats
+from bvmsym.algebra.fields.rationals import simplest
 from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.algebra.programmes.optimise import minimise, optimum_of
 from bvmsym.algebra.programmes.programme import Optimum, Programme
@@ -20,11 +21,10 @@ from bvmsym.formulas.terms import derivative, evaluate
 from bvmsym.inputs.phrases import direction_of, vector_text
 from bvmsym.model.in_field import ModelInField
 from bvmsym.model.misfit import Misfit, check_data, curved_rows, losses
-from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.links import eta, link_of, mu
 from bvmsym.model.noise.noise import y
 from bvmsym.model.truth import Truth
 from bvmsym.theory.best_fit.newton import Fit, newton_fit, quadratic_fit
-from bvmsym.theory.x_star.simple import simplest
 
 GUESSING = Approximate(20, 48)
 SEARCHING, FLOAT_DIGITS = Floats(1e-13, strict=False), 14
@@ -34,23 +34,23 @@ def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field)
     """`read` gives the model and the data. An exact field raises `OutsideFieldError` unless a fit is proved in it."""
     model, data = read(field)
     check_data(model, data)
-    if model.noise.mean == eta:
-        rows, levels = stack(model.A, model.E), stack(data - model.offset, model.e)
+    if (predictor := _predictor_for(model, data)) is not None:
+        rows, levels = stack(model.A, model.E), stack(predictor - model.offset, model.e)
         if (found := minimise(Programme(None, rows.zeros(rows.width), rows, levels, model.C, model.d))) is not None:
             return Truth(model, found.x, is_given=False)
-        if _is_quadratic(model):
-            return _at(model, data, optimum_of(_least_squares(model, data)).x)
+        if has_quadratic_loss(model):
+            return Misfit(model, optimum_of(least_squares(model, data)).x, False, data=data)
     _check_attained(model, data)
     if not field.exact:
         # In floats the search takes no decisions of its own, and only its result is judged.
         fit = newton_fit(*read(SEARCHING), FLOAT_DIGITS) if field.rounds else newton_fit(model, data, field.working)
         _check_clear(model, fit, field.tolerance if field.rounds else fmpq(1, 10 ** (field.working // 2)))
         x, slope, grad_f = (data.like(M.entries) for M in (fit.x, fit.slope, fit.grad_f))
-        return Misfit(model, x, False, data=data, found=(slope, grad_f))
+        return _at(Misfit(model, x, False, data=data, found=(slope, grad_f)))
     rough = read(GUESSING)
     for x in _guesses(model, data, rough[0], newton_fit(*rough, GUESSING.working).x):
         with suppress(OutsideDomainError, ZeroDivisionError):
-            truth = _at(model, data, x)
+            truth = _at(Misfit(model, x, False, data=data))
             if follows_from(stack(model.C[truth.active], model.E, -model.E), truth.grad_f.T).all():
                 return truth
     raise OutsideFieldError("the best fit")
@@ -60,10 +60,10 @@ def same_fit(model: ModelInField, data: Matrix, known: Truth, x_star: Matrix, pr
     """The fit as formulas in the symbols, from the constraints that hold the known one. Any freedom stays at x*."""
     check_data(model, data)
     near, x = Matrix.of(model.field, list(x_star.to_sympy())), None
-    if known.is_fitted and model.noise.mean == eta:
-        x = stack(model.A, model.E).solve(stack(data - model.offset, model.e), near)
-    elif _is_quadratic(model):
-        programme = _least_squares(model, data)
+    if known.is_fitted and (predictor := _predictor_for(model, data)) is not None:
+        x = stack(model.A, model.E).solve(stack(predictor - model.offset, model.e), near)
+    elif has_quadratic_loss(model):
+        programme = least_squares(model, data)
         found = programme.stationary(pressed, Optimum(near, near.zeros(model.E.height), near.zeros(model.C.height)))
         x = None if found is None else found.x
     elif known.model.field.exact:
@@ -80,21 +80,33 @@ def same_fit(model: ModelInField, data: Matrix, known: Truth, x_star: Matrix, pr
     return truth
 
 
-def _at(model: ModelInField, data: Matrix, x: Matrix) -> Truth:
+def _predictor_for(model: ModelInField, data: Matrix) -> Matrix | None:
+    """The one whose mean is the data. None where there is none, or where only a search can tell."""
+    if model.noise.mean == eta:
+        return data
+    if not model.field.exact or (link := link_of(model.noise.mean, model.noise.predictors)) is None:
+        return None
+    values = [link.xreplace({mu: value}) for value in data.to_sympy()]
+    point = dict(model.field.witness)
+    return Matrix.of(model.field, values) if all(value.xreplace(point).is_real for value in values) else None
+
+
+def _at(truth: Misfit) -> Truth:
     """With a link, the data may turn out to be the model's own mean."""
-    truth = Misfit(model, x, False, data=data)
-    if model.noise.mean != eta and model.field.exact:
+    model, data = truth.model, truth.data
+    if model.noise.mean != eta:
         means = evaluate(model.noise.mean, {eta: truth.predictor.entries[:, 0]}, model.field, data.height)
-        if (data.like(means) - data).is_zero():
-            return Truth(model, x, is_given=False)
+        pairs = zip((data.like(means) - data).entries, data.entries, strict=True)
+        if all(model.field.negligible(*pair) for pair in pairs):
+            return Truth(model, truth.x_true, is_given=False)
     return truth
 
 
-def _is_quadratic(model: ModelInField) -> bool:
+def has_quadratic_loss(model: ModelInField) -> bool:
     return model.noise.mean == eta and not derivative(model.noise.loss, eta, eta).has(eta, y)
 
 
-def _least_squares(model: ModelInField, data: Matrix) -> Programme:
+def least_squares(model: ModelInField, data: Matrix) -> Programme:
     H = evaluate(derivative(model.noise.loss, eta, eta), model.row_constants, model.field, data.height)
     return quadratic_fit(model, model.whitened(data), data.zeros(data.height), data.like(H))
 
@@ -120,11 +132,13 @@ def _check_attained(model: ModelInField, data: Matrix) -> None:
 
 def _check_clear(model: ModelInField, fit: Fit, blur: float | fmpq) -> None:
     """A fit that is not exact must stand clear of each tie, by that share of its terms."""
-    C = np.abs(model.C.entries)
-    slack, sizes = (
-        affine(fit.x.like(model.C.entries), fit.x, -fit.x.like(model.d.entries)).entries[:, 0],
-        C @ np.abs(fit.x.entries[:, 0]),
-    )
+    C, A, x = (np.abs(M.entries) for M in (model.C, model.A, fit.x))
+    # An unknown is no surer than the surest row that holds it, however small it is itself.
+    totals = A @ x + np.abs(model.offset.entries)
+    sure = [
+        min(totals[column != 0, 0] / column[column != 0], default=own) for column, own in zip(A.T, x[:, 0], strict=True)
+    ]
+    slack, sizes = affine(fit.x.like(model.C.entries), fit.x, -fit.x.like(model.d.entries)).entries[:, 0], C @ sure
     pull = (C * fit.zeta.entries <= blur * fit.size.entries.T).all(axis=1) & fit.zeta.pattern[:, 0]
     for row in np.flatnonzero(pull | (slack.astype(bool) & (slack <= blur * sizes))):
         raise PrecisionError(

@@ -23,18 +23,21 @@ from bvmsym.theory.certificate.weight import is_multiple
 def kinks_at(model: ModelInField, x_star: Matrix, kappa: Matrix) -> Mask:
     """Those that x* meets, once each κ is proved to be a slope of its kink there."""
     signs, ones = affine(model.K, x_star, -model.k).signs()[:, 0], kappa.ones(kappa.height)
-    is_sign = (kappa - Matrix.of(kappa.field, signs.tolist()))[signs != 0].is_zero()
-    require(
-        is_sign and stack(ones - kappa, ones + kappa).nonnegative().all(), "KKT", "κ is not a slope of the kinks at x*."
-    )
+    room = stack(ones - kappa, ones + kappa)
+    gaps = stack((kappa - Matrix.of(kappa.field, signs.tolist()))[signs != 0], room[room.signs()[:, 0] < 0])
+    require(_is_none(gaps), "KKT", "κ is not a slope of the kinks at x*.")
     return np.asarray(signs == 0)
 
 
 def one_sided(K: Matrix, kappa: Matrix) -> Matrix:
     """Kinks that move on the scale γ. With κ = ±1, what |h| adds to κh is 0 on one side, and diverges on the other."""
-    is_sign = (kappa * kappa - kappa.ones(kappa.height)).is_zero()
+    is_sign = _is_none(kappa * kappa - kappa.ones(kappa.height))
     require(is_sign, "exponent", "The rescaled exponent has no limit: a kink moves on the scale gamma.")
     return K * kappa
+
+
+def _is_none(gaps: Matrix) -> bool:
+    return gaps.field.negligible(gaps.entries, gaps.ones(1).entries)
 
 
 def limit_of_kinks(K: Matrix, W: Blocks) -> Constraints:

@@ -144,7 +144,7 @@ def check_proper_prior(prior: ProvedPrior) -> None:
     def meet(rows: Indices) -> bool:
         return not Cone(stack(prior.bounds, one), prior.forms[rows]).vanishing[-1]
 
-    is_integrable = crowded_rows(prior.forms[:, :-1], prior.powers, meet) is None
+    is_integrable = crowded_rows(prior.forms, prior.powers, meet) is None
     require(is_integrable, "properness", "The weight has no finite integral on the solution set.")
     if prior.curved or negative_direction(prior.Q) is not None:
         return

@@ -81,7 +81,9 @@ def _check_marginal(prior: ProvedPrior, named: NamedMarginal) -> None:
 
 
 def _groups(prior: ProvedPrior) -> list[list[int]]:
-    held = np.reshape([[term.has(u) for u in prior.u] for term in prior.curved], (-1, len(prior.u))).astype(bool)
+    held = np.reshape(
+        [[term.has(u) for u in prior.u] for term in prior.curved], (len(prior.curved), len(prior.u))
+    ).astype(bool)
     links = np.vstack([held, *(M.pattern[:, :-1] for M in (prior.bounds, prior.forms, prior.kinks))])
     return sorted(group.tolist() for group in joined_groups(links, prior.Q.pattern))
 

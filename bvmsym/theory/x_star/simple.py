@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
+from bvmsym.algebra.fields.rationals import simplest
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.algebra.programmes.optimise import minimise
 from bvmsym.algebra.programmes.programme import Programme
@@ -64,13 +65,3 @@ def proved_at(truth: Truth, x: Matrix) -> Solution | None:
     )
     best = minimise(steps)
     return None if best is None else Solution(x, slope, B, best.zeta.scattered(active, len(active)), active)
-
-
-def simplest(low: fmpq, high: fmpq) -> fmpq:
-    """The fraction of least denominator in [low, high], for high ≥ 0, by continued fractions."""
-    p, q, last_p, last_q = 1, 0, 0, 1
-    while (whole := max(int(low.ceil()), 0)) > high:
-        whole -= 1
-        p, q, last_p, last_q = whole * p + last_p, whole * q + last_q, p, q
-        low, high = 1 / (high - whole), 1 / (low - whole)
-    return fmpq(whole * p + last_p, whole * q + last_q)
