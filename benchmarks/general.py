@@ -19,8 +19,8 @@ from bvmsym.inference.chains.diagnostics import diagnose
 def derived(kind: str, A: Integers, x0: Integers, x_true: Integers) -> tuple[object, ...]:
     prior, given = bvm.GaussianPrior(x0), {"x_true": x_true}
     noise, domain = "gaussian" if "Gaussian" in kind else "poisson", None
-    if kind == "weights":
-        prior = prior * bvm.GammaPrior("1/2")
+    if kind.startswith("weights"):  # at α = 1/2, most of these problems would change their scale and be refused
+        prior = prior * bvm.GammaPrior("9/10" if "below" in kind else "3/2")
     elif kind == "equalities":
         domain = bvm.Polyhedron(np.eye(len(x0), dtype=int), E=np.ones((1, len(x0)), dtype=int), e=[x_true.sum()])
     elif kind == "kinks":
@@ -31,6 +31,8 @@ def derived(kind: str, A: Integers, x0: Integers, x_true: Integers) -> tuple[obj
         given = {"y_exact": A @ x_true}
     elif kind == "misfit Gaussian data":
         given = {"y_exact": A @ x_true * (1 - 2 * (np.arange(len(A)) % 3 == 0))}
+    elif kind == "misfit Poisson data":
+        given = {"y_exact": A @ x_true * (np.arange(len(A)) % 3 != 0)}
     d = bvm.derive(bvm.Model(A, noise, prior, domain=domain), **given)
     return d.limit.origin if kind == "a fixed prior" else d.x_star, d.limit.dims, d.paper.verdict, d.limit.scales
 
@@ -43,7 +45,16 @@ def derivations() -> None:
             return statistics.mean(seconds(partial(derived, kind, *problem), repeats) for problem in problems)
 
         plain = mean_time("plain")
-        for kind in ("weights", "equalities", "fitted data", "misfit Gaussian data", "kinks", "a fixed prior"):
+        for kind in (
+            "weights",
+            "weights below 1",
+            "equalities",
+            "fitted data",
+            "misfit Gaussian data",
+            "misfit Poisson data",
+            "kinks",
+            "a fixed prior",
+        ):
             target = "none" if kind in ("kinks", "a fixed prior") else "2 times as long"
             report(f"p = {p}, {kind}", mean_time(kind), "the plain derivation", plain, target)
 

@@ -48,7 +48,7 @@ def nutpie_rate(
     chains: int = 2,
     alpha: float = 1.0,
 ) -> float:
-    A = sparse.csr_array(A * exposure)
+    A = sparse.csr_array(A * float(exposure))
     seen = A[counts > 0]
     none = np.zeros((0, 2), dtype=np.int64)
     terms = (

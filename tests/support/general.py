@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 import mpmath
 import numpy as np
@@ -129,6 +130,18 @@ def check_against_raw(seed, most=3):
         assert abs(float(found.mean()) - values.mean()) < 0.08 * float(found.std())
     assert u.shape[1] > 2 or abs(total_mass(law, u, rng) - 1) < 0.12
     return True
+
+
+def distance_falls(seed, most=2):
+    """Along σ = γ³, or with γ held fixed. Past sampling error, each step must shrink it. None for a refusal."""
+    case, is_fixed = general(seed, most), seed % 2
+    try:
+        d = case.derived(gamma=1) if is_fixed else case.derived()
+        found = [d.distance(s, None if is_fixed else s ** (1 / 3), counts=case.counts) for s in (1e-3, 1e-6, 1e-12)]
+    except (*REFUSALS, bvm.PrecisionError):
+        return None
+    steps = [later.value <= earlier.value / 1.5 + earlier.error + later.error for earlier, later in pairwise(found)]
+    return all(steps) and found[-1].value < 0.02 + found[-1].error
 
 
 def total_mass(law, u, rng):

@@ -18,6 +18,7 @@ class Guess:
     zeta: Floats
     confidence: Floats
     """For each inequality, log10 of its multiplier over its slack: large where it binds, near 0 at a tie."""
+    looks_infeasible: bool
 
 
 def guess(programme: Programme) -> Guess | None:
@@ -64,7 +65,9 @@ def interior_point(P: Floats | None, q: Floats, A: Floats, b: Floats, C: Floats,
     if not (np.isfinite(x).all() and np.isfinite(multipliers).all()):
         return None
     confidence = np.log10(np.maximum(dual[n:], TINY)) - np.log10(np.maximum(slack[n:], TINY))
-    return Guess(x, -multipliers[:n], multipliers[n:], confidence)
+    return Guess(
+        x, -multipliers[:n], multipliers[n:], confidence, solution.status == clarabel.SolverStatus.PrimalInfeasible
+    )
 
 
 def _size(value: Floats | float) -> Floats:

@@ -16,23 +16,28 @@ DESCEND_UP_TO = 60  # the same for floats, in which a guess blurs the smaller un
 CONFIDENCES = (3.0, 0.0)
 
 
-def minimise(programme: Programme) -> Optimum | None:
-    """A proved optimum, or None where the programme is proved infeasible or unbounded."""
+def minimise(programme: Programme, may_give_up: bool = False) -> Optimum | None:
+    """A proved optimum, or None where the programme is proved infeasible or unbounded.
+
+    With `may_give_up`, it is None also where floats find it infeasible, which is slow to prove.
+    """
     field = programme.q.field
     with field.unrecorded():
-        optimum = _search(programme)
+        optimum = _search(programme, may_give_up)
     if optimum is not None and field.has_parameters:
         programme.record_equations(optimum)
         programme.accepts(optimum)
     return optimum
 
 
-def _search(programme: Programme) -> Optimum | None:
+def _search(programme: Programme, may_give_up: bool) -> Optimum | None:
     m = programme.C.height
     unaided = DESCEND_UP_TO if programme.q.field.rounds else PIVOT_UP_TO
     hint = guess(programme) if m and programme.q.height + m > unaided else None
     if hint is None:
         return _unaided(programme, np.arange(0), np.arange(m))
+    if may_give_up and hint.looks_infeasible:
+        return None
     near = Optimum(*map(programme.q.from_floats, (hint.x, hint.lam, hint.zeta)))
     for count in dict.fromkeys(int((hint.confidence > level).sum()) for level in CONFIDENCES):
         order = np.argsort(-hint.confidence, kind="stable")

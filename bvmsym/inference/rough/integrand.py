@@ -107,7 +107,7 @@ class Integrand:
 
     @property
     def _telling_modes(self) -> list[Mode]:
-        return [mode for mode in self.modes if mode.log_mass > self.modes[0].log_mass - 200][
+        return [mode for mode in self.modes if mode.log_mass >= self.modes[0].log_mass - 200][
             : MOST_MODES[self.formulas.size]
         ]
 

@@ -27,7 +27,12 @@ from bvmsym.model.truth import Truth
 from bvmsym.theory.best_fit.newton import Fit, newton_fit, quadratic_fit
 
 GUESSING = Approximate(20, 48)
+SIMPLE = 44  # bits, past which a fraction near a predictor is mere chance
 SEARCHING, FLOAT_DIGITS = Floats(1e-13, strict=False), 14
+
+
+class NoExactFitError(OutsideFieldError):
+    """The search found no short form, and a wider exact field would find none."""
 
 
 def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field) -> Truth:
@@ -36,10 +41,11 @@ def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field)
     check_data(model, data)
     if (predictor := _predictor_for(model, data)) is not None:
         rows, levels = stack(model.A, model.E), stack(predictor - model.offset, model.e)
-        if (found := minimise(Programme(None, rows.zeros(rows.width), rows, levels, model.C, model.d))) is not None:
+        fitting = Programme(None, rows.zeros(rows.width), rows, levels, model.C, model.d)
+        if (found := minimise(fitting, may_give_up=True)) is not None:
             return Truth(model, found.x, is_given=False)
         if has_quadratic_loss(model):
-            return Misfit(model, optimum_of(least_squares(model, data)).x, False, data=data)
+            return _at(Misfit(model, optimum_of(least_squares(model, data)).x, False, data=data))
     _check_attained(model, data)
     if not field.exact:
         # In floats the search takes no decisions of its own, and only its result is judged.
@@ -53,7 +59,7 @@ def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field)
             truth = _at(Misfit(model, x, False, data=data))
             if follows_from(stack(model.C[truth.active], model.E, -model.E), truth.grad_f.T).all():
                 return truth
-    raise OutsideFieldError("the best fit")
+    raise NoExactFitError("the best fit")
 
 
 def same_fit(model: ModelInField, data: Matrix, known: Truth, x_star: Matrix, pressed: Mask) -> Truth:
@@ -92,14 +98,12 @@ def _predictor_for(model: ModelInField, data: Matrix) -> Matrix | None:
 
 
 def _at(truth: Misfit) -> Truth:
-    """With a link, the data may turn out to be the model's own mean."""
+    """The data may turn out to be the model's own mean."""
     model, data = truth.model, truth.data
-    if model.noise.mean != eta:
-        means = evaluate(model.noise.mean, {eta: truth.predictor.entries[:, 0]}, model.field, data.height)
-        pairs = zip((data.like(means) - data).entries, data.entries, strict=True)
-        if all(model.field.negligible(*pair) for pair in pairs):
-            return Truth(model, truth.x_true, is_given=False)
-    return truth
+    means = evaluate(model.noise.mean, {eta: truth.predictor.entries[:, 0]}, model.field, data.height)
+    pairs = zip((data.like(means) - data).entries, data.entries, strict=True)
+    is_fitted = all(model.field.negligible(*pair) for pair in pairs)
+    return Truth(model, truth.x_true, is_given=False) if is_fitted else truth
 
 
 def has_quadratic_loss(model: ModelInField) -> bool:
@@ -132,15 +136,13 @@ def _check_attained(model: ModelInField, data: Matrix) -> None:
 
 def _check_clear(model: ModelInField, fit: Fit, blur: float | fmpq) -> None:
     """A fit that is not exact must stand clear of each tie, by that share of its terms."""
-    C, A, x = (np.abs(M.entries) for M in (model.C, model.A, fit.x))
+    C, A, x, offset, zeta = (np.abs(M.floats) for M in (model.C, model.A, fit.x, model.offset, fit.zeta))
     # An unknown is no surer than the surest row that holds it, however small it is itself.
-    totals = A @ x + np.abs(model.offset.entries)
-    sure = [
-        min(totals[column != 0, 0] / column[column != 0], default=own) for column, own in zip(A.T, x[:, 0], strict=True)
-    ]
-    slack, sizes = affine(fit.x.like(model.C.entries), fit.x, -fit.x.like(model.d.entries)).entries[:, 0], C @ sure
-    pull = (C * fit.zeta.entries <= blur * fit.size.entries.T).all(axis=1) & fit.zeta.pattern[:, 0]
-    for row in np.flatnonzero(pull | (slack.astype(bool) & (slack <= blur * sizes))):
+    sure = np.divide(A @ x + offset, A, out=np.full(A.shape, np.inf), where=A > 0).min(axis=0)
+    slack = affine(fit.x.like(model.C.entries), fit.x, -fit.x.like(model.d.entries))
+    touches = slack.pattern[:, 0] & (slack.floats[:, 0] <= float(blur) * C @ np.where(sure < np.inf, sure, x[:, 0]))
+    pull = (C * zeta <= float(blur) * fit.size.floats.T).all(axis=1) & fit.zeta.pattern[:, 0]
+    for row in np.flatnonzero(pull | touches):
         raise PrecisionError(
             f"The best fit to y_exact has no exact form here, and there is a tie in whether it presses on "
             f"{model.slack(row)} ≥ 0.\nMove the data off the tie, or give x_true."
@@ -160,7 +162,10 @@ def _guesses(model: ModelInField, data: Matrix, rough: ModelInField, x: Matrix) 
     linear = model.field.zeros(data.height)
     for _, loss, own in losses(model, data):
         linear[own] = 0 if curved[own[0]] else evaluate(derivative(loss, eta), {}, model.field, len(own))
-    if (found := minimise(Programme(None, model.A.T @ data.like(linear), rows, levels, model.C, model.d))) is not None:
+    cheapest = Programme(None, model.A.T @ data.like(linear), rows, levels, model.C, model.d)
+    if max(value.height_bits() for value in [fmpq(0), *simple]) < SIMPLE and (
+        found := minimise(cheapest, may_give_up=True)
+    ):
         yield found.x
     is_fitted = np.abs(predictor - Matrix.of(GUESSING, list(data.to_sympy())).entries[:, 0]) <= tiny
     if (

@@ -13,6 +13,7 @@ from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.errors import PrecisionError
 from bvmsym.frozen import work_out
 from bvmsym.model.truth import Truth
+from bvmsym.theory.best_fit.fit import NoExactFitError
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.kinks import in_own_unknowns, lifted, unlifted
 from bvmsym.theory.problem import Problem
@@ -88,6 +89,8 @@ def _exactly(problem: Problem, find: Callable[[Truth], Solution | None]) -> Geom
                 return None
             work_out(truth, "slope", "H")  # the likelihood's derivatives must lie in the field too
             return Geometry(truth, solution)
+        except NoExactFitError:
+            return None
         except OutsideFieldError:
             continue
     return None

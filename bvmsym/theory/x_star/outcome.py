@@ -45,6 +45,8 @@ def outcome(geometry: Geometry | BvmError) -> Outcome:
     if truth.model.P is not None or A.field.exact:  # otherwise `near_tie` judges the curvature
         systems.append(stack(faces.F1.equations, geometry.solution.B))
     ranks = [system.rank for system in systems]
+    if not (truth.is_fitted or A.field.exact):  # an inexact ∇f is a sum of constraints, and its ties are judged apart
+        systems = [truth.model.A, *systems[4:]]
     return Outcome((decisions, ranks), [gauge for system in systems for gauge in _gauges(system)])
 
 
