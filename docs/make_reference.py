@@ -16,10 +16,21 @@ SHARED = ("arguments", "document", "to_text", "to_markdown", "to_latex")
 INTERNAL = {
     "Atlas": ("count", "index"),
     "Case": ("dims", "outcome"),
-    "Derivation": ("field", "functional_row", "limit_law", "read_afresh", "require_numbers", "require_truth"),
+    "Derivation": (
+        "field",
+        "functional_row",
+        "limit_law",
+        "prior_scale",
+        "read_afresh",
+        "read_c",
+        "require_numbers",
+        "require_truth",
+        "require_x_star",
+        "with_fixed_prior",
+    ),
     "Draws": ("last", "of"),
-    "LimitLaw": ("exponent", "is_singular", "log_mass", "marginal", "phi"),
-    "Model": ("per_row", "per_unknown", "rational", "read", "with_values"),
+    "LimitLaw": ("exponent", "is_singular", "log_mass", "marginal", "order", "phi"),
+    "Model": ("kink_count", "per_row", "per_unknown", "rational", "read", "with_values"),
 }
 
 

@@ -68,12 +68,7 @@ class Functional(View):
     def name(self) -> str | None:
         """Such as "Normal", "half-normal", "Gamma(2, 1)" or "Exp(1) + Exp(2)". None where the law has no name."""
         named, unnamed = self._marginal.parts
-        name = " + ".join(form.name for form in named)
-        for form in () if self._derivation.field.exact else named:
-            for value in (part for part in form.notation if isinstance(part, sympy.Number)):
-                shown = self._out(value)
-                name = name.replace(str(value), f"{float(shown):.15g}") if shown.is_Float else name
-        return None if unnamed else name
+        return None if unnamed else " + ".join(form.name for form in named)
 
     @property
     def exact(self) -> bool:

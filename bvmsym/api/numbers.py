@@ -35,6 +35,13 @@ if TYPE_CHECKING:
 DRAWS = 20_000
 
 
+class Default(float):
+    """A value of gamma that was not asked for, and so gives way to a fixed prior's own."""
+
+
+PICTURED, CHECKED = Default(0.45), Default(3e-5)
+
+
 class Numbers(Derivation):
     """A given xi means the data Y = y + σ√var ξ. It is one number for all rows, or one for each."""
 
@@ -145,15 +152,12 @@ class Numbers(Derivation):
     def plot_geometry(
         self,
         sigma: ScalarLike = 0.1,
-        gamma: ScalarLike | None = None,
+        gamma: ScalarLike = PICTURED,
         xi: TableLike = 0,
         plane: TableLike = (0, 1),
         marginal: bool = False,
     ) -> "Figure":
-        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out.
-
-        gamma is 0.45 by default, here and in `plot_comparison`.
-        """
+        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
         from bvmsym.present.figures.geometry import geometry_figure
 
         if not 2 <= self.model.p <= 12:
@@ -171,7 +175,7 @@ class Numbers(Derivation):
     def plot_comparison(
         self,
         sigma: ScalarLike = 0.1,
-        gamma: ScalarLike | None = None,
+        gamma: ScalarLike = PICTURED,
         xi: TableLike = 0,
         coordinates: TableLike | None = None,
     ) -> "Figure":
@@ -192,7 +196,7 @@ class Numbers(Derivation):
     def _scene(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike) -> "Scene":
         from bvmsym.present.figures.scene import Scene
 
-        rescaled = self._rescaled(sigma, self._or_default(gamma, 0.45), xi, 0, DRAWS)
+        rescaled = self._rescaled(sigma, self._asked(gamma), xi, 0, DRAWS)
         return Scene(self, rescaled.sigma, rescaled.gamma, rescaled.xi)
 
     def fixed_prior_limit(self, gamma: ScalarLike | None = None) -> "SolutionSetLaw":
@@ -229,18 +233,15 @@ class Numbers(Derivation):
     def cross_check(
         self,
         sigma: ScalarLike = 1e-9,
-        gamma: ScalarLike | None = None,
+        gamma: ScalarLike = CHECKED,
         xi: TableLike = 0,
         draws: int = 4000,
         seed: Seed = 0,
     ) -> "CrossCheck":
-        """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit.
-
-        gamma is 3e-5 by default.
-        """
+        """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit."""
         from bvmsym.studies.cross_check import cross_check
 
-        scales = positive("sigma", sigma), self.prior_scale(self._or_default(gamma, 3e-5))
+        scales = positive("sigma", sigma), self.prior_scale(self._asked(gamma))
         return cross_check(self, *scales, self._xi(xi), count("draws", draws, least=100), generator(seed))
 
     @cached_property
@@ -250,8 +251,8 @@ class Numbers(Derivation):
         self.require_numbers()
         return Coordinates(self, self.geometry.limit)
 
-    def _or_default(self, gamma: ScalarLike | None, default: float) -> ScalarLike | None:
-        return default if gamma is None and not self.prior_is_fixed else gamma
+    def _asked(self, gamma: ScalarLike) -> ScalarLike | None:
+        return None if isinstance(gamma, Default) and self.prior_is_fixed else gamma
 
     def _xi(self, xi: TableLike) -> np.ndarray:
         self.require_numbers()

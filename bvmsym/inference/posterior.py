@@ -119,7 +119,9 @@ class RawPosterior:
             self.functions, self.functions.g_terms, self.likelihood, self.data.sigma, self.data.gamma, constraints
         )
         rows, levels, powers = self.weight
-        formulas = with_weight(formulas, rows, -levels, powers)
+        formulas = replace(
+            with_weight(formulas, rows, -levels, powers), is_light=self._prior_is_convex and self.model.noise.is_convex
+        )
         return formulas if self.hull is None else formulas.substituted(self.hull.origin, self.hull.axes)
 
     def _expand(self, x: Array, share: float = 0.0) -> NegLogDensity:
@@ -286,7 +288,7 @@ def converged_draws(raw: RawPosterior, density: Density, draws: int, chains: int
         raise
     run = replace(run, x=raw.placed(run.x), names=names)
     if raw.hull is not None:  # the free unknowns were judged, and the others follow from them
-        found = diagnose(run.x).without(~raw.hull.axes.any(axis=1), int(np.prod(run.run_shape)))
+        found = diagnose(run.x).without(np.abs(raw.hull.axes).sum(axis=1) == 0, int(np.prod(run.run_shape)))
         run = replace(run, diagnostics=found)
         if not run.converged:
             return converged_draws(raw, density, 2 * run.x.shape[1] * (4 if chains == 1 else 1), chains, rng).last(

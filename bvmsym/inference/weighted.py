@@ -37,7 +37,7 @@ def quadratic_density(exponent: NegLogDensity, start: Array, effort: Effort) -> 
     sums = _sums(k * z, exponent.tilt[None], np.zeros(1), np.ones(1))
     for part in exponent.squares:
         sums += _sums(k * z**2 / 2, part.maps, part.shift, np.ones(len(part.shift)))
-    formulas = Formulas((), sums, np.column_stack([exponent.slack, exponent.constraints]))
+    formulas = Formulas((), sums, np.column_stack([exponent.slack, exponent.constraints]), is_light=True)
     formulas = with_weight(formulas, weight.maps, weight.shift, weight.powers)
     return rough_density(formulas, Expansions(exponent.reframed), start, effort, np.eye(size), not exponent.has_poles)
 

@@ -14,7 +14,7 @@ import sympy
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.arrays import Array, Mask
 from bvmsym.laws.estimate import to_float
-from bvmsym.laws.named import NamedLaw, Notation
+from bvmsym.laws.named import NamedLaw, Notation, spelt
 
 Poles = dict[tuple[Any, int], Any]
 Shape: TypeAlias = int | sympy.Expr
@@ -43,7 +43,7 @@ class Gammas(NamedLaw):
 
     @property
     def name(self) -> str:
-        return "".join(map(str, self.notation)).replace("−", "-")
+        return spelt(self.notation)
 
     @cached_property
     def summed(self) -> dict[sympy.Expr, Shape] | None:

@@ -10,7 +10,7 @@ import sympy
 
 from bvmsym.arrays import Array
 from bvmsym.laws.estimate import to_float
-from bvmsym.laws.named import NamedLaw, Notation
+from bvmsym.laws.named import NamedLaw, Notation, spelt
 from bvmsym.laws.normal import Normal
 from bvmsym.laws.scalar import Affine
 
@@ -50,7 +50,7 @@ class Beta(OnInterval):
 
     @property
     def name(self) -> str:
-        return "".join(map(str, self.notation))
+        return spelt(self.notation)
 
     @property
     def notation(self) -> Notation:
@@ -210,7 +210,7 @@ class Shifted(NamedLaw):
 
     @property
     def name(self) -> str:
-        return f"{self.shift} + {self.law.name}".replace("+ -", "- ")
+        return spelt((self.shift, " + ", self.law.name)).replace("+ -", "- ")
 
     @property
     def notation(self) -> Notation:

@@ -13,6 +13,18 @@ from bvmsym.laws.scalar import ScalarLaw
 Notation = tuple[str | sympy.Expr, ...]
 
 
+def spelt(notation: Notation) -> str:
+    """As plain text, with 15 digits of a float or of a long fraction."""
+
+    def text(part: str | sympy.Expr) -> str:
+        if isinstance(part, str):
+            return part
+        is_long = part.is_Rational and max(abs(part.p), part.q) > 10**30
+        return f"{float(part):.15g}" if (is_long or part.is_Float) and 1e-300 < abs(part) < 1e300 else str(part)
+
+    return "".join(map(text, notation)).replace("−", "-")
+
+
 class NamedLaw(ScalarLaw):
     method = "closed form"
 

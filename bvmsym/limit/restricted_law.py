@@ -115,7 +115,7 @@ class OnSolutionSet(ComponentLaw):
             (), prior_ridges(self._curved, len(self.origin), self.strength), np.zeros((0, len(self.origin) + 1))
         )
         sums = curved.substituted(self.origin, self.axes).prior + prior_ridges(self._quadratic, size, 1.0)
-        formulas = Formulas((), sums, np.roll(prior.bounds.floats, 1, axis=1))
+        formulas = Formulas((), sums, np.roll(prior.bounds.floats, 1, axis=1), self.factor.restricted.model.g_is_convex)
         formulas = with_weight(
             formulas, prior.forms.floats[:, :-1], prior.forms.floats[:, -1], prior.powers.floats[:, 0]
         )

@@ -1,7 +1,7 @@
 """What the limit theorem predicts for an image, and how far that is from the posterior."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import sympy
@@ -71,7 +71,7 @@ class _ImageLimit(DrawnLaw):
         return _Possible(law, 0 if row.min() >= 0 else -np.inf, 0 if row.max() <= 0 else np.inf)
 
     def coordinate(self, i: int) -> Sampled:
-        return _Possible(super().coordinate(i), 0, np.inf)
+        return _Possible(cast(Sampled, super().coordinate(i)), 0, np.inf)
 
 
 class _Possible(Sampled):

@@ -154,7 +154,9 @@ class Coordinates:
             return Density.of(exponent, self._start(exponent), effort)
         whole = posterior_formulas(self.functions, self._g_terms, terms, sigma, gamma, np.zeros((0, len(model.x) + 1)))
         formulas = replace(
-            whole.substituted(self.origin, axes), constraints=np.column_stack([exponent.slack, exponent.constraints])
+            whole.substituted(self.origin, axes),
+            constraints=np.column_stack([exponent.slack, exponent.constraints]),
+            is_light=not model.is_local,
         )
         formulas = with_weight(formulas, weight.maps, weight.shift, weight.powers)
         start = self._start(exponent) if self.law.restricted else inner_point(exponent.constraints, exponent.slack)

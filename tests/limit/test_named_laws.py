@@ -11,8 +11,8 @@ from varied import KINDS, varied
 import bvmsym as bvm
 from bvmsym.laws.gammas import Gammas
 from bvmsym.laws.normal import Normal
-from bvmsym.limit import components as pieces
 from bvmsym.limit import factors, gamma_sums
+from bvmsym.limit import mixture as pieces
 from bvmsym.limit.statements import check_law, named_laws, named_marginal
 from bvmsym.symbols import c
 from bvmsym.theory.blocks import Block

@@ -92,7 +92,7 @@ def test_a_tie_among_exactly_known_unknowns_is_proved():
         ("x1^2 - x2^2", bvm.NotConvexError, "downwards"),
         ("log(1 + x1^2) + x2^2", bvm.NotConvexError, "downwards"),
         ("x1^2*x2^2", bvm.NotConvexError, "downwards"),
-        ("abs(x1) + x2^2", bvm.InputError, "smooth"),
+        ("abs(x1^3) + x2^2", bvm.InputError, "smooth"),
         ("x1^2 + x3^2", bvm.ShapeError, "x3"),
         ("gaussian", bvm.InputError, "none of the unknowns"),
     ],

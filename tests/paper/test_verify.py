@@ -146,7 +146,7 @@ def test_the_run_fails_when_any_one_derived_value_is_changed():
         assert claim.label == "holds" or not check(replace(claim, corrected=None)).bears_out
 
 
-def shifted_shapes(mixture, poles=functional._poles):
+def shifted_shapes(mixture, poles=gamma_sums._poles):
     return {(scale, shape + 5 * (shape > 1)): weight for (scale, shape), weight in poles(mixture).items()}
 
 

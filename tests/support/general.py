@@ -23,6 +23,7 @@ REFUSALS = (
     bvm.OtherOrderError,
     bvm.ImproperPosteriorError,
     bvm.EmptyInteriorError,
+    bvm.PrecisionError,
     bvm.ImpossibleDataError,
 )
 
@@ -138,7 +139,7 @@ def distance_falls(seed, most=2):
     try:
         d = case.derived(gamma=1) if is_fixed else case.derived()
         found = [d.distance(s, None if is_fixed else s ** (1 / 3), counts=case.counts) for s in (1e-3, 1e-6, 1e-12)]
-    except (*REFUSALS, bvm.PrecisionError):
+    except REFUSALS:
         return None
     steps = [later.value <= earlier.value / 1.5 + earlier.error + later.error for earlier, later in pairwise(found)]
     return all(steps) and found[-1].value < 0.02 + found[-1].error
@@ -170,7 +171,7 @@ def check_fixed_against_raw(seed, most=3):
         model = bvm.Model(own.A, own.noise, own.prior * curved if curved else own.prior, case.offset, own.domain)
         d, xi = bvm.derive(model, **given, gamma=gamma, digits=60), rng.integers(-1, 2, len(case.A))
         law = d.limit.at(0, xi, case.counts)
-    except (*REFUSALS, bvm.PrecisionError):
+    except REFUSALS:
         return False
     d.certificate.check()
     rough = bvm.derive(model, **given, gamma=gamma, arithmetic="float")

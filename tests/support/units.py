@@ -204,7 +204,7 @@ def assert_agrees(problem, exact):
 
     # The multipliers are checked against the other derivation's gradient, entry by entry.
     model, solution = exact.geometry.truth.model, exact.geometry.solution
-    rows, zeta = np.vstack([model.A.floats, model.C.floats]), floats(d.kkt.zeta)
+    rows, zeta = np.vstack([d.geometry.truth.equations.floats, model.C.floats]), floats(d.kkt.zeta)
     both, slope = np.concatenate([floats(d.kkt.lam), zeta]), solution.grad_g.floats[:, 0]
     noise = np.abs(solution.B.floats) @ (1e-13 * np.abs(x) + 1e-15 * units * (size > 0))
     if model.P is None:  # such a slope may cancel within its formula, as exp(z) - exp(-z) does at 0

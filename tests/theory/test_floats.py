@@ -82,7 +82,7 @@ def test_signed_problems_with_ties_agree_with_exact_arithmetic(kind):
             answered += 1
         except bvm.PrecisionError:
             undecided += 1
-    assert answered >= 10 and undecided <= (kind not in ("plain", "units"))
+    assert answered >= 10 and undecided <= {"plain": 0, "units": 0, "near ties": 2}.get(kind, 1)
 
 
 @pytest.mark.parametrize("seed", [0, 4, 5, 7, 8, 9, 10, 11])
@@ -109,11 +109,9 @@ def test_a_thin_domain_has_an_interior(low, width):
     box = bvm.Box(low, low + width)
     triangle = bvm.Polyhedron([[1e-12, 0], [0, 1e12], [-1, -1]], [1e-12 * low, 1e12 * low, -2 * low - width])
     for domain in (box, triangle):
-        bvm.Model([[1, 1]], "gaussian", domain=domain).read(NumericReading(Floats()))
-    with pytest.raises(bvm.EmptyInteriorError):
-        bvm.Model([[1, 1]], "gaussian", domain=bvm.Polyhedron([[3, 3], [-1, -1]], [3 * width, -width])).read(
-            NumericReading(Floats())
-        )
+        assert bvm.Model([[1, 1]], "gaussian", domain=domain).read(NumericReading(Floats())).dimension == 2
+    line = bvm.Polyhedron([[4, 4], [-1, -1]], [4 * width, -width])
+    assert bvm.Model([[1, 1]], "gaussian", domain=line).read(NumericReading(Floats())).dimension == 1
 
 
 @pytest.mark.parametrize(

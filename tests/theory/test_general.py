@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import sympy
-from general import check_against_raw
+from general import check_against_raw, distance_falls
 from scipy import stats
 from sympy import Rational
 
@@ -18,6 +18,11 @@ EYE = np.eye(3, dtype=int)
 @pytest.mark.parametrize("first", range(0, 20, 5))
 def test_the_limit_is_that_of_the_raw_posterior(first):
     assert sum(check_against_raw(seed) for seed in range(first, first + 5)) >= 3
+
+
+def test_the_distance_falls_along_the_path():
+    found = [distance_falls(seed) for seed in range(12)]
+    assert False not in found and found.count(True) >= 10
 
 
 @BOTH

@@ -18,7 +18,7 @@ class Guess:
     zeta: Floats
     confidence: Floats
     """For each inequality, log10 of its multiplier over its slack: large where it binds, near 0 at a tie."""
-    looks_infeasible: bool
+    looks_infeasible: bool = False
 
 
 def guess(programme: Programme) -> Guess | None:

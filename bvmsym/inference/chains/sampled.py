@@ -74,8 +74,8 @@ class HeavySampled(Sampled):
 
     caution = 3.0
 
-    def __init__(self, draw: Callable[[], Array], support: tuple[float, float]) -> None:
-        self._draw, self.support = draw, support
+    def __init__(self, draw: Callable[[], Array], support: tuple[float, float], is_light: bool = False) -> None:
+        self._draw, self.support, self._is_light = draw, support, is_light
 
     @cached_property
     def draws(self) -> Array:  # type: ignore[override]
@@ -93,7 +93,7 @@ class HeavySampled(Sampled):
         """Every moment may be finite, and yet lie mostly where so many draws do not reach."""
         terms = np.abs(self.draws - self.draws.mean()) ** order
         size = _average(terms, self.caution)
-        if np.mean(terms**2) > UNEVEN * size**2 and size.error > size / 5:
+        if not self._is_light and np.mean(terms**2) > UNEVEN * size**2 and size.error > size / 5:
             raise too_heavy(name)
 
 

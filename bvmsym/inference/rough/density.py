@@ -185,6 +185,7 @@ class Product(ByMarginals):
             partial(_part, formulas, expansions, start, effort, shown, is_concave),
             formulas.blocks,
         )
+        self.formulas = formulas
         self.parts = [self._part(columns) for columns in self.blocks]
         origin, axes = np.zeros(len(start)), np.zeros((len(start),) * 2)
         for columns, density in zip(self.blocks, self.parts, strict=True):

@@ -10,6 +10,7 @@ import numpy as np
 from bvmsym.arrays import Array
 from bvmsym.inference.chains.sampled import HeavySampled
 from bvmsym.inference.density import Density, sample_moments
+from bvmsym.inference.rough.ridges import Formulas
 from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated
 from bvmsym.laws.heavy import Orders, WithTails
 from bvmsym.laws.point import Point
@@ -19,6 +20,8 @@ from bvmsym.laws.scalar import ScalarLaw
 class ByMarginals(Density):
     """Each moment comes from the law of one linear function, which knows whether that moment exists."""
 
+    formulas: Formulas
+
     def orders(self, row: Array) -> Orders:
         raise NotImplementedError
 
@@ -27,7 +30,7 @@ class ByMarginals(Density):
         return min(self.orders(side * row)[0] for row in np.eye(self.size) for side in (1, -1))
 
     def _marginal(self, row: Array) -> ScalarLaw:
-        return HeavySampled(partial(self._draws_of, row), self.support(row))
+        return HeavySampled(partial(self._draws_of, row), self.support(row), self.formulas.is_light)
 
     def _draws_of(self, row: Array) -> Array:
         return self.draws @ row

@@ -140,6 +140,8 @@ class Formulas:
     likelihood: tuple[Ridges, ...]
     prior: tuple[Ridges, ...]
     constraints: Array
+    is_light: bool = False
+    """Whether the density is a log-concave one times a weight, so that its tails fall exponentially."""
 
     @property
     def size(self) -> int:
@@ -185,7 +187,7 @@ class Formulas:
             for sums in (self.likelihood, self.prior)
         )
         constraints = product(self.constraints, change)
-        return Formulas(likelihood, prior, constraints[constraints[:, 1:].any(axis=1)])
+        return Formulas(likelihood, prior, constraints[constraints[:, 1:].any(axis=1)], self.is_light)
 
     @cached_property
     def blocks(self) -> list[Array]:

@@ -167,7 +167,7 @@ CLAIMS = [
         "example-1/mean",
         "Example 1",
         "families whose loss is least at the mean",
-        Tally(4, 4),
+        Tally(5, 5),
         _families,
         evidence="exact identity",
     ),
