@@ -106,5 +106,17 @@ class UndecidedError(BvmError):
         self.expression = expression
 
 
+class NoPredictionError(BvmError):
+    """The limit's error has no first-order term that can be trusted. `order` is that of the obstacle, if known."""
+
+    def __init__(self, cause: str, order: object = None) -> None:
+        known = "" if order is None else f" That moves mass of order up to {order}."
+        super().__init__(f"{cause}{known}\nd.distance measures the error.")
+        self.cause, self.order = cause, order
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.cause, self.order)
+
+
 class FileError(BvmError):
     """A file that cannot be read, or must not or cannot be written."""

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import bvmsym
-from bvmsym.api import atlas, functional, kkt, limit, paper, teaching
+from bvmsym.accuracy.prediction import Prediction
+from bvmsym.api import atlas, expansions, functional, kkt, limit, paper, teaching
 from bvmsym.inference.chains import draws
 from bvmsym.limit.law import LimitLaw
 
 RESULTS = (limit.Limit, kkt.KKT, paper.Paper, paper.PaperLaw, functional.Functional, LimitLaw)
 RESULTS += (draws.Draws, atlas.Case, teaching.Sheet)
+RESULTS += (expansions.Expansion, expansions.LeadingError, expansions.Evidence, Prediction)
 SHARED = ("arguments", "document", "to_text", "to_markdown", "to_latex")
 INTERNAL = {
     "Atlas": ("count", "index"),

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from bvmsym.api.accuracy import Accuracy
 from bvmsym.api.assumptions import Assumptions
 from bvmsym.api.feedback import Feedback
 from bvmsym.api.kkt import KKT
@@ -33,7 +34,7 @@ from bvmsym.theory.problem import pose
 from bvmsym.theory.x_star.margins import Margins, margins
 
 
-class Derivation(Shown, Numbers):
+class Derivation(Shown, Numbers, Accuracy):
     """The small-noise limit of one problem. It shows as a worked solution, and computes each part on first use."""
 
     @property

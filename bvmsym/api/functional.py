@@ -1,7 +1,7 @@
 """`d.functional(w)`."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -133,16 +133,19 @@ class Functional(View):
         """The same law, as one of wᵀx itself. Where c was not given, it is taken as sigma/gamma**2 here.
 
         It is refused where it would put more than 0.1% of its mass on values that the domain does not allow.
+        It shows its `predicted_distance`, and has a `corrected_mean`, `corrected_ppf` and `corrected_interval`.
         """
-        from bvmsym.limit.scaled_back import ScaledBack
+        from bvmsym.accuracy.corrections import Corrected
+        from bvmsym.accuracy.prediction import Predictor
 
         s, g = positive("sigma", sigma), self._derivation.prior_scale(gamma)
         w, c, xi, counts = self._given
         if self.scale == 1:
             return self._law
-        is_settled = c is not None or self._derivation.prior_is_fixed
-        law = self._law if is_settled else Functional(self._derivation, w, s / g**2, xi, counts)._law
-        return ScaledBack(law, self._marginal, s, g)
+        own = self if self._derivation.prior_is_fixed else Functional(self._derivation, w, s / g**2, xi, counts)
+        law, given = (own if c is None else self)._law, self._marginal.factorisation
+        predictor = Predictor(given.given, s, g, tuple(map(float, given.xi)), None if c is None else float(given.c))
+        return Corrected(law, self._marginal, predictor, partial(getattr, own, "_law"))
 
     @cached_property
     def _law(self) -> "ScalarLaw":

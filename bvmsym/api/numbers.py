@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import sympy
 
+from bvmsym.accuracy.path import along
 from bvmsym.api.functional import Functional
 from bvmsym.errors import InputError
 from bvmsym.frozen import extended
@@ -117,13 +118,11 @@ class Numbers(Derivation):
         a number, which holds γ fixed and compares with Section 4.2's limit, as a derivation with a fixed prior does.
         """
         from bvmsym.api.studies import Convergence
-        from bvmsym.studies.convergence import read_path, study
+        from bvmsym.studies.convergence import study
 
         options = self._xi(xi), _seed(seed), count("draws", draws, least=100)
-        if self.prior_is_fixed:
-            self.read_c(c or 0)
-            c, gamma = None, self.prior_scale(gamma)
-        found = study(self, sigmas, read_path(c, gamma), *options, executor)
+        derivation, path = along(self, c, gamma)
+        found = study(derivation, sigmas, path, *options, executor)
         return extended(Convergence, found, paper_name=paper_name(self.geometry.construction))
 
     def bound(
@@ -141,8 +140,9 @@ class Numbers(Derivation):
 
     def plot_bound(self, sigmas: TableLike | None = None, c: ScalarLike = 1, xi: TableLike = 0) -> "Figure":
         """That bound and its terms beside the measured distance, along γ = √(σ/c), or σ^(1/3) for c = 0."""
+        from bvmsym.accuracy.path import read_path
         from bvmsym.present.figures.bound import bound_figure
-        from bvmsym.studies.convergence import Study, read_path, read_sigmas
+        from bvmsym.studies.convergence import Study, read_sigmas
 
         path, values = read_path(c), read_sigmas(sigmas)
         bounds = [self.bound(value, path.at(value), xi) for value in bar("bound", values)]

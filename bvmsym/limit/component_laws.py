@@ -14,7 +14,7 @@ from bvmsym.arrays import Array
 from bvmsym.errors import FloatRangeError
 from bvmsym.inference.centre import inner_point
 from bvmsym.inference.density import DRAWS, Density, Effort, sample_moments
-from bvmsym.inference.neg_log_density import NegLogDensity, Summand
+from bvmsym.inference.neg_log_density import TINY, NegLogDensity, Summand
 from bvmsym.inference.weighted import quadratic_density
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
 from bvmsym.laws.half_line import HalfLine
@@ -22,6 +22,7 @@ from bvmsym.limit.components import Component
 from bvmsym.limit.tilting import Tilting
 
 LEAST_ACCEPTANCE = 0.01
+MILD_WEIGHT = 8  # the sum of a weight's powers, up to which points that ignore it can be weighed by it
 
 
 class ComponentLaw(ABC):
@@ -49,6 +50,10 @@ class ComponentLaw(ABC):
     @abstractmethod
     def draw(self, count: int, rng: np.random.Generator) -> Array: ...
 
+    def from_uniform(self, chances: Array, rng: np.random.Generator) -> tuple[Array, Array | float]:
+        """Points and their log weights, from a row of uniform variables for each coordinate. By default, draws."""
+        return self.draw(chances.shape[1], rng), 0.0
+
 
 class OnSpace(ComponentLaw):
     @cached_property
@@ -75,6 +80,9 @@ class OnSpace(ComponentLaw):
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         return self.mode + rng.standard_normal((count, self.component.size)) @ self.axes.T
 
+    def from_uniform(self, chances: Array, rng: np.random.Generator) -> tuple[Array, Array | float]:
+        return self.mode + (self.axes @ special.ndtri(chances)).T, 0.0
+
 
 class OnHalfLine(ComponentLaw):
     @cached_property
@@ -95,6 +103,9 @@ class OnHalfLine(ComponentLaw):
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         return self.line.inverse_log_sf(-rng.standard_exponential((count, 1)))
+
+    def from_uniform(self, chances: Array, rng: np.random.Generator) -> tuple[Array, Array | float]:
+        return self.line.inverse_log_sf(np.log(chances.T)), 0.0
 
 
 class OnSimplices(ComponentLaw):
@@ -131,6 +142,14 @@ class OnSimplices(ComponentLaw):
         np.put_along_axis(weights, self.simplices[chosen], rng.standard_gamma(self.shapes[chosen]), axis=1)
         return weights @ self.edges
 
+    def from_uniform(self, chances: Array, rng: np.random.Generator) -> tuple[Array, Array | float]:
+        chosen = rng.choice(len(self.weights), chances.shape[1], p=self.weights / self.weights.sum())
+        shapes, lengths = self.shapes[chosen], -np.log(chances.T)
+        lengths[shapes != 1] = special.gammainccinv(shapes[shapes != 1], chances.T[shapes != 1])
+        weights = np.zeros((chances.shape[1], len(self.edges)))
+        np.put_along_axis(weights, self.simplices[chosen], lengths, axis=1)
+        return weights @ self.edges, 0.0
+
 
 class OnCone(ComponentLaw):
     """Draws are exact and independent where tilting accepts enough of them, and otherwise a thinned chain's."""
@@ -149,11 +168,13 @@ class OnCone(ComponentLaw):
     def method(self) -> str:  # type: ignore[override]
         return self.density.method
 
-    @cached_property
+    @property
     def tilting(self) -> tuple[Tilting, float] | None:
-        """The proposal with its chance of acceptance, where that is high enough. It knows of no weight."""
-        if self.component.forms.height:
-            return None
+        return None if self.component.forms.height else self._unweighted_tilting
+
+    @cached_property
+    def _unweighted_tilting(self) -> tuple[Tilting, float] | None:
+        """The proposal with its chance of acceptance, where that is high enough."""
         frame = self.density.frame
         tilting = Tilting(self.root, self.linear, frame.origin, np.linalg.norm(frame.axes, axis=1))
         chance = float(np.exp(self._propose(tilting, 2000, np.random.default_rng(0))[1] - tilting.bound).mean())
@@ -202,7 +223,19 @@ class OnCone(ComponentLaw):
         return np.concatenate(kept)[:count]
 
     def _propose(self, tilting: Tilting, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        b, weights = tilting.propose(count, rng)
+        return self._weighed(tilting, -rng.standard_exponential((self.component.size, count)))
+
+    def from_uniform(self, chances: Array, rng: np.random.Generator) -> tuple[Array, Array | float]:
+        if self.component.size == 1:
+            return np.asarray(self.density.marginal(np.ones(1))._quantiles(chances[0]))[:, None], 0.0
+        powers = self.component.powers.floats[:, 0]
+        if np.abs(powers).sum() > MILD_WEIGHT or (powers < -0.5).any() or self._unweighted_tilting is None:
+            return super().from_uniform(chances, rng)
+        b, weights = self._weighed(self._unweighted_tilting[0], np.log(chances))
+        return b, weights + np.log(np.maximum(b @ self.component.forms.floats.T, TINY)) @ powers
+
+    def _weighed(self, tilting: Tilting, log_chances: Array) -> tuple[Array, Array]:
+        b, weights = tilting.propose(log_chances)
         inside = (b @ self.component.rows.floats[self.component.size :].T >= 0).all(axis=1)
         return b, np.where(inside & np.isfinite(weights), weights, -np.inf)
 

@@ -111,6 +111,16 @@ class LimitLaw(VectorLaw):
             draws[moved] += M[moved] @ law.draw(count, rng).T
         return draws.T
 
+    def from_uniform(self, chances: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Points along the first axis and their log weights, from a row of uniform variables for each coordinate."""
+        points, logs, used = np.zeros(chances.shape), np.zeros(chances.shape[1]), 0
+        for component, law in self._laws.items():
+            moved = (M := self._map(component)).any(axis=1)
+            own, weights = law.from_uniform(chances[used : used + component.size], rng)
+            points[moved] += M[moved] @ own.T
+            logs, used = logs + weights, used + component.size
+        return points, logs
+
     @property
     def log_normalising_constant(self) -> Estimate:
         """log ∫weight·exp(-φ) over the cone."""

@@ -20,13 +20,16 @@ class Tilting:
         self.diagonal, self.below, self.linear = lower.diagonal(), np.tril(lower, -1), linear[self.order]
         self.bound, self.tilts = self._saddle(lower, centre[self.order])
 
-    def propose(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Draws, and log weights whose exponentials average to the normalising constant."""
-        b, weight = np.empty((len(self.linear), count)), np.zeros(count)
+    def propose(self, log_chances: Array) -> tuple[Array, Array]:
+        """From a row of uniform variables' logarithms for each coordinate: draws, and their log weights.
+
+        The weights average to the normalising constant.
+        """
+        b, weight = np.empty(log_chances.shape), np.zeros(log_chances.shape[1])
         for k, (r, tilt) in enumerate(zip(self.diagonal, self.tilts, strict=True)):
             earlier = self.below[k, :k] @ b[:k]
             line = HalfLine(r**2, tilt + r * earlier)
-            b[k] = line.inverse_log_sf(-rng.standard_exponential(count))
+            b[k] = line.inverse_log_sf(log_chances[k])
             weight += line.log_mass - earlier**2 / 2 + (tilt - self.linear[k]) * b[k]
         return b[np.argsort(self.order)].T, weight
 

@@ -65,7 +65,7 @@ class Misfit(Truth):
 
     @cached_property
     def slope(self) -> Matrix:
-        return self._derivative(eta) if self.found is None else self.found[0]
+        return (self.derivatives(1) or self.data.zeros(self.data.height)) if self.found is None else self.found[0]
 
     @cached_property
     def grad_f(self) -> Matrix:
@@ -74,7 +74,7 @@ class Misfit(Truth):
     @cached_property
     def H(self) -> Matrix:
         """An entry may be negative."""
-        return self._derivative(eta, eta)
+        return self.derivatives(2) or self.data.zeros(self.data.height)
 
     @cached_property
     def curved(self) -> Mask:
@@ -126,8 +126,6 @@ class Misfit(Truth):
         columns = {symbol: M.entries[:, 0] for symbol, M in known.items()} | dict(model.row_constants)
         return evaluate(formula, {symbol: column[rows] for symbol, column in columns.items()}, model.field, len(rows))
 
-    def _derivative(self, *by: sympy.Symbol) -> Matrix:
-        values = self.model.field.zeros(self.data.height)
+    def _formulas(self, order: int, in_data: bool) -> Iterator[tuple[sympy.Expr, Indices]]:
         for _, loss, rows in losses(self.model, self.data):
-            values[rows] = self._values(derivative(loss if self.model.field.exact else stable(loss), *by), rows)
-        return Matrix(self.model.field, values)
+            yield derivative(loss if self.model.field.exact else stable(loss), *[y] * in_data, *[eta] * order), rows

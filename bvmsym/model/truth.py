@@ -1,5 +1,6 @@
 """A model with its truth: the exact data, and the likelihood's derivatives there."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,9 +17,11 @@ from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.algebra.quadratic import clear_rank
 from bvmsym.arrays import Indices, Mask
 from bvmsym.errors import OtherOrderError, OutsideDomainError
+from bvmsym.formulas.terms import derivative
 from bvmsym.inputs.phrases import number_text
 from bvmsym.model.in_field import ModelInField
-from bvmsym.model.noise.noise import Local
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import Local, at_mean, y
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +169,21 @@ class Truth:
                 rows.tolist(), self.model.per_row(local.response, self.independent_predictor, rows), strict=True
             )
         return tuple(values[j] for j in range(len(values)))
+
+    def derivatives(self, order: int, in_data: bool = False) -> Matrix | None:
+        """Of each row's f̃ in its predictor, and once in its datum if asked. None where every formula vanishes."""
+        formulas = [(formula, rows) for formula, rows in self._formulas(order, in_data) if formula != 0 and len(rows)]
+        values = self.model.field.zeros(self.predictor.height)
+        for formula, rows in formulas:
+            values[rows] = self._values(formula, rows)
+        return Matrix(self.model.field, values) if formulas else None
+
+    def _formulas(self, order: int, in_data: bool) -> Iterator[tuple[sympy.Expr, Indices]]:
+        """A datum on a bound has no noise."""
+        noise, (*bounds, (_, inside)) = self.model.noise, self.groups
+        yield at_mean(derivative(noise.loss, *[y] * in_data, *[eta] * order), noise.mean), inside
+        for local, rows in () if in_data else bounds:
+            yield derivative(local.slope, *[eta] * (order - 1)), rows
 
     def _written(self, formula: sympy.Expr, predictor: Matrix) -> tuple[sympy.Expr, ...]:
         return tuple(self.model.per_row(formula, predictor, range(predictor.height)))

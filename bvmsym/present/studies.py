@@ -25,6 +25,8 @@ def convergence_document(study: Study, paper: str) -> Document:
         ("$σ$", [Math(rounded(value)) for value in study.sigmas]),
         ("Limit", _values(study.distances)),
     ]
+    if has_predictions(study):
+        columns.append(("Predicted", [number(p.value, p.error) if p else "no guide" for p in study.predicted]))
     singular = study.paper_distances is not None and study.paper_distances[0].method == "singular"
     if study.paper_distances is not None and singular:
         columns += [
@@ -42,6 +44,10 @@ def convergence_document(study: Study, paper: str) -> Document:
     if singular:
         blocks.append(Paragraph(f"The {paper} is singular, so its distance is 1 at every $σ$.", _left_out(study)))
     return Document("Convergence study", [Section("", blocks)])
+
+
+def has_predictions(study: Study) -> bool:
+    return any(found and found.value for found in study.predicted)
 
 
 def _left_out(study: Study) -> str:

@@ -9,49 +9,18 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bvmsym.accuracy.path import Path
+from bvmsym.accuracy.prediction import Prediction, Predictor
 from bvmsym.arrays import Array
-from bvmsym.errors import InputError
-from bvmsym.inputs.arguments import positive, read_c
-from bvmsym.inputs.given import ScalarLike, TableLike
-from bvmsym.inputs.table import Table, exact_scalar
+from bvmsym.errors import InputError, NoPredictionError, PrecisionError
+from bvmsym.inputs.arguments import positive
+from bvmsym.inputs.given import TableLike
+from bvmsym.inputs.table import Table
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
 from bvmsym.progress import spread
 from bvmsym.studies.comparison import Distance, Rescaled
 from bvmsym.studies.rescaled import Coordinates
-from bvmsym.symbols import sigma
 from bvmsym.theory.derivation import Derivation
-
-
-@dataclass(frozen=True)
-class Path:
-    """γ as a function of σ, and the limit c of σ/γ². c is None where γ is held fixed."""
-
-    gamma: sympy.Expr
-    c: sympy.Expr | None
-
-    def at(self, value: float) -> float:
-        return float(self.gamma.xreplace({sigma: sympy.Float(value)}))
-
-
-def read_path(c: ScalarLike | None = None, gamma: ScalarLike | None = None) -> Path:
-    if gamma is None:
-        value = read_c(0 if c is None else c)
-        if not value.is_number:
-            raise InputError(f"c is {value}, and a path needs a number.")
-        return Path(sympy.sqrt(sigma / value) if value != 0 else sympy.cbrt(sigma), value)
-    if c is not None:
-        raise InputError("Give c or gamma, and not both: a path for gamma sets c.")
-    formula = exact_scalar(gamma, "gamma")
-    formula = formula.xreplace({symbol: sigma for symbol in formula.free_symbols if symbol.name in ("sigma", "σ")})
-    if formula.free_symbols - {sigma}:
-        raise InputError(f"The path gamma = {formula} must be a number, or a formula in sigma alone.")
-    if formula.is_number:
-        positive("gamma", formula)
-        return Path(formula, None)
-    limit = sympy.limit(sigma / formula**2, sigma, 0)
-    if sympy.limit(formula, sigma, 0) != 0 or not limit.is_finite:
-        raise InputError(f"Along gamma = {formula}, (28) fails: gamma must tend to 0, and sigma/gamma**2 stay finite.")
-    return Path(formula, limit)
 
 
 def read_sigmas(sigmas: TableLike) -> Array:
@@ -72,6 +41,8 @@ class Study:
     distances: tuple[Distance, ...]
     paper_distances: tuple[Distance, ...] | None
     """To the paper's law, where it exists."""
+    predicted: tuple[Prediction | None, ...] = ()
+    """The first-order distance to the limit at each σ, or None where that is no guide."""
 
     @property
     def rate(self) -> Estimate | None:
@@ -85,12 +56,18 @@ class Study:
 def study(
     derivation: Derivation, sigmas: TableLike, path: Path, xi: Array, seed: int, draws: int, executor: Executor | None
 ) -> Study:
-    if path.c is None and not derivation.prior_is_fixed:
-        derivation = derivation.with_fixed_prior(path.gamma)
     points = [(value, positive("gamma", path.at(value))) for value in read_sigmas(sigmas).tolist()]
     job: Callable[[tuple[float, float]], Any] = partial(_measure, derivation, path.c, xi, seed, draws)
     true, paper = zip(*spread(job, points, "convergence study", executor), strict=True)
-    return Study(path.gamma, path.c, np.array(points)[:, 0], true, None if paper[0] is None else paper)
+    predicted = tuple(_predict(derivation, path, xi, point) for point in points)
+    return Study(path.gamma, path.c, np.array(points)[:, 0], true, None if paper[0] is None else paper, predicted)
+
+
+def _predict(derivation: Derivation, path: Path, xi: Array, point: tuple[float, float]) -> Prediction | None:
+    try:
+        return Predictor(derivation.geometry.limit, *point, tuple(xi.tolist()), float(path.c or 0)).prediction
+    except (NoPredictionError, PrecisionError):
+        return None
 
 
 def _measure(

@@ -3,7 +3,7 @@
 The true limit and the paper's μ* both have this form. They differ in their basis and their constraints.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -161,7 +161,7 @@ class ConeLaw:
         ]
         terms += [part * u[i] for i, slope in enumerate(self.linear) for part in sympy.Add.make_args(slope)]
         terms += [self.restricted.whole.exponent] if self.restricted else []
-        return sympy.Add(*terms, *map(absolute, self._forms(self.kinks, c, np.arange(self.kinks.rows.height))))
+        return sympy.Add(*terms, *map(absolute, self.written_forms(self.kinks, c, np.arange(self.kinks.rows.height))))
 
     @property
     def moves_with_c(self) -> bool:
@@ -187,7 +187,7 @@ class ConeLaw:
     def inequalities(self, c_value: sympy.Expr = c) -> tuple[sympy.Expr, ...]:
         """Expressions that are non-negative on the cone, without repeats."""
         kept = distinct_directions(self.at(self, c_value != 0))
-        own = tuple(map(_tidy, self._forms(self, c_value, kept)))
+        own = tuple(map(_tidy, self.written_forms(self, c_value, kept)))
         return own + self.restricted.whole.support if self.restricted else own
 
     def weighted_forms(
@@ -197,7 +197,7 @@ class ConeLaw:
         powers: dict[sympy.Expr, sympy.Expr] = {}
         along = self.restricted.whole.weighted_forms if self.restricted and which is None else ()
         which = np.arange(self.weight.rows.height) if which is None else which
-        forms = self._forms(self.weight, c_value, which) if len(which) else ()
+        forms = self.written_forms(self.weight, c_value, which) if len(which) else ()
         for form, power in zip(forms, self.weight.powers[which].to_sympy(), strict=True):
             powers[form] = powers.get(form, 0) + plain_number(power)
         return tuple((form, power) for form, power in powers.items() if power != 0) + along
@@ -205,7 +205,7 @@ class ConeLaw:
     def written_weight(self, c_value: sympy.Expr = c) -> sympy.Expr:
         return sympy.Mul(*(form**power for form, power in self.weighted_forms(c_value)))
 
-    def _forms(self, part: "ConeLaw | Forms", c_value: sympy.Expr, which: Indices) -> list[sympy.Expr]:
+    def written_forms(self, part: "ConeLaw | Forms", c_value: sympy.Expr, which: Iterable[int]) -> list[sympy.Expr]:
         scaled = [symbol * factor for symbol, factor in zip(self.u, self.basis.factors, strict=True)]
         first = self.basis.dims[DATA_CURVATURE]
         moving = [symbol * c_value for symbol in self.u[:first]] + scaled[first:]
@@ -252,8 +252,12 @@ def limit_weight(basis: Basis, constraints: Matrix, levels: Indices, powers: Mat
 
 
 def _limits(basis: Basis, constraints: Matrix, levels: Indices) -> Matrix:
-    """Each constraint binds its own block, and one of level 3 binds block 0 too."""
-    rows = (constraints @ basis.whole).entries
+    return limits_of(basis, constraints @ basis.whole, levels)
+
+
+def limits_of(basis: Basis, constraints: Matrix, levels: Indices) -> Matrix:
+    """For rows on the basis's coordinates. Each binds its own block, and one of level 3 binds block 0 too."""
+    rows = constraints.entries.copy()
     for block in Block:
         binds = (levels == block) | ((levels == PRIOR_SLOPE) & (block is DATA_CURVATURE))
         rows[~binds, basis.places(block)] = constraints.field.zero

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from bvmsym.arrays import Array
 from bvmsym.laws.estimate import Estimate
 from bvmsym.present.figures.style import GREY, INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
-from bvmsym.present.studies import compared, loss_name, percent, quantities
+from bvmsym.present.studies import compared, has_predictions, loss_name, percent, quantities
 from bvmsym.studies.comparison import Distance
 from bvmsym.studies.convergence import Study
 from bvmsym.studies.repeated import Replicates
@@ -23,13 +23,18 @@ def convergence_figure(study: Study, paper: str) -> Figure:
     axes = tidy(figure.add_subplot(), xscale="log", yscale="log", xlabel=r"$\sigma$", ylabel="total variation")
     rate = "" if study.rate is None else rf", $\propto\sigma^{{{study.rate:.2f}}}$"
     name = "prior on the solution set" if study.c is None else "true limit"
-    curves: list[tuple[Sequence[Distance | Estimate], str, str, str]] = [(study.distances, name + rate, INK, "o-")]
+    curves: list[tuple[Sequence[Distance | Estimate], str, str, str]] = [
+        (study.distances, name + rate, INK, "o" if has_predictions(study) else "o-")
+    ]
     if study.paper_distances is not None and study.paper_distances != study.distances:
         singular = ", singular" * (study.paper_distances[0].method == "singular")
         curves.append((study.paper_distances, paper + singular, PAPER, "s--"))
         for (key, v), style in zip(compared(study).items(), ("^:", "v:", "d:"), strict=False):
             curves.append(([d.marginals[key] for d in study.paper_distances], f"its {label(v)} alone", PAPER, style))
     bounded = [_distances(axes, study.sigmas, *curve) for curve in curves]
+    if has_predictions(study):
+        line = [found.value if found else np.nan for found in study.predicted]
+        axes.plot(study.sigmas, line, "_-", color=SCALE_COLOURS[0], label="predicted, with nothing fitted", zorder=1)
     axes.invert_xaxis()
     low, high = axes.get_ylim()
     axes.set_ylim(min(low, high / 3), 1.1 * high)

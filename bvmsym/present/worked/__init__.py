@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from bvmsym.present.documents.apart import LIMIT, apart
 from bvmsym.present.documents.document import Content, Document, Section
-from bvmsym.present.worked import answer, assumptions, construction, fixed, limit, setup
+from bvmsym.present.worked import answer, assumptions, construction, error, fixed, limit, setup
 from bvmsym.present.worked.answer import as_far_as_decided
 from bvmsym.present.worked.size import is_large
 from bvmsym.theory.derivation import Derivation
@@ -21,6 +21,7 @@ STEPS: dict[str, Step] = {
     "The true limit": limit.law,
     "The paper's assumptions": assumptions.table,
     "The certificate": limit.certificate,
+    "The limit's error": error.error,
 }
 WITH_FIXED_PRIOR: dict[str, Step] = {
     "The problem": setup.statement,
@@ -28,6 +29,7 @@ WITH_FIXED_PRIOR: dict[str, Step] = {
     "The directions": fixed.directions,
     "The limit": fixed.law,
     "The certificate": limit.certificate,
+    "The limit's error": error.error,
 }
 
 

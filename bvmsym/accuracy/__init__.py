@@ -1,0 +1,1 @@
+"""How far the limit is from the posterior, worked out from the limit alone."""

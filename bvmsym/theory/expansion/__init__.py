@@ -1,0 +1,1 @@
+"""The rescaled exponent and constraints beyond their limits, as series in σ and γ."""

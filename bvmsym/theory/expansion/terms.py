@@ -1,0 +1,123 @@
+"""One term of a series: a monomial in σ and γ times a sum of products of linear forms."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+import sympy
+
+from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Array, Indices
+from bvmsym.theory.basis import Basis
+from bvmsym.theory.blocks import Block
+from bvmsym.theory.expansion.monomials import SCALES, Monomial
+from bvmsym.theory.limit import ConeLaw, Forms
+
+Pieces = list[tuple[Monomial, Matrix]]
+"""Linear forms in x - x*, as a sum over the blocks that they hold. Each piece has a column for every coordinate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """size × Σᵣ coefficientᵣ ∏ₖ (factorₖ v)ᵣ, where v is u times the basis's factors."""
+
+    cause: str
+    size: Monomial
+    coefficients: Matrix
+    factors: tuple[Matrix, ...]
+    noisy: Indices | None = None
+    """The data whose errors ξ√var multiply the coefficients."""
+    divisor: Forms | None = None
+    """A constraint's limit, which divides each factor."""
+
+    @property
+    def length(self) -> int:
+        """At most how many products of coordinates it has, when it is multiplied out."""
+        counts = [
+            [float(math.comb(int(n) + k - 1, k)) for n in factor.pattern.sum(axis=1)]
+            for factor, k in Counter(self.factors).items()
+        ]
+        return int(np.prod(counts, axis=0) @ self.coefficients.pattern[:, 0])
+
+    def written(self, law: ConeLaw, c: sympy.Expr, xi: Sequence[sympy.Expr]) -> sympy.Expr:
+        """Without its size, in u."""
+        v = [symbol * factor for symbol, factor in zip(law.u, law.basis.factors, strict=True)]
+        columns = [list(self.coefficients.to_sympy()), *(factor.times(v) for factor in self.factors)]
+        if self.noisy is not None:
+            columns.append([xi[j] * sympy.sqrt(law.truth.variance[j]) for j in self.noisy])
+        total = sympy.expand(sympy.Add(*(sympy.Mul(*row) for row in zip(*columns, strict=True))))
+        if self.divisor is None:
+            return total
+        return total / law.written_forms(self.divisor, c, np.arange(1))[0] ** len(self.factors)
+
+
+class AtPoints:
+    """Terms as numbers, at points u that lie along the first axis."""
+
+    def __init__(self, law: ConeLaw, c: float, xi: Array, u: Array) -> None:
+        self.law, self.c, self.u = law, c, u
+        self.v = u * np.array(law.basis.factors, dtype=float)[:, None]
+        self.errors = xi * np.sqrt(np.array(law.truth.variance, dtype=float)) if xi.any() else xi
+        self._products: dict[tuple[Matrix, ...], Array] = {}
+
+    def _product(self, factors: tuple[Matrix, ...]) -> Array:
+        if len(factors) > 1:
+            return self._product(factors[:-1]) * self._product(factors[-1:])
+        if factors not in self._products:
+            self._products[factors] = factors[0].floats @ self.v
+        return self._products[factors]
+
+    def value(self, term: Term, absolute: bool = False) -> Array:
+        """With `absolute`, no two rows cancel."""
+        weights = term.coefficients.floats[:, 0] * (1 if term.noisy is None else self.errors[term.noisy])
+        if not weights.any():
+            return np.zeros(self.u.shape[1])
+        total = (
+            np.abs(weights) @ np.abs(self._product(term.factors)) if absolute else weights @ self._product(term.factors)
+        )
+        if term.divisor is not None:
+            total = total / (self.law.floats_at(term.divisor, self.c)[0] @ self.u) ** len(term.factors)
+        return np.asarray(np.abs(total) if absolute else total)
+
+    def by_size(self, terms: Iterable[Term]) -> dict[Monomial, Array]:
+        return {size: np.sum([self.value(term) for term in own], axis=0) for size, own in grouped(terms).items()}
+
+
+def grouped(terms: Iterable[Term]) -> dict[Monomial, list[Term]]:
+    """From the largest monomial down."""
+    groups = defaultdict(list)
+    for term in terms:
+        groups[term.size].append(term)
+    return dict(sorted(groups.items()))
+
+
+def pieces(rows: Matrix, basis: Basis, blocks: Iterable[Block] = Block, unit: Monomial | None = None) -> Pieces:
+    """Of rows that act on the basis's coordinates. The sizes are in units of `unit`."""
+    found, field = [], rows.field
+    filled = rows.pattern if field.exact or field.rounds else field.nonzero(rows.entries)
+    for block in blocks:
+        if filled[:, own := basis.places(block)].any():
+            entries = field.zeros(rows.height, rows.width)
+            entries[:, own] = rows.entries[:, own]
+            found.append((SCALES[block] / unit if unit else SCALES[block], rows.like(entries)))
+    return found
+
+
+def taylor(
+    cause: str,
+    unit: Monomial,
+    derivatives: Matrix,
+    variables: Sequence[tuple[Pieces, int]],
+    noisy: Indices | None = None,
+    divisor: Forms | None = None,
+) -> Iterator[Term]:
+    """One partial derivative's terms, with each variable raised to its power and multiplied out by blocks."""
+    for choice in product(*(combinations_with_replacement(own, power) for own, power in variables)):
+        repeats = math.prod(math.factorial(k) for own in choice for k in Counter(size for size, _ in own).values())
+        sizes, factors = zip(*(piece for own in choice for piece in own), strict=True)
+        if np.logical_and.reduce([factor.pattern.any(axis=1) for factor in factors]).any():
+            share = derivatives / Matrix.of(derivatives.field, [repeats])
+            yield Term(cause, math.prod(sizes, start=unit), share, factors, noisy, divisor)
