@@ -86,9 +86,10 @@ class Corrected(ScaledBack):
 
     @property
     def _drift(self) -> Array:
-        """The mean of the rest, which is independent of the part that is kept."""
-        nodes = self._change.table.nodes
-        return np.asarray((nodes.weights * (self._rows[1] @ nodes.u).reshape(nodes.weights.shape)).sum(axis=1))
+        """The corrected mean of the rest, which in the limit is independent of the part that is kept."""
+        nodes, rest = self._change.table.nodes, self._rows[1]
+        limit = (nodes.weights * (rest @ nodes.u).reshape(nodes.weights.shape)).sum(axis=1)
+        return np.asarray(limit + self._change.of(rest, lambda t: t))
 
     def __repr__(self) -> str:
         try:

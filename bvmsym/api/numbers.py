@@ -37,10 +37,10 @@ DRAWS = 20_000
 
 
 class Default(float):
-    """A value of gamma that was not asked for, and so gives way to a fixed prior's own."""
+    """A value that was not asked for, and so gives way: to a fixed prior's own γ, or to what floats can resolve."""
 
 
-PICTURED, CHECKED = Default(0.45), Default(3e-5)
+PICTURED, CHECKED, FAINT = Default(0.45), Default(3e-5), Default(1e-9)
 
 
 class Numbers(Derivation):
@@ -232,17 +232,19 @@ class Numbers(Derivation):
 
     def cross_check(
         self,
-        sigma: ScalarLike = 1e-9,
+        sigma: ScalarLike = FAINT,
         gamma: ScalarLike = CHECKED,
         xi: TableLike = 0,
         draws: int = 4000,
         seed: Seed = 0,
     ) -> "CrossCheck":
         """Compare draws from the raw posterior, which uses nothing of the derivation, with draws from the limit."""
-        from bvmsym.studies.cross_check import cross_check
+        from bvmsym.studies.cross_check import cross_check, is_resolved
 
-        scales = positive("sigma", sigma), self.prior_scale(self._asked(gamma))
-        return cross_check(self, *scales, self._xi(xi), count("draws", draws, least=100), generator(seed))
+        s, g = positive("sigma", sigma), self.prior_scale(self._asked(gamma))
+        while isinstance(sigma, Default) and s < 1e-3 and not is_resolved(self._coordinates, s, g):
+            s, g = 10 * s, g * 10**0.5 if isinstance(gamma, Default) and not self.prior_is_fixed else g
+        return cross_check(self, s, g, self._xi(xi), count("draws", draws, least=100), generator(seed))
 
     @cached_property
     def _coordinates(self) -> "Coordinates":

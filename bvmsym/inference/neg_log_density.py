@@ -211,6 +211,9 @@ class NegLogDensity:
             np.concatenate([self.slack, kinks.shift[met], -kinks.shift[met]]),
         )
 
+    def unweighted(self) -> NegLogDensity:
+        return self.with_weight(np.zeros((0, self.size)), np.zeros(0), np.zeros(0))
+
     def with_weight(self, rows: Array, slack: Array, powers: Array) -> NegLogDensity:
         """With this weight in place of its own."""
         others = tuple(part for part in self.parts if not isinstance(part, Powers))

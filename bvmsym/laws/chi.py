@@ -8,7 +8,7 @@ import sympy
 
 from bvmsym.arrays import Array
 from bvmsym.laws.estimate import to_float
-from bvmsym.laws.named import Notation, OneSided
+from bvmsym.laws.named import Notation, OneSided, spelt
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Chi(OneSided):
 
     @property
     def name(self) -> str:
-        return "Rayleigh" if self.degrees == 2 else f"chi({self.degrees})"
+        return "Rayleigh" if self.degrees == 2 else spelt(("chi(", sympy.S(self.degrees), ")"))
 
     @property
     def notation(self) -> Notation:

@@ -168,6 +168,21 @@ class Truncated(OnInterval):
         return float(end), side, line, float(-np.expm1(line.log_sf(to_float(self.high - self.low))))
 
     @cached_property
+    def _is_flat(self) -> bool:
+        """Whether the density varies so little that differences of its tails would cancel."""
+        line, length = self._from_top[2], self.support[1] - self.support[0]
+        return bool(length * (abs(line.slope) + line.curvature * length) < 1)
+
+    def _heights(self, r: Array) -> Array:
+        line = self._from_top[2]
+        return np.asarray(np.exp(-r * (line.slope + line.curvature * r / 2)))
+
+    def _flat_mass(self, start: Array | float, stop: Array | float) -> Array:
+        nodes, weights = np.polynomial.legendre.leggauss(12)
+        half = np.asarray(stop - start) / 2
+        return np.asarray(half * (self._heights((start + half)[..., None] + half[..., None] * nodes) @ weights))
+
+    @cached_property
     def _moments(self) -> tuple[float, float]:
         end, side, line, _ = self._from_top
         length = self.support[1] - self.support[0]
@@ -175,7 +190,7 @@ class Truncated(OnInterval):
         start = max(0.0, 2 * float(line.mean) - stop) if stop < length and line.slope < 0 else 0.0
         nodes, weights = np.polynomial.legendre.leggauss(NODES)
         r = start + (stop - start) * (nodes + 1) / 2
-        shares = weights * np.exp(line.log_pdf(r))
+        shares = weights * (self._heights(r) if self._is_flat else np.exp(line.log_pdf(r)))
         mean = np.average(r, weights=shares)
         return float(end + side * mean), float(np.average((r - mean) ** 2, weights=shares))
 
@@ -185,15 +200,19 @@ class Truncated(OnInterval):
 
     def _pdf(self, t: Array) -> Array:
         _, _, line, mass = self._from_top
-        return np.where(
-            (t >= self.support[0]) & (t <= self.support[1]), np.exp(line.log_pdf(self._distance(t))) / mass, 0
-        )
+        r, (low, high) = self._distance(t), self.support
+        inside = self._heights(r) / self._flat_mass(0, high - low) if self._is_flat else np.exp(line.log_pdf(r)) / mass
+        return np.where((t >= low) & (t <= high), inside, 0)
 
     def _chances(self, t: Array) -> tuple[Array, Array]:
         """Of a value below t, and of one above."""
         _, side, line, mass = self._from_top
-        here, last = np.minimum(line.log_sf(self._distance(t)), 0), line.log_sf(self.support[1] - self.support[0])
-        near, far = np.clip([-np.expm1(here) / mass, -np.exp(here) * np.expm1(last - here) / mass], 0, 1)
+        r, length = self._distance(t), self.support[1] - self.support[0]
+        if self._is_flat:
+            near, far = np.array([self._flat_mass(0, r), self._flat_mass(r, length)]) / self._flat_mass(0, length)
+        else:
+            here, last = np.minimum(line.log_sf(r), 0), line.log_sf(length)
+            near, far = np.clip([-np.expm1(here) / mass, -np.exp(here) * np.expm1(last - here) / mass], 0, 1)
         return (near, far) if side > 0 else (far, near)
 
     def _cdf(self, t: Array) -> Array:

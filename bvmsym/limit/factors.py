@@ -14,7 +14,7 @@ from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Indices, connected
 from bvmsym.laws.chi import Chi
 from bvmsym.laws.lasso import Lasso, laplace_notation
-from bvmsym.laws.named import Notation
+from bvmsym.laws.named import Notation, spelt
 from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor, prior_factors
 from bvmsym.symbols import c
@@ -39,6 +39,9 @@ class Factor:
     weighted: Indices
     """The rows of the law's weight that hold them."""
     kinks: Matrix
+
+    def __repr__(self) -> str:
+        return f"<{', '.join(map(str, self.u))}: {spelt(self.notation) or self.kind}>"
 
     @cached_property
     def side(self) -> int:
@@ -131,8 +134,8 @@ class Factor:
     @property
     def exponent(self) -> sympy.Expr:
         own = set(self.u)
-        terms = sympy.Add.make_args(self.law.exponent)
-        return sympy.Add(*(term for term in terms if term.free_symbols & own)).xreplace({c: self.c})
+        terms = sympy.Add.make_args(self.law.exponent.xreplace({c: self.c}))
+        return sympy.Add(*(term for term in terms if term.free_symbols & own))
 
     @property
     def support(self) -> tuple[sympy.Expr, ...]:

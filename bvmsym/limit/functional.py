@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.cone import Cone, one_sign
 from bvmsym.algebra.matrix import Matrix
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.laws.chi import Chi
 from bvmsym.laws.gammas import Gammas
@@ -89,6 +91,16 @@ class Marginal:
     @property
     def variance(self) -> sympy.Expr:
         return _total(law.exact_variance for law in self.parts[0])
+
+    @property
+    def on_u(self) -> Array:
+        """The limit, as a row on the law's coordinates."""
+        basis = self.factorisation.given.basis
+        shares = {DATA_CURVATURE: float(self.factorisation.c) * self._moves_with_c, self.block: 1.0}
+        factors = [
+            shares.get(block, 0) * float(factor) for block, factor in zip(basis.block_of, basis.factors, strict=True)
+        ]
+        return np.asarray(float(self.length) * self._row.floats[0, : len(factors)] * factors)
 
     @cached_property
     def touched(self) -> list[tuple[Any, Matrix]]:
@@ -211,4 +223,6 @@ def _by_its_kink(law: Gammas) -> Gammas:
 
 def _total(terms: Iterable[sympy.Expr]) -> sympy.Expr:
     total = sympy.Add(*terms)
+    if total.is_number and total.has(sympy.Float) and not total.has(sympy.erfc, sympy.erf):
+        return total.evalf()
     return collected(total) if sympy.count_ops(total) < 40 and not total.has(sympy.erfc, sympy.erf) else total

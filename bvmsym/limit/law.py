@@ -11,7 +11,7 @@ from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inference.chains.sampled import Sampled
-from bvmsym.inference.density import DRAWS, Effort
+from bvmsym.inference.density import DRAWS, Density, Effort
 from bvmsym.inference.neg_log_density import Kinks, NegLogDensity, Summand, square_root
 from bvmsym.inference.quadrature.tabulated import convolved
 from bvmsym.laws.estimate import Estimate, Estimates, error_of, estimated, to_float
@@ -44,7 +44,7 @@ class LimitLaw(VectorLaw):
     @cached_property
     def phi(self) -> NegLogDensity:
         """On the support."""
-        return self.exponent.with_weight(np.zeros((0, self.size)), np.zeros(0), np.zeros(0))
+        return self.exponent.unweighted()
 
     @cached_property
     def exponent(self) -> NegLogDensity:
@@ -176,10 +176,20 @@ class LimitLaw(VectorLaw):
             _require_light(law for law, _ in rows)
             laws += [law.density.marginal(row) for law, row in rows]  # type: ignore[attr-defined]
             return reduce(convolved, laws) if laws else Point(0.0)
+        if self.factorisation.law.extra and not self.factorisation.law.restricted and self._whole is not None:
+            return self._whole.marginal(marginal.on_u)
         _require_light(law for law, _ in rows)
         rng = np.random.default_rng(3)
         draws = sum(law.draw(2 * DRAWS, rng) @ row for law, row in rows) + sum(law.rvs(2 * DRAWS, rng) for law in laws)
         return Sampled(np.asarray(draws)[None])
+
+    @cached_property
+    def _whole(self) -> Density | None:
+        """With kinks the components have further coordinates, so quadrature may serve the whole law and not them."""
+        exponent = self.exponent
+        if self.size > Effort.quadrature_up_to or len(exponent.weight.powers):
+            return None
+        return Density.of(exponent)
 
     @cached_property
     def _stretch(self) -> Array:

@@ -16,7 +16,7 @@ from bvmsym.laws.chi import Chi
 from bvmsym.laws.gammas import Gammas
 from bvmsym.laws.interval import Beta, Truncated, shifted
 from bvmsym.laws.lasso import AsymmetricLaplace, Lasso
-from bvmsym.laws.named import NamedLaw, Notation
+from bvmsym.laws.named import NamedLaw, Notation, spelt
 from bvmsym.laws.normal import Normal, TruncatedNormal
 from bvmsym.limit.mixture import as_shape
 from bvmsym.theory.blocks import PRIOR_CURVATURE
@@ -33,6 +33,9 @@ class PriorFactor:
     own: Indices
     """Their places in the block."""
     density: PriorDensity
+
+    def __repr__(self) -> str:
+        return f"<{', '.join(map(str, self.u))}: {spelt(self.notation) or self.kind}>"
 
     @property
     def places(self) -> Indices:
@@ -110,7 +113,7 @@ class PriorFactor:
     def vertices(self) -> Matrix | None:
         """For a Dirichlet law: the corners (u, 1) of its simplex, each across from one bound."""
         density = self.density
-        is_flat = not (density.curved or density.kinks.height) and density.Q.is_zero() and density.slope.is_zero()
+        is_flat = not (density.curved or density.kinks.height) and density.Q.is_zero() and _vanishes(density.slope)
         if not (is_flat and density.bounds.height == density.bounds.rank == self.size + 1 and self.shapes):
             return None
         corners = density.bounds.inverse()
@@ -160,9 +163,14 @@ class PriorFactor:
             law = Gammas.gamma(as_shape(shapes[0]), value(slope, -1), sides[0])
         elif shapes == [1]:
             law = TruncatedNormal(normal.centre, normal.variance, sides[0])
-        elif slope.is_zero():
+        elif _vanishes(slope):
             law = Chi(as_shape(shapes[0]), sides[0] * sympy.sqrt(normal.variance), sides[0])
         return law and shifted(law, value(points, 1))
+
+
+def _vanishes(slope: Matrix) -> bool:
+    """For all values of any symbols, as the name of a law must hold around their point."""
+    return not slope.pattern.any() if slope.field.has_parameters else slope.is_zero()
 
 
 def prior_factors(restricted: Restricted | None) -> tuple[PriorFactor, ...]:

@@ -6,6 +6,7 @@ import numpy as np
 import sympy
 
 from bvmsym.arrays import Array
+from bvmsym.errors import PrecisionError
 from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inference.density import Effort
 from bvmsym.inference.posterior import RawPosterior
@@ -15,6 +16,8 @@ from bvmsym.model.functions import dense
 from bvmsym.studies.comparison import Rescaled
 from bvmsym.studies.rescaled import Coordinates
 from bvmsym.theory.derivation import Derivation
+
+RESOLVED = 1e13  # the most by which x* may exceed a scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +46,22 @@ class CrossCheck:
         )
 
 
+def is_resolved(coordinates: Coordinates, sigma: float, gamma: float) -> bool:
+    """Whether floats, in the unknowns themselves, can tell the draws apart. An equality spreads their rounding."""
+    sizes = np.abs(coordinates.origin)
+    sizes = np.maximum(sizes, sizes.max() * (len(coordinates.inverse) < len(sizes)))
+    return bool((np.abs(coordinates.inverse) @ sizes <= RESOLVED * coordinates.law.basis.sizes(sigma, gamma)).all())
+
+
 def cross_check(
     derivation: Derivation, sigma: float, gamma: float, xi: Array, draws: int, rng: np.random.Generator
 ) -> CrossCheck:
     coordinates = Coordinates(derivation, derivation.geometry.limit)
+    if not is_resolved(coordinates, sigma, gamma):
+        raise PrecisionError(
+            f"At sigma = {sigma:g} and gamma = {gamma:g}, the raw posterior is lost in the rounding of x*.\n"
+            "Use larger ones, or d.distance, which loses no digits."
+        )
     mixing = dense(derivation.model.noise.whitened(coordinates.functions.read, np.eye(len(xi))))
     data = Observation(np.linalg.solve(mixing, coordinates.data(sigma, xi)), sigma, gamma)
     raw = RawPosterior(derivation.model, data, Effort())

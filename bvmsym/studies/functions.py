@@ -32,7 +32,9 @@ class DerivedFunctions(ModelFunctions):
         self._derivation, self._geometry = derivation, derivation.geometry
         # An integrator calls with the same settings many times over.
         self._limit = lru_cache(8)(lambda c, xi: LimitLaw(Factorisation(self._geometry.limit, c, xi)))
-        self._posterior = lru_cache(8)(lambda s, g, xi: self._coordinates.posterior(s, g, numbers(xi, "numpy")))
+        self._posterior = lru_cache(8)(
+            lambda s, g, xi: self._coordinates.posterior(s, g, numbers(xi, "numpy")).unweighted()
+        )
 
     @cached_property
     def x_star(self) -> Array:
@@ -123,7 +125,7 @@ class DerivedFunctions(ModelFunctions):
     ) -> Any:
         """[h_Y(x) - h_Y(x*)]/σ² at the x that u stands for, with no digits lost however small σ is.
 
-        With a fixed prior it is this up to a constant.
+        It leaves out the weight. With a fixed prior it is this up to a constant.
         """
         noise = read_xi(xi, self.n)
         scales = positive("sigma", sigma), self._derivation.prior_scale(gamma)

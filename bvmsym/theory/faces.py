@@ -140,8 +140,11 @@ def check_held(faces: Faces, truth: Truth) -> None:
     Omega = loading[:, moving].T @ (loading[:, moving] * truth.H)
     if (z := negative_direction(Omega)) is not None or Omega.rank < Omega.height:
         direction = direction_of(span[:, moving] @ (Omega.null_space[:, :1] if z is None else z))
+        so = "the scale there is not sigma" + ", or there are better fits to each side" * (
+            not truth.model.noise.is_convex
+        )
         raise OtherOrderError(
-            f"At the best fit, the likelihood has neither slope nor positive curvature along {vector_text(direction)}, "
-            "so the scale there is not sigma.\nUse bvm.posterior, which needs no limit.",
+            f"At the fit that was found, the likelihood has neither slope nor positive curvature along "
+            f"{vector_text(direction)}, so {so}.\nUse bvm.posterior, which needs no limit.",
             direction,
         )

@@ -125,4 +125,4 @@ class Geometry:
             work_out(self.transform, "sets", "V")
         work_out(self, "limit")
         if self.restricted is not None:
-            work_out(self.restricted, "whole")
+            self.restricted.whole.Q.record_rank()

@@ -146,6 +146,8 @@ class Restricted:
             return not any(singular_parts(terms.formula) for terms in others)
         if others or negative_direction(plain.Q) is not None:
             return False
+        if not rays.cut(plain.Q).dimension:  # no sign of the slope matters then
+            return True
         K, m = plain.kinks[:, :-1], plain.kinks.height
         level = stack(
             beside(rays.rows, K.zeros(rays.rows.height, m)),

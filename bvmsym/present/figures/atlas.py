@@ -59,12 +59,17 @@ def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True
         raise InputError("The view needs a pair (low, high) for each parameter.")
     solid = [case.dims for case in chart.cases if case.dimension == len(parameters) and not isinstance(case.dims, str)]
     common = np.min(solid, axis=0) if len(set(solid)) > 1 else 0
+    reasons = list(
+        dict.fromkeys(
+            case.dims for case in chart.cases if isinstance(case.dims, str) and case.dimension == len(parameters)
+        )
+    )
     for number, case in enumerate(chart.cases, 1):
         for cell in case.cells:
             corners = outline(cell.hull, tuple(range(len(view))), view)
             if len(corners) < min(case.dimension, 2) + 1:
                 continue
-            name, colour = _kind(case, common) if case.dimension == len(parameters) else ("", FAINT)
+            name, colour = _kind(case, common, reasons) if case.dimension == len(parameters) else ("", FAINT)
             if len(parameters) == 1 and len(corners) == 2:
                 axes.axvspan(corners[0, 0], corners[1, 0], 0.2, 0.8, color=colour, linewidth=0)
             elif len(corners) > 2:
@@ -100,9 +105,10 @@ def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True
     return entries[:LISTED] + [Patch(color="none", label=f"and {len(entries) - LISTED} more")] * (len(entries) > LISTED)
 
 
-def _kind(case: Case, common: Any) -> tuple[str, Any]:
+def _kind(case: Case, common: Any, reasons: Sequence[str]) -> tuple[str, Any]:
+    """Each reason for a refusal has its own grey."""
     if isinstance(case.dims, str):
-        return case.dims, FAINT
+        return case.dims, np.array(to_rgb(FAINT)) * 0.85 ** reasons.index(case.dims)
     weights = (np.array(case.dims) - common) / (np.array(case.dims) - common).sum()
     return str(case.dims), 1 - SHADE * (1 - weights @ np.array([to_rgb(colour) for colour in SCALE_COLOURS]))
 

@@ -48,7 +48,9 @@ class _PanelView:
         if reframed:
             low, high = first - 0.15 * (last - first), last + 0.15 * (last - first)
         curves = _curves(laws, quantiles, (low, high))
-        top = max(map(_height, curves[:framed], quantiles[:framed]))
+        tops = list(map(_height, curves[:framed], quantiles[:framed]))
+        has_pole = tops[1] < curves[1][:, 1].max()
+        top = min(max(tops), PEAK * tops[0]) if has_pole else max(tops)
         if reframed or not top < self.axes.get_ylim()[1] < 3 * top:
             self.key, reframed = key, True  # type: ignore[assignment]
             self.axes.set(xlim=(low, high), ylim=(0, 1.25 * top))
@@ -113,7 +115,10 @@ class ComparisonView:
         chosen = sorted(scene.telling_coordinates[: len(self.panels)]) if coordinates is None else coordinates
         panels, construction = [scene.panel(i) for i in chosen], scene.derivation.geometry.construction
         reframed = [view.update(panel) for view, panel in zip(self.panels, panels, strict=True)]
-        entries = ["posterior" + ", from draws" * (panels[0].posterior.method == "sampling"), "true limit"]
+        entries = [
+            name + ", from draws" * any(panel.laws[k].method == "sampling" for panel in panels)
+            for k, name in enumerate(("posterior", "true limit"))
+        ]
         paper = "the paper has no law here"
         if scene.paper_distance is not None:
             entries.append(paper_name(construction))

@@ -16,7 +16,7 @@ from bvmsym.theory.kkt import boundary_sets
 from bvmsym.theory.multipliers import LEAST_UP_TO
 from bvmsym.theory.parameters.conditions import narrowed
 
-LETTERS = {"x0": "x₀", "delta": "δ", "weights": "w", "the prior's parameters": "parameters"}
+LETTERS = {"x0": "x₀", "delta": "δ", "the prior's parameters": "parameters"}
 DISPERSIONS = {"variances": "the row's variance", "trials": "one over the row's trials"}
 """What v stands for in the loss, by the table that gives it."""
 

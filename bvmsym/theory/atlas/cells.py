@@ -26,7 +26,10 @@ from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.x_star.quadratic import solve
 
 NOT_UNIQUE, NO_SOLUTION, OUTSIDE = "x* is not unique", "x* does not exist", "x_true is outside the domain"
-IMPOSSIBLE, UNFITTED = "y_exact is outside the family's range", "no point fits y_exact, and its best fit is not affine"
+IMPOSSIBLE, UNFITTED = (
+    "y_exact is outside the family's range",
+    "no point fits y_exact, and only Gaussian misfit is charted",
+)
 FREEDOM = 6  # dimensions of a set of minimisers, past which projecting it takes too long
 
 

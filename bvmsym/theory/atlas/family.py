@@ -145,7 +145,7 @@ def read_family(model: Model, given: Table, bounds: object) -> Family:
                 "Create it with at most a sign, as in sympy.Symbol(name, positive=True)."
             )
     for table in tables:
-        if table.expressions and table.name not in MAY_VARY:
+        if table.expressions and not table.name.startswith(MAY_VARY):
             raise InputError(
                 f"An atlas takes symbols only in x0, q, x_true and y_exact, and rationals elsewhere, but "
                 f"{table.name} holds {min(table.expressions, key=str)}.\n{WAY_OUT}"
@@ -158,7 +158,7 @@ def read_family(model: Model, given: Table, bounds: object) -> Family:
     try:
         g, origin = model.prior.terms(reading, model.x), Matrix(reading.kind, reading.kind.zeros(model.p))
         q, truth = (_affine(column.to_sympy(), parameters) for column in (gradient(g, origin), reading.matrix(given)))
-        if MAY_VARY[-1] in model.tables and not hessian(g, origin).is_constant():
+        if any(name.startswith(MAY_VARY[-1]) for name in model.tables) and not hessian(g, origin).is_constant():
             raise OutsideFieldError("a symbol in the prior's curvature")
         kinks = kink_entries(model.prior.kinks(reading, model.p), origin.entries[:0, 0])
         if not origin.like(np.append(kinks.values, kinks.levels)).is_constant():

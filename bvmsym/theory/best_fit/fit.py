@@ -15,7 +15,7 @@ from bvmsym.algebra.fields.rationals import simplest
 from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.algebra.programmes.optimise import minimise, optimum_of
 from bvmsym.algebra.programmes.programme import Optimum, Programme
-from bvmsym.arrays import Mask
+from bvmsym.arrays import Array, Mask
 from bvmsym.errors import InputError, NoSolutionError, OutsideDomainError, PrecisionError
 from bvmsym.formulas.terms import derivative, evaluate
 from bvmsym.inputs.phrases import direction_of, vector_text
@@ -54,7 +54,7 @@ def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field)
         x, slope, grad_f = (data.like(M.entries) for M in (fit.x, fit.slope, fit.grad_f))
         return _at(Misfit(model, x, False, data=data, found=(slope, grad_f)))
     rough = read(GUESSING)
-    for x in _guesses(model, data, rough[0], newton_fit(*rough, GUESSING.working).x):
+    for x in _guesses(model, data, rough[0], newton_fit(*rough, GUESSING.working)):
         with suppress(OutsideDomainError, ZeroDivisionError):
             truth = _at(Misfit(model, x, False, data=data))
             if follows_from(stack(model.C[truth.active], model.E, -model.E), truth.grad_f.T).all():
@@ -138,7 +138,9 @@ def _check_clear(model: ModelInField, fit: Fit, blur: float | fmpq) -> None:
     """A fit that is not exact must stand clear of each tie, by that share of its terms."""
     C, A, x, offset, zeta = (np.abs(M.floats) for M in (model.C, model.A, fit.x, model.offset, fit.zeta))
     # An unknown is no surer than the surest row that holds it, however small it is itself.
-    sure = np.divide(A @ x + offset, A, out=np.full(A.shape, np.inf), where=A > 0).min(axis=0)
+    sure = np.divide(A @ x + offset + _give(model, fit)[:, None], A, out=np.full(A.shape, np.inf), where=A > 0).min(
+        axis=0
+    )
     slack = affine(fit.x.like(model.C.entries), fit.x, -fit.x.like(model.d.entries))
     touches = slack.pattern[:, 0] & (slack.floats[:, 0] <= float(blur) * C @ np.where(sure < np.inf, sure, x[:, 0]))
     pull = (C * zeta <= float(blur) * fit.size.floats.T).all(axis=1) & fit.zeta.pattern[:, 0]
@@ -149,11 +151,18 @@ def _check_clear(model: ModelInField, fit: Fit, blur: float | fmpq) -> None:
         )
 
 
-def _guesses(model: ModelInField, data: Matrix, rough: ModelInField, x: Matrix) -> Iterator[Matrix]:
+def _give(model: ModelInField, fit: Fit) -> Array:
+    """Under a link, a predictor of zero is no surer than any other. With none, the predictor has the datum's size."""
+    return fit.give * (model.noise.mean != eta)
+
+
+def _guesses(model: ModelInField, data: Matrix, rough: ModelInField, fit: Fit) -> Iterator[Matrix]:
     """Exact points near a numerical fit: one whose curved rows have simple predictors, and one that constraints fix."""
-    curved, blur = curved_rows(model, data), fmpq(1, 10 ** (2 * GUESSING.working // 3))
+    x, curved, blur = fit.x, curved_rows(model, data), fmpq(1, 10 ** (2 * GUESSING.working // 3))
     predictor, slack = affine(rough.A, x, rough.offset).entries[:, 0], rough.C @ x - rough.d
-    tiny = blur * max(np.abs(predictor).max(), np.abs(rough.offset.entries).max())
+    tiny = blur * max(
+        np.abs(predictor).max(), np.abs(rough.offset.entries).max(), fmpq(*_give(model, fit).max().as_integer_ratio())
+    )
     simple = [simplest(abs(value) - tiny, abs(value) + tiny) * (1 if value > 0 else -1) for value in predictor[curved]]
     rows, levels = (
         stack(model.A[curved], model.E),

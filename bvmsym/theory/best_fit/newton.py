@@ -32,6 +32,8 @@ class Fit:
     zeta: Matrix
     size: Matrix
     """Of the terms that each entry of ∇f is summed from."""
+    give: Array
+    """How far each row's predictor would move if its datum were doubled, were that linear."""
 
 
 def newton_fit(model: ModelInField, data: Matrix, digits: int) -> Fit:
@@ -66,7 +68,10 @@ def newton_fit(model: ModelInField, data: Matrix, digits: int) -> Fit:
                 slope = slope + used * (affine(A, best.x, offset) - here)
                 held = model.C.T @ best.zeta + model.E.T @ best.lam
                 size = A.like(np.abs(A.entries)).T @ A.like(np.abs(slope.entries) + np.abs((used * here).entries))
-                return Fit(best.x, slope, held, best.zeta, size)
+                pull = np.abs(terms.numeric(derivative(terms.formula, eta, y), [point], "mpmath") * terms.constants[y])
+                curvature = np.abs(H.floats[:, 0])
+                give = np.divide(pull.astype(float), curvature, out=0 * curvature, where=curvature > 0)
+                return Fit(best.x, slope, held, best.zeta, size, give)
             before = each(0, point).sum()
             for _ in range(HALVINGS):
                 after = each(0, point + step).sum()

@@ -180,8 +180,9 @@ class Certificate:
         check_weight(limit, self.weight, "weight")
         check_support(limit, self.support, "support", "The claimed support")
         with model.field.unrecorded():  # a cone that has an interior at the symbols' point has one around it
-            require(is_solid(cone.fixed), "dimension", "The cone has no interior at c = 0.")
-            stays_solid = not cone.moving.pattern.any() or is_solid(cone.at_one)
+            needed = cone.at_one.nonzero_rows()  # a row that vanishes there is one that the support's facets imply
+            require(is_solid(cone.fixed[needed]), "dimension", "The cone has no interior at c = 0.")
+            stays_solid = not cone.moving.pattern.any() or is_solid(cone.at_one[needed])
             require(stays_solid, "dimension", "The cone has no interior for c > 0.")
 
         Omega = (exponent.half + exponent.half.T)[: W[0].width, : W[0].width]

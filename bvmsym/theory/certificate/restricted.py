@@ -146,7 +146,7 @@ def check_proper_prior(prior: ProvedPrior) -> None:
 
     is_integrable = crowded_rows(prior.forms, prior.powers, meet) is None
     require(is_integrable, "properness", "The weight has no finite integral on the solution set.")
-    if prior.curved or negative_direction(prior.Q) is not None:
+    if prior.curved or negative_direction(prior.Q) is not None or not Cone(prior.bounds[:, :-1], prior.Q).dimension:
         return
     K, m = prior.kinks[:, :-1], prior.kinks.height
     rows = stack(padded(prior.bounds[:, :-1], m), beside(K, K.identity(m)), beside(-K, K.identity(m)))

@@ -26,7 +26,7 @@ def as_data(claim: Certificate) -> dict[str, Any]:
 
     def terms(polynomial: sympy.Expr) -> list[Any]:
         found: dict[tuple[str, ...], sympy.Expr] = {}
-        for term in sympy.Add.make_args(sympy.expand(polynomial)):
+        for term in filter(None, sympy.Add.make_args(sympy.expand(polynomial))):
             coefficient, product = term.as_independent(*(term.free_symbols & set(own)), as_Add=False)
             names = sorted(s.name for s, n in product.as_powers_dict().items() if s != 1 for _ in range(n))
             found[tuple(names)] = found.get(tuple(names), sympy.S.Zero) + coefficient

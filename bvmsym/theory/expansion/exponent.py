@@ -92,7 +92,7 @@ class Exponent:
         """The terms of g that move. Each must have a power series at x*."""
         moving, found = np.asarray(self.law.basis.whole.pattern.any(axis=1)), []
         for terms in self.law.truth.model.g:
-            terms = terms.some(moving[terms.index].any(axis=1))
+            terms = terms.some(np.flatnonzero(moving[terms.index].any(axis=1)))
             parts = [] if terms.is_quadratic else singular_parts(terms.formula)
             bends = [part.args[0] for part in terms.formula.atoms(sympy.Abs, sympy.sign)]
             if terms.formula.has(*PIECEWISE) or not all(
