@@ -16,6 +16,7 @@ from bvmsym.theory.blocks import DATA_CURVATURE, PRIOR_SLOPE
 from bvmsym.theory.certificate.claimed import without_roots
 
 MOST_COORDINATES = 12
+MOST_OPERATIONS = 40  # in a coefficient with functions in it, past which SymPy's roots and factors may never end
 t = sympy.Dummy("t", positive=True)
 
 
@@ -32,6 +33,9 @@ def closed_distance(
     factorisation: Factorisation, psi: sympy.Expr, facets: Sequence[tuple[sympy.Expr, sympy.Expr]]
 ) -> sympy.Expr | None:
     """½(E|ψ + b| + Σ∫|m| p dS), from ψ and each moving facet's ℓ and m."""
+    law = factorisation.given
+    if any(map(_is_intricate, (psi, law.exponent, *law.basis.factors, *(move for _, move in facets)))):
+        return None
     b, total = sympy.S.Zero, sympy.S.Zero
     for limit, move in facets:
         height, step = (_in_one_form(factorisation, form) for form in (limit, move))
@@ -43,6 +47,10 @@ def closed_distance(
         total += density * mean_size(step.polynomial, step.law)
     inside = sympy.Abs(b) if psi == 0 else _inside(factorisation, psi, b)
     return None if inside is None else sympy.factor_terms(sympy.expand((inside + total) / 2))
+
+
+def _is_intricate(value: sympy.Expr) -> bool:
+    return bool(value.has(sympy.Function, sympy.E) and sympy.count_ops(value) > MOST_OPERATIONS)
 
 
 def _inside(factorisation: Factorisation, psi: sympy.Expr, gained: sympy.Expr) -> sympy.Expr | None:

@@ -1,6 +1,7 @@
 """A functional's limit at one σ and γ, with the first-order corrections to its mean and its quantiles."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ from bvmsym.accuracy.prediction import Prediction, Predictor
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError, InputError, NoPredictionError
 from bvmsym.frozen import work_out
-from bvmsym.inputs.arguments import probability
+from bvmsym.inputs.arguments import probability, reals
 from bvmsym.laws.estimate import Estimate, batch_error, error_of, estimated
 from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.limit.functional import Marginal
@@ -37,10 +38,15 @@ class Corrected(ScaledBack):
     def corrected_mean(self) -> Estimate:
         mean = self._following().mean()
         shifts = self._change.of(self._rows[0], lambda t: t - float(mean)) + self._drift
+        if (posterior := self._predictor.posterior) is not None:  # a little mass far away can carry the mean with it
+            true = posterior.density.marginal(np.add(*self._rows)).mean()
+            near = self.predicted_distance.value * self._following().spread() + abs(shifts.mean()) / 2
+            if not abs(true - mean - shifts.mean()) <= near + error_of(true) + batch_error(shifts) < np.inf:
+                raise NoPredictionError("The first-order term is no guide to the mean, which mass far from x* moves.")
         return self._placed(mean, shifts)
 
     def corrected_ppf(self, q: ArrayLike) -> Any:
-        levels = np.asarray(q, dtype=float)
+        levels = reals("q", q)
         if not ((levels > 0) & (levels < 1)).all():
             raise InputError(f"A corrected quantile needs a probability between 0 and 1, and was given {levels}.")
         found = [self._quantile(level) for level in levels.ravel().tolist()]
@@ -71,7 +77,7 @@ class Corrected(ScaledBack):
     @cached_property
     def _change(self) -> Change:
         own = self._predictor
-        exact = Predictor(own.law, own.sigma, own.gamma, own.xi, tolerance=own.tolerance / 4)
+        exact = replace(own, c=None, tolerance=own.tolerance / 4)
         work_out(exact, "prediction")
         return exact.change
 

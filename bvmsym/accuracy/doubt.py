@@ -66,12 +66,12 @@ def _rest_of_prior(table: Table, sizes: Sizes, scales: Array, gamma: float) -> A
 @lru_cache(maxsize=6)
 def _known(table: Table) -> dict[Monomial, Array]:
     series = table.series
-    return table.at(SOME).by_size(term for k in range(3, series.degree + 1) for term in series.exponent.prior(k))
+    return table.at(SOME).by_size(term for k in range(2, series.degree + 1) for term in series.exponent.curved(k))
 
 
 def _past_far_bounds(table: Table, scales: Array) -> float:
     """Counted on the nodes. Past the farthest, a log-concave tail falls at least as fast as it did up to there."""
-    forms, slacks = table.series.far_bounds
+    forms, slacks, powers = table.series.far_bounds
     rows, room = forms.floats * table.factors * scales, slacks.floats[:, 0]
     near = np.abs(rows) @ _reach(table) > room / 100
     if not near.any():
@@ -81,8 +81,15 @@ def _past_far_bounds(table: Table, scales: Array) -> float:
     past = steps > room[:, None]
     middle, farthest = steps @ weights, steps.max(axis=1)
     last = 3 * np.maximum(weights[steps.argmax(axis=1)], len(weights) ** -2.0)
-    unseen = last ** np.maximum((room - middle) / (farthest - middle), 1)
-    return float(weights @ past.any(axis=0) + unseen.sum())
+    unseen = last ** np.maximum((room - middle) / np.maximum(farthest - middle, 1e-300 * room), 1)
+    alpha = np.array([float(1 + power) for power in powers[near].to_sympy()])
+    return float(weights @ past.any(axis=0) + unseen.sum() + _at_poles(past @ weights + unseen, alpha))
+
+
+def _at_poles(tails: Array, alpha: Array) -> float:
+    """A weight with α < 1 gathers mass at its bound. The limit's density there grows by a factor e over `width`."""
+    width = 1 / (1 - 2 * np.log(np.clip(tails, 1e-300, 1)))  # as a share of the room
+    return float((tails * width ** (np.minimum(alpha, 1) - 1) / alpha) @ (alpha < 1))
 
 
 @lru_cache(maxsize=6)

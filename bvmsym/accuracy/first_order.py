@@ -12,7 +12,6 @@ from bvmsym.arrays import Array
 from bvmsym.laws.estimate import BATCHES, Estimate, batch_error
 from bvmsym.limit.components import Factorisation
 from bvmsym.limit.law import LimitLaw
-from bvmsym.theory.blocks import DATA_CURVATURE
 from bvmsym.theory.expansion.monomials import Monomial
 from bvmsym.theory.expansion.series import Series
 from bvmsym.theory.expansion.terms import AtPoints, Term
@@ -117,17 +116,10 @@ def refined(series: Series, c: float, xi: tuple[float, ...], sizes: Sizes, toler
     width = max(len(law.u), len(xi), *(term.coefficients.height for term in series.first_order))
     counts = [count for count in COUNTS if BATCHES * count * width <= MOST_VALUES] or COUNTS[:1]
     for count in counts[int(len(law.u) <= SMOOTHED_UP_TO and len(counts) > 1) :]:
-        change = table_of(series, c if _depends_on_c(series) else 0.0, xi, count).change(sizes)
+        change = table_of(series, c if series.depends_on_c else 0.0, xi, count).change(sizes)
         if change.distance.error <= tolerance * change.distance:
             break
     return change
 
 
 table_of = lru_cache(maxsize=6)(Table)
-
-
-@lru_cache(maxsize=16)
-def _depends_on_c(series: Series) -> bool:
-    law, limits = series.law, series.bounds.limits
-    moves = (limits.rows.pattern != law.at(limits, False).pattern).any()
-    return bool(moves or law.slopes.pattern[law.basis.places(DATA_CURVATURE)].any())

@@ -13,8 +13,9 @@ from bvmsym.accuracy.prediction import Predictor
 from bvmsym.errors import BvmError, NoPredictionError
 from bvmsym.frozen import work_out
 from bvmsym.laws.estimate import Estimate, batch_error
+from bvmsym.theory.blocks import DATA_CURVATURE
 
-DECADES = 10  # to each side of √σ, over which the best γ is sought
+DECADES = 10  # to each side of a first guess, over which the best γ is sought
 STEP = 0.05  # in a logarithm, for slopes
 
 
@@ -52,7 +53,7 @@ def best_gamma(start: Predictor) -> Estimate:
     def at(log_gamma: float) -> Predictor:
         return replace(start, gamma=math.exp(log_gamma), tolerance=np.inf)
 
-    grid = math.log(start.sigma) / 2 + math.log(10) * np.arange(-DECADES, DECADES + 0.1, 0.5)
+    grid = _first_guess(start) + math.log(10) * np.arange(-DECADES, DECADES + 0.1, 0.5)
     rough = grid[
         np.argmin([_or_infinite(lambda own: own.change.distance + sum(own.doubts.values()), at(x)) for x in grid])
     ]
@@ -69,6 +70,18 @@ def best_gamma(start: Predictor) -> Estimate:
         raise NoPredictionError(f"No gamma is best: as gamma {way}, the first-order distance never rises.")
     work_out(replace(at(best), tolerance=start.tolerance), "prediction")
     return Estimate(math.exp(best), math.exp(best) * (batch_error(above - below) / (2 * STEP * curvature) + 2e-3))
+
+
+def _first_guess(start: Predictor) -> float:
+    """The logarithm of the γ at which g/γ² changes by about 1 across the data's own spread, whatever the units."""
+    law = start.law
+    seen = law.basis.whole.floats[:, law.basis.places(DATA_CURVATURE)]
+    precision = (law.truth.loading(law.basis.whole).floats[:, law.basis.places(DATA_CURVATURE)] ** 2).T @ np.abs(
+        law.truth.H.floats[:, 0]
+    )
+    steps = start.sigma * seen / np.sqrt(precision)
+    change = np.abs(law.solution.grad_g.floats.T @ steps).sum() + np.abs(steps * (law.solution.B.floats @ steps)).sum()
+    return math.log(change if 1e-150 < change < 1e150 else start.sigma) / 2
 
 
 def _or_infinite(measure: Callable[[Predictor], float], predictor: Predictor) -> float:

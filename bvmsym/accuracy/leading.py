@@ -1,6 +1,7 @@
 """The terms of the error that can lead, with their causes, and the constant that they give along a path."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -8,6 +9,8 @@ import sympy
 
 from bvmsym.accuracy.closed_forms import closed_distance
 from bvmsym.accuracy.path import Path
+from bvmsym.algebra.fields.field import Field, OutsideFieldError
+from bvmsym.algebra.matrix import Matrix
 from bvmsym.errors import NoPredictionError
 from bvmsym.limit.components import Factorisation
 from bvmsym.theory.expansion.monomials import Monomial, unswamped
@@ -43,6 +46,19 @@ def vanishes(series: Series, xi: Xi) -> bool:
     if corners := series.bounds.corners:
         raise NoPredictionError(CORNER, sympy.Add(*{corner.order for corner in corners}))
     return True
+
+
+def require_not_zero(constant: sympy.Expr, field: Field) -> None:
+    """Where a factor in the parameters vanishes, a later term leads. Taking its sign records the condition."""
+    for part in sympy.Mul.make_args(constant):
+        value = sympy.numer(sympy.together(part.args[0] if isinstance(part, sympy.Abs) else part))
+        if value.free_symbols and value.is_polynomial():
+            with suppress(OutsideFieldError):  # it holds ξ
+                if not Matrix.of(field, [value]).nonzero_rows().all():
+                    raise NoPredictionError(
+                        f"The term that would lead has the factor {value}, which vanishes here. "
+                        "Put in the numbers with d.at first."
+                    )
 
 
 @dataclass(frozen=True, eq=False)

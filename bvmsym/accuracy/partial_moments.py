@@ -27,6 +27,8 @@ def mean_size(P: sympy.Poly, law: NamedLaw) -> sympy.Expr | None:
     monic = sympy.Poly([coefficient / P.LC() for coefficient in P.all_coeffs()], P.gen)
     if P.degree() == 1:
         changes = [-monic.TC()]
+    elif not all(map(_is_short, monic.all_coeffs())):
+        return None
     else:
         roots = sympy.roots(monic, cubics=False, quartics=False)
         if sum(roots.values()) < P.degree() or not all(root.is_number and root.is_real is not None for root in roots):
@@ -34,6 +36,12 @@ def mean_size(P: sympy.Poly, law: NamedLaw) -> sympy.Expr | None:
         changes = sorted((root for root, times in roots.items() if times % 2 and root.is_real), key=float, reverse=True)
     tails = (2 * (-1) ** k * mean(monic, law, root) for k, root in enumerate(changes))
     return sympy.Abs(P.LC()) * sympy.Add(*tails, (-1) ** len(changes) * mean(monic, law))
+
+
+def _is_short(value: sympy.Expr) -> bool:
+    """SymPy may never end its search for the roots of other polynomials."""
+    is_plain = not value.has(sympy.Function, sympy.E) and sympy.count_ops(value) <= 12
+    return is_plain and all(max(abs(part.p), part.q) < 10**12 for part in value.atoms(sympy.Rational))
 
 
 def _moments(law: NamedLaw) -> Moment:

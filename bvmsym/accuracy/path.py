@@ -51,6 +51,8 @@ def read_path(c: ScalarLike | None = None, gamma: ScalarLike | None = None) -> P
     if formula.is_number:
         positive("gamma", formula)
         return Path(formula, None)
+    if not formula.xreplace({sigma: sympy.Float("1e-30")}).evalf().is_positive:
+        raise InputError(f"The path gamma = {formula} must be positive for small sigma.")
     limit = _limit(sigma / formula**2)
     if _limit(formula) != 0 or not limit.is_finite:
         raise InputError(f"Along gamma = {formula}, (28) fails: gamma must tend to 0, and sigma/gamma**2 stay finite.")

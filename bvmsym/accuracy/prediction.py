@@ -1,7 +1,9 @@
 """The distance from the posterior to its limit at a given σ and γ, with no posterior computed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import sympy
@@ -9,7 +11,8 @@ import sympy
 from bvmsym.accuracy.doubt import AT_CORNERS, doubts
 from bvmsym.accuracy.first_order import Change, refined
 from bvmsym.accuracy.leading import vanishes
-from bvmsym.errors import NoPredictionError
+from bvmsym.errors import BvmError, NoPredictionError
+from bvmsym.inference.density import Density
 from bvmsym.laws.estimate import Estimate
 from bvmsym.theory.expansion.monomials import C, Monomial
 from bvmsym.theory.expansion.series import Series, series_of
@@ -18,6 +21,8 @@ from bvmsym.theory.limit import ConeLaw
 TOLERANCE = 0.01
 TRUSTED = 0.4  # the share of the first-order term that what it leaves out may reach
 NEGLIGIBLE = 1e-6  # mass past far bounds, up to which a limit with no other error is given the distance 0
+ROUNDING = 1e-12  # a doubt that no user could mind
+FAR_AWAY = "mass far from x*, as the posterior is not log-concave"
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,15 @@ class Prediction:
         return f"total variation {found!r} to first order, which leaves out about {self.doubt:.1g}"
 
 
+class Posterior(Protocol):
+    """The true posterior of the limit's coordinates."""
+
+    @property
+    def density(self) -> Density: ...
+
+    def measured(self, c: float) -> Estimate: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Predictor:
     law: ConeLaw
@@ -51,6 +65,8 @@ class Predictor:
     c: float | None = None
     """The limit's own, where that is not σ/γ²."""
     tolerance: float = TOLERANCE
+    posterior_at: Callable[[float, float], Posterior] | None = None
+    """Given where f or g may not be convex. No derivative at x* then shows a second mode, or a plateau."""
 
     @cached_property
     def held(self) -> float | None:
@@ -65,35 +81,48 @@ class Predictor:
     def size(self, monomial: Monomial) -> float:
         return monomial.at(self.sigma, self.gamma) - (monomial == C) * (self.held or 0)
 
+    @property
+    def _c(self) -> float:
+        return C.at(self.sigma, self.gamma) if self.held is None else self.held
+
     @cached_property
     def change(self) -> Change:
-        c = C.at(self.sigma, self.gamma) if self.held is None else self.held
         with np.errstate(over="ignore", invalid="ignore"):
-            return refined(self.series, c, self.xi, self.size, self.tolerance)
+            return refined(self.series, self._c, self.xi, self.size, self.tolerance)
 
     @cached_property
     def doubts(self) -> dict[str, float]:
         return doubts(self.change, self.size, self.sigma, self.gamma)
 
     @cached_property
+    def posterior(self) -> Posterior | None:
+        return self.posterior_at(self.sigma, self.gamma) if self.posterior_at else None
+
+    @cached_property
     def prediction(self) -> Prediction:
-        series, xi = self.series, tuple(map(sympy.Rational, self.xi))
-        if vanishes(series, xi):
-            if not series.far_bounds[0].height:
-                return Prediction(0.0, 0.0, 0.0, "exact")
-            found, allowed = (
-                Prediction(0.0, 0.0, max(sum(self.doubts.values()), 1e-300), "beyond all orders"),
-                NEGLIGIBLE,
-            )
-        else:
+        if not vanishes(self.series, tuple(map(sympy.Rational, self.xi))):
             distance = self.change.distance
-            found = Prediction(distance.value, distance.error, sum(self.doubts.values()), "first order")
-            allowed = TRUSTED * distance.value
-        if not found.doubt <= allowed < np.inf:
-            cause = max(self.doubts, key=self.doubts.__getitem__)
+            doubt = self._doubt(distance, max(TRUSTED * distance.value, ROUNDING))
+            return Prediction(distance.value, distance.error, doubt, "first order")
+        if self.series.far_bounds[0].height:
+            return Prediction(0.0, 0.0, max(self._doubt(Estimate(0.0), NEGLIGIBLE), 1e-300), "beyond all orders")
+        return Prediction(0.0, 0.0, 0.0, "exact")
+
+    def _doubt(self, distance: Estimate, allowed: float) -> float:
+        causes = dict(self.doubts)
+        if (near := sum(causes.values())) <= allowed and self.posterior is not None:
+            try:
+                measured = self.posterior.measured(self._c)
+            except BvmError as refusal:
+                raise NoPredictionError(
+                    f"The posterior may not be log-concave, and its mass far from x* could not be checked. {refusal}"
+                ) from None
+            causes[FAR_AWAY] = max(measured - measured.error - distance - distance.error - near, 0.0)
+        if not (doubt := sum(causes.values())) <= allowed < np.inf:
+            cause = max(causes, key=causes.__getitem__)
             raise NoPredictionError(
                 f"At sigma = {self.sigma:g} and gamma = {self.gamma:g} the first-order term is no guide: it leaves out "
                 f"too much, chiefly {cause}.",
-                sympy.Add(*{corner.order for corner in series.bounds.corners}) if cause == AT_CORNERS else None,
+                sympy.Add(*{corner.order for corner in self.series.bounds.corners}) if cause == AT_CORNERS else None,
             )
-        return found
+        return doubt

@@ -83,10 +83,10 @@ class Accuracy(Derivation):
         counts: TableLike | None = None,
         tolerance: float = 0.01,
     ) -> "Predictor":
-        from bvmsym.accuracy.prediction import Predictor
+        from bvmsym.studies.comparison import predictor
 
         self.require_numbers()
         errors = tuple(Table("xi", read_xi(xi, self.model.n), 1).floats.tolist())
         held = None if c is None else float(Table("c", self.read_c(c), 1).floats[0])
         scales = positive("sigma", sigma), self.prior_scale(gamma)
-        return Predictor(self.limit_law(counts), *scales, errors, held, probability("tolerance", tolerance))
+        return predictor(self, self.limit_law(counts), scales, errors, held, probability("tolerance", tolerance))

@@ -7,7 +7,7 @@ from functools import cached_property
 import sympy
 
 from bvmsym.accuracy.evidence import NormalisingConstant
-from bvmsym.accuracy.leading import Leading
+from bvmsym.accuracy.leading import Leading, require_not_zero
 from bvmsym.accuracy.path import Path
 from bvmsym.api.view import View
 from bvmsym.errors import FloatRangeError
@@ -59,6 +59,8 @@ class LeadingError(View):
             law = replace(self._geometry.limit) if derivation.parameters else self._geometry.limit
             self._leading = Leading(series_of(law), errors, path)
             order, constant = self._leading.found()
+            if derivation.parameters and isinstance(constant, sympy.Expr):
+                require_not_zero(constant, derivation.field)
         self.order: sympy.Expr = order
         """A monomial in σ and γ. It is 0 where the limit is exact, or its error is smaller than any power."""
         self.constant: sympy.Expr | float | None = constant

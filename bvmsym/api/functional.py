@@ -136,7 +136,7 @@ class Functional(View):
         It shows its `predicted_distance`, and has a `corrected_mean`, `corrected_ppf` and `corrected_interval`.
         """
         from bvmsym.accuracy.corrections import Corrected
-        from bvmsym.accuracy.prediction import Predictor
+        from bvmsym.studies.comparison import predictor
 
         s, g = positive("sigma", sigma), self._derivation.prior_scale(gamma)
         w, c, xi, counts = self._given
@@ -144,8 +144,9 @@ class Functional(View):
             return self._law
         own = self if self._derivation.prior_is_fixed else Functional(self._derivation, w, s / g**2, xi, counts)
         law, given = (own if c is None else self)._law, self._marginal.factorisation
-        predictor = Predictor(given.given, s, g, tuple(map(float, given.xi)), None if c is None else float(given.c))
-        return Corrected(law, self._marginal, predictor, partial(getattr, own, "_law"))
+        held = None if c is None else float(given.c)
+        error = predictor(self._derivation, given.given, (s, g), tuple(map(float, given.xi)), held)
+        return Corrected(law, self._marginal, error, partial(getattr, own, "_law"))
 
     @cached_property
     def _law(self) -> "ScalarLaw":

@@ -3,6 +3,7 @@
 import numpy as np
 import sympy
 
+from bvmsym.arrays import Array
 from bvmsym.errors import InputError, TooLargeError
 from bvmsym.inputs.given import ScalarLike, Seed, TableLike
 from bvmsym.inputs.table import Table, exact_scalar, scalar
@@ -29,6 +30,17 @@ def positive(name: str, value: object) -> float:
 
 def real(name: str, value: object) -> float:
     return float(Table(name, [scalar(value, name)], 1).floats[0])
+
+
+def reals(name: str, values: object) -> Array:
+    """Of any shape. Infinities are allowed, as the ends of a law's support."""
+    try:
+        if not np.iscomplexobj(array := np.asarray(values)):
+            return array.astype(float, copy=False)
+    except (TypeError, ValueError):
+        if isinstance(values, str):
+            return np.asarray(real(name, values))
+    raise InputError(f"{name} must be a real number, or an array of them.")
 
 
 def probability(name: str, value: object) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
-from bvmsym.inputs.arguments import generator, probability
+from bvmsym.inputs.arguments import generator, probability, reals
 from bvmsym.inputs.given import Loss, Seed
 from bvmsym.laws.estimate import error_of, estimated
 from bvmsym.laws.estimators import on_quantiles, read_loss
@@ -79,22 +79,22 @@ class ScalarLaw(ABC):
         )
 
     def pdf(self, t: ArrayLike) -> Any:
-        return self._pdf(np.asarray(t, dtype=float))[()]
+        return self._pdf(reals("t", t))[()]
 
     def logpdf(self, t: ArrayLike) -> Any:
         with np.errstate(divide="ignore"):
             return np.log(self.pdf(t))
 
     def cdf(self, t: ArrayLike) -> Any:
-        t = np.asarray(t, dtype=float)
+        t = reals("t", t)
         return _with(self._cdf(t), self._cdf_error(t))
 
     def sf(self, t: ArrayLike) -> Any:
-        t = np.asarray(t, dtype=float)
+        t = reals("t", t)
         return _with(self._sf(t), self._cdf_error(t))
 
     def ppf(self, q: ArrayLike) -> Any:
-        q = np.asarray(q, dtype=float)
+        q = reals("q", q)
         if not ((q >= 0) & (q <= 1)).all():
             raise InputError(f"A probability must lie between 0 and 1, and ppf was given {q}.")
         t = self._quantiles(q)
@@ -202,7 +202,7 @@ class Affine(ScalarLaw):
         return self.law._pdf(self._back(t)) / self.scale
 
     def logpdf(self, t: ArrayLike) -> Array:
-        return self.law.logpdf(self._back(np.asarray(t, dtype=float))) - np.log(self.scale)
+        return self.law.logpdf(self._back(reals("t", t))) - np.log(self.scale)
 
     def _cdf(self, t: Array) -> Array:
         return self.law._cdf(self._back(t))

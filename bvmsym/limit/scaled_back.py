@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.arrays import Array
 from bvmsym.errors import FloatRangeError, OutsideDomainError
+from bvmsym.inputs.arguments import reals
 from bvmsym.laws.scalar import Affine, ScalarLaw
 from bvmsym.limit.functional import Marginal
 
@@ -34,7 +35,7 @@ class ScaledBack(Affine):
             raise self._refusal(f"puts {100 * outside:.3g}% of its mass")
 
     def ppf(self, q: ArrayLike) -> Any:
-        found, levels = super().ppf(q), np.asarray(q, dtype=float)
+        found, levels = super().ppf(q), reals("q", q)
         self._require_inside(self.law._quantiles(levels[(levels > 0) & (levels < 1)]))
         return found
 

@@ -11,7 +11,7 @@ import sympy
 
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.elimination import SMALL, undecided
-from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.fields.field import Entries, OutsideFieldError
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.algebra.quadratic import clear_rank
@@ -170,12 +170,21 @@ class Truth:
             )
         return tuple(values[j] for j in range(len(values)))
 
-    def derivatives(self, order: int, in_data: bool = False) -> Matrix | None:
-        """Of each row's f̃ in its predictor, and once in its datum if asked. None where every formula vanishes."""
+    def derivatives(self, order: int, in_data: bool = False) -> Matrix | list[sympy.Expr] | None:
+        """Of each row's f̃ in its predictor, and once in its datum if asked. None where every formula vanishes.
+
+        They are SymPy's values where the field cannot hold them.
+        """
         formulas = [(formula, rows) for formula, rows in self._formulas(order, in_data) if formula != 0 and len(rows)]
         values = self.model.field.zeros(self.predictor.height)
-        for formula, rows in formulas:
-            values[rows] = self._values(formula, rows)
+        try:
+            for formula, rows in formulas:
+                values[rows] = self._values(formula, rows)
+        except OutsideFieldError:
+            values = np.full(len(values), sympy.S.Zero, dtype=object)
+            for formula, rows in formulas:
+                values[rows] = self.model.per_row(formula, self.independent_predictor, rows)
+            return list(values)
         return Matrix(self.model.field, values) if formulas else None
 
     def _formulas(self, order: int, in_data: bool) -> Iterator[tuple[sympy.Expr, Indices]]:

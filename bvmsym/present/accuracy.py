@@ -72,7 +72,9 @@ def leading_error(leading: Leading, order: sympy.Expr, constant: sympy.Expr | fl
     where = ("With ", path, " held fixed") if fixed else ("As ", Math("σ/γ² → 0")) if is_alone else ("Along ", path)
     if not (fixed or leading.series.law.truth.model.g):
         where = ("As ", Math("σ → 0"))
-    lead = Paragraph(*where, ", the total variation between the posterior and the limit is")
+    has_c = not fixed and leading.series.depends_on_c
+    own_c = (", with ", Math("c = σ/γ²"), " put into it,") if has_c else ()
+    lead = Paragraph(*where, ", the total variation between the posterior and the limit", *own_c, " is")
     if constant is None:
         more = "once the symbols have values" if leading.has_symbols else "as a number"
         yield Paragraph(lead, " of order ", order, f". `d.leading_error()` gives its constant {more}.")

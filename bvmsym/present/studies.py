@@ -16,7 +16,7 @@ from bvmsym.studies.repeated import Replicates
 
 def convergence_document(study: Study, paper: str) -> Document:
     """`paper` is the name of the paper's law."""
-    target = "the prior restricted to the solution set" if study.c is None else "the true limit"
+    target = "the true limit" if study.has_x_star else "the prior restricted to the solution set"
     lead = Paragraph(f"Total variation from the true posterior to {target}, along ", Math("γ = ", study.path))
     blocks: list[Content] = [
         Paragraph(lead, "." if study.c is None else Paragraph(", so that ", Math("c = ", study.c), "."))

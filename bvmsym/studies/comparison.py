@@ -1,12 +1,13 @@
 """How far the true posterior is from a limit law, at a given σ and γ."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import sympy
 
+from bvmsym.accuracy.prediction import TOLERANCE, Predictor
 from bvmsym.arrays import Array
 from bvmsym.inference.density import DRAWS, Density, Effort
 from bvmsym.inference.neg_log_density import NegLogDensity
@@ -18,6 +19,8 @@ from bvmsym.limit.functional import Marginal
 from bvmsym.limit.law import LimitLaw
 from bvmsym.studies.distance import by_quadrature, by_sampling, on_the_line
 from bvmsym.studies.rescaled import Coordinates
+from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.limit import ConeLaw
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,10 @@ class Rescaled:
         is_tame = not (law.factorisation.law.restricted and isinstance(self.density, ByMarginals))
         return between(self.exponent, self.density, law.exponent, law, is_tame)
 
+    def measured(self, c: float) -> Estimate:
+        found = self.distance(sympy.Float(c) if c else sympy.S.Zero)
+        return Estimate(found.value, found.error)
+
     def distance_to_paper(self, c: sympy.Expr, paper: Coordinates) -> Distance:
         law = self.limit(c, paper)
         if not law.is_singular:
@@ -93,6 +100,19 @@ class Rescaled:
             true = self.marginal(marginal) if marginal.touched else None
             marginals[str(symbol)] = Estimate(1.0) if true is None else on_the_line(true, law.marginal(marginal))
         return Distance(1.0, 0.0, "singular", marginals)
+
+
+def predictor(
+    derivation: Derivation,
+    law: ConeLaw,
+    scales: tuple[float, float],
+    xi: tuple[float, ...],
+    c: float | None,
+    tolerance: float = TOLERANCE,
+) -> Predictor:
+    """It is held against the posterior where that may have mass far from x*."""
+    true = partial(Rescaled, Coordinates(derivation, law), xi=np.array(xi)) if law.truth.model.is_local else None
+    return Predictor(law, *scales, xi, c, tolerance, true)
 
 
 def between(

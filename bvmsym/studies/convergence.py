@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from bvmsym.accuracy.path import Path
-from bvmsym.accuracy.prediction import Prediction, Predictor
+from bvmsym.accuracy.prediction import Prediction
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError, NoPredictionError, PrecisionError
 from bvmsym.inputs.arguments import positive
@@ -18,7 +18,7 @@ from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.table import Table
 from bvmsym.laws.estimate import STANDARD_ERRORS, Estimate
 from bvmsym.progress import spread
-from bvmsym.studies.comparison import Distance, Rescaled
+from bvmsym.studies.comparison import Distance, Rescaled, predictor
 from bvmsym.studies.rescaled import Coordinates
 from bvmsym.theory.derivation import Derivation
 
@@ -43,6 +43,7 @@ class Study:
     """To the paper's law, where it exists."""
     predicted: tuple[Prediction | None, ...] = ()
     """The first-order distance to the limit at each σ, or None where that is no guide."""
+    has_x_star: bool = True
 
     @property
     def rate(self) -> Estimate | None:
@@ -60,12 +61,15 @@ def study(
     job: Callable[[tuple[float, float]], Any] = partial(_measure, derivation, path.c, xi, seed, draws)
     true, paper = zip(*spread(job, points, "convergence study", executor), strict=True)
     predicted = tuple(_predict(derivation, path, xi, point) for point in points)
-    return Study(path.gamma, path.c, np.array(points)[:, 0], true, None if paper[0] is None else paper, predicted)
+    to_paper, has_x_star = None if paper[0] is None else paper, derivation.geometry.restricted is None
+    return Study(path.gamma, path.c, np.array(points)[:, 0], true, to_paper, predicted, has_x_star)
 
 
 def _predict(derivation: Derivation, path: Path, xi: Array, point: tuple[float, float]) -> Prediction | None:
     try:
-        return Predictor(derivation.geometry.limit, *point, tuple(xi.tolist()), float(path.c or 0)).prediction
+        return predictor(
+            derivation, derivation.geometry.limit, point, tuple(xi.tolist()), float(path.c or 0)
+        ).prediction
     except (NoPredictionError, PrecisionError):
         return None
 

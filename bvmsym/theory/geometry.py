@@ -118,6 +118,10 @@ class Geometry:
     def decide_all(self) -> None:
         """Make now every decision that a later question could need, so that a field that records them has them all."""
         self.faces.leading_blocks()
+        bounds = self.truth.model.A[self.truth.Z]
+        with bounds.field.unrecorded():
+            at_a_tie = bounds.pattern & (bounds.signs() == 0)
+        bounds.like(bounds.entries[at_a_tie]).record_signs()  # the family's bounds change their shape there
         for c_is_positive in (False, True):
             self.construction.verdict(c_is_positive)
         work_out(self, "multipliers")

@@ -44,6 +44,7 @@ def test_a_vague_fixed_prior_is_uniform(prior, gamma):
         (bvm.Model([[1, 1]], "poisson", bvm.GammaPrior([2, 2], rate=[a, 1])), {"y_exact": [1], "gamma": 1}, 1),
         (bvm.Model([[1, 1]], "poisson", bvm.GaussianPrior([0, 1])), {"y_exact": [a], "gamma": 1}, 1),
         (bvm.Model([[a], [2]], "poisson", bvm.GammaPrior("1/2")), {"x_true": [0]}, 0),
+        (bvm.Model([[a, 1], [1, 0]], "poisson", bvm.GammaPrior("1/2")), {"x_true": [0, 0]}, 0),
     ],
 )
 def test_a_slope_that_vanishes_at_the_point_alone_names_no_special_law(model, given, point):
@@ -60,7 +61,7 @@ def test_a_kink_that_moves_with_c_belongs_to_one_factor_at_zero(A, alpha):
 
 def test_an_exponent_of_zero_is_stored():
     d = bvm.derive(bvm.Model([[1, 1]], "poisson", bvm.GammaPrior([2, 3]), domain=bvm.Simplex()), y_exact=[1], gamma=1)
-    assert d.to_json()["certificate"]["exponent"] == [] and repr(d.limit.factors()) == "(<u1: Beta(3, 2)>,)"
+    assert d.to_json()["certificate"]["exponent"] == [] and repr(d.limit.factors()) == "(<u1: Beta(2, 3)>,)"
 
 
 def test_an_atlas_takes_a_symbol_in_any_factor_of_a_prior():

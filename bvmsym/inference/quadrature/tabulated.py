@@ -13,6 +13,7 @@ from bvmsym.errors import PrecisionError
 from bvmsym.inference.quadrature.panels import NODES, ORDER, POWER, TO_INTEGRAL, WEIGHTS, Panels, evaluated, inverted
 from bvmsym.inference.quadrature.region import LOST, Region
 from bvmsym.inference.quadrature.rule import integrate
+from bvmsym.inputs.arguments import reals
 from bvmsym.laws.estimate import Estimate
 from bvmsym.laws.scalar import EDGE, Affine, ScalarLaw
 
@@ -87,7 +88,7 @@ class Tabulated(ScalarLaw):
 
     def logpdf(self, t: ArrayLike) -> Array:
         """The panels have an absolute accuracy, and so say nothing of the logarithm where the density is slight."""
-        t = np.asarray(t, dtype=float)
+        t = reals("t", t)
         values = np.array(super().logpdf(t))
         if self._log_density is not None:
             slight = (values < np.log(SLIGHT / self.spread())) & (t > self.support[0]) & (t < self.support[1])

@@ -22,7 +22,7 @@ def convergence_figure(study: Study, paper: str) -> Figure:
     figure = new_figure(6.4, 4.6)
     axes = tidy(figure.add_subplot(), xscale="log", yscale="log", xlabel=r"$\sigma$", ylabel="total variation")
     rate = "" if study.rate is None else rf", $\propto\sigma^{{{study.rate:.2f}}}$"
-    name = "prior on the solution set" if study.c is None else "true limit"
+    name = "true limit" if study.has_x_star else "prior on the solution set"
     curves: list[tuple[Sequence[Distance | Estimate], str, str, str]] = [
         (study.distances, name + rate, INK, "o" if has_predictions(study) else "o-")
     ]

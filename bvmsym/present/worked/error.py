@@ -15,8 +15,8 @@ from bvmsym.theory.expansion.series import series_of
 
 
 def error(derivation: Derivation) -> Iterator[Content]:
-    """With symbols, the terms may rest on signs that the derivation has not decided, so they are left to the call."""
-    if not is_small(derivation) or derivation.parameters:
+    """With symbols the terms may rest on further signs, and with irrationals they are long. So they are left out."""
+    if not is_small(derivation) or derivation.parameters or derivation.field.holds_irrationals:
         yield Paragraph("`d.leading_error()` gives the leading term of the distance from the posterior to this limit.")
         return
     law, path = derivation.geometry.limit, along(derivation, None, None)[1]

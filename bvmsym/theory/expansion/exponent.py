@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
 import sympy
 
+from bvmsym.algebra.fields.field import OutsideFieldError
 from bvmsym.algebra.matrix import Matrix, affine
 from bvmsym.arrays import Mask
 from bvmsym.errors import NoPredictionError
@@ -34,7 +35,7 @@ class Exponent:
     law: ConeLaw
 
     def likelihood(self, degree: int) -> Iterator[Term]:
-        """Of f_Y/σ². It is linear in the data, so their errors give one further series."""
+        """Of f_Y/σ². It is linear in the data, whose errors give one further series. There ξ adds 1 to the degree."""
         truth, basis = self.law.truth, self.law.basis
         cause, unit = f"the likelihood's {shape(degree)}", Monomial(-2)
         if degree == 1:
@@ -43,9 +44,9 @@ class Exponent:
             )
         elif (found := truth.derivatives(degree)) is not None:
             yield from taylor(cause, unit, found, [(self._loadings, degree)])
-        if (found := truth.derivatives(degree, in_data=True)) is not None:
-            rows = np.arange(found.height)
-            yield from taylor(f"the noise in {cause}", Monomial(-1), found, [(self._loadings, degree)], rows)
+        if degree > 1 and (found := truth.derivatives(degree - 1, in_data=True)) is not None:
+            cause, rows = f"the noise in the likelihood's {shape(degree - 1)}", np.arange(truth.design.height)
+            yield from taylor(cause, Monomial(-1), found, [(self._loadings, degree - 1)], rows)
 
     def prior(self, degree: int) -> Iterator[Term]:
         """Of g/γ²."""
@@ -56,11 +57,35 @@ class Exponent:
         elif degree == 2:
             sides = [(pieces(rows, basis), 1) for rows in (W, self.curvature @ W)]
             yield from taylor(cause, unit, W.ones(W.height) * strength / Matrix.of(W.field, [2]), sides)
-        for terms, moves in self._curved if degree > 2 else ():
+        yield from self.curved(degree)
+
+    def curved(self, degree: int) -> Iterator[Term]:
+        """Of the terms of g that are not quadratic, beyond what `curvature` and the slope hold."""
+        for terms, moves in self._curved if degree > 2 or self.law.basis.prior_is_fixed else ():
             for which in combinations_with_replacement(range(len(moves)), degree):
                 if (formula := derivative(terms.formula, *(terms.variables[k] for k in which))) != 0:
-                    values = W.like(terms.at(formula, self.law.origin)) * strength
-                    yield from taylor(cause, unit, values, [(moves[k], n) for k, n in Counter(which).items()])
+                    yield from self._of_derivative(terms, formula, [(moves[k], n) for k, n in Counter(which).items()])
+
+    def _of_derivative(self, terms: Terms, formula: sympy.Expr, variables: list[tuple[Pieces, int]]) -> Iterator[Term]:
+        cause, (strength, unit) = f"the prior's {shape(sum(power for _, power in variables))}", self._strength
+        values: Matrix | list[sympy.Expr]
+        try:
+            values = strength.like(terms.at(formula, self.law.origin)) * strength
+        except OutsideFieldError:
+            values = [value * strength.to_sympy()[0] for value in self._written(terms, formula)]
+        return taylor(cause, unit, values, variables)
+
+    def _written(self, terms: Terms, formula: sympy.Expr) -> list[sympy.Expr]:
+        """At x*, for each of the terms."""
+        own, x = replace(terms, formula=formula), self.law.origin
+        point = list(x.to_sympy())
+        return [own.written(r, point, x.field) for r in range(len(own.index))]
+
+    def _vanishes_somewhere(self, terms: Terms, formula: sympy.Expr) -> bool:
+        try:
+            return not self.law.origin.like(terms.at(formula, self.law.origin)).nonzero_rows().all()
+        except OutsideFieldError:
+            return any(value.is_zero is not False for value in self._written(terms, formula))
 
     def weight(self, degree: int) -> Iterator[Term]:
         """Of -log w, over the constraints that x* does not meet."""
@@ -72,9 +97,9 @@ class Exponent:
 
     @cached_property
     def curvature(self) -> Matrix:
-        """∇²g."""
+        """∇²g. With a fixed prior it is that of the quadratic terms alone, as the slope is."""
         model = self.law.truth.model
-        return hessian(self.smooth_part, self.law.origin) if model.prior_is_fixed else self.law.solution.B
+        return hessian(self._quadratic, self.law.origin) if model.prior_is_fixed else self.law.solution.B
 
     @cached_property
     def kinks(self) -> Matrix:
@@ -95,12 +120,14 @@ class Exponent:
             terms = terms.some(np.flatnonzero(moving[terms.index].any(axis=1)))
             parts = [] if terms.is_quadratic else singular_parts(terms.formula)
             bends = [part.args[0] for part in terms.formula.atoms(sympy.Abs, sympy.sign)]
-            if terms.formula.has(*PIECEWISE) or not all(
-                self.law.origin.like(terms.at(part, self.law.origin)).nonzero_rows().all() for part in parts + bends
-            ):
+            if terms.formula.has(*PIECEWISE) or any(self._vanishes_somewhere(terms, part) for part in parts + bends):
                 raise NoPredictionError("g has no power series at x*, so the limit's error has none either.")
             found += [terms] * bool(len(terms.index))
         return found
+
+    @property
+    def _quadratic(self) -> list[Terms]:
+        return [terms for terms in self.smooth_part if terms.is_quadratic]
 
     @cached_property
     def _curved(self) -> list[tuple[Terms, list[Pieces]]]:
@@ -120,7 +147,7 @@ class Exponent:
         if not model.prior_is_fixed:
             return self.law.solution.grad_g
         sides = Matrix.of(model.field, self.kinks.signs())
-        return affine(model.K.T, sides, gradient(self.smooth_part, self.law.origin))
+        return affine(model.K.T, sides, gradient(self._quadratic, self.law.origin))
 
     @cached_property
     def _strength(self) -> tuple[Matrix, Monomial]:

@@ -10,6 +10,7 @@ import sympy
 from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.errors import NoPredictionError
 from bvmsym.symbols import c, gamma
+from bvmsym.theory.blocks import DATA_CURVATURE
 from bvmsym.theory.expansion.bounds import Bounds
 from bvmsym.theory.expansion.exponent import Exponent
 from bvmsym.theory.expansion.monomials import C, unswamped
@@ -65,14 +66,21 @@ class Series:
         return self.up_to(self.degree)
 
     @cached_property
-    def far_bounds(self) -> tuple[Matrix, Matrix]:
-        """The constraints and the kinks that x* does not meet, as rows on the coordinates, and the room to each."""
+    def far_bounds(self) -> tuple[Matrix, Matrix, Matrix]:
+        """The constraints and the kinks that x* does not meet: rows on the coordinates, the room to each, and α - 1."""
         model, slack, kinks = self.law.truth.model, ~self.law.solution.active, self.exponent.kinks
         sides = Matrix.of(model.field, kinks.signs())
         rows = stack(model.C[slack], model.K * sides) @ self.law.basis.whole
         room = stack(affine(model.C[slack], self.law.origin, -model.d[slack]), kinks * sides)
         moving = rows.pattern.any(axis=1)
-        return rows[moving], room[moving]
+        return rows[moving], room[moving], stack(model.powers[slack], kinks - kinks)[moving]
+
+    @cached_property
+    def depends_on_c(self) -> bool:
+        """Whether the limit does."""
+        law, limits = self.law, self.bounds.limits
+        moves = (limits.rows.pattern != law.at(limits, False).pattern).any()
+        return bool(moves or law.slopes.pattern[law.basis.places(DATA_CURVATURE)].any())
 
     def cancel(self, terms: Sequence[Term], xi: Sequence[sympy.Expr]) -> bool:
         """Whether some terms sum to zero. One value that is clearly not zero settles it, and otherwise algebra does."""

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -32,6 +32,8 @@ class Term:
     """The data whose errors ξ√var multiply the coefficients."""
     divisor: Forms | None = None
     """A constraint's limit, which divides each factor."""
+    common: sympy.Expr = sympy.S.One
+    """A further factor, which need not lie in the field."""
 
     @property
     def length(self) -> int:
@@ -49,6 +51,8 @@ class Term:
         if self.noisy is not None:
             columns.append([xi[j] * sympy.sqrt(law.truth.variance[j]) for j in self.noisy])
         total = sympy.expand(sympy.Add(*(sympy.Mul(*row) for row in zip(*columns, strict=True))))
+        if self.common != 1:
+            total = sympy.Add(*(self.common * part for part in sympy.Add.make_args(total)))
         if self.divisor is None:
             return total
         return total / law.written_forms(self.divisor, c, np.arange(1))[0] ** len(self.factors)
@@ -73,6 +77,7 @@ class AtPoints:
     def value(self, term: Term, absolute: bool = False) -> Array:
         """With `absolute`, no two rows cancel."""
         weights = term.coefficients.floats[:, 0] * (1 if term.noisy is None else self.errors[term.noisy])
+        weights = weights * float(term.common)
         if not weights.any():
             return np.zeros(self.u.shape[1])
         total = (
@@ -109,12 +114,22 @@ def pieces(rows: Matrix, basis: Basis, blocks: Iterable[Block] = Block, unit: Mo
 def taylor(
     cause: str,
     unit: Monomial,
-    derivatives: Matrix,
+    derivatives: Matrix | list[sympy.Expr],
     variables: Sequence[tuple[Pieces, int]],
     noisy: Indices | None = None,
     divisor: Forms | None = None,
 ) -> Iterator[Term]:
-    """One partial derivative's terms, with each variable raised to its power and multiplied out by blocks."""
+    """One partial derivative's terms, with each variable raised to its power and multiplied out by blocks.
+
+    x* and the limit needed no such derivative, so the field may not hold it. Each row is then a term of its own.
+    """
+    if isinstance(derivatives, list):
+        for r, value in enumerate(derivatives):
+            rows = [([(size, form[[r]]) for size, form in own], power) for own, power in variables]
+            if value != 0 and (first := variables[0][0]):
+                terms = taylor(cause, unit, first[0][1].ones(1), rows, None if noisy is None else noisy[[r]])
+                yield from (replace(term, common=value) for term in terms)
+        return
     for choice in product(*(combinations_with_replacement(own, power) for own, power in variables)):
         repeats = math.prod(math.factorial(k) for own in choice for k in Counter(size for size, _ in own).values())
         sizes, factors = zip(*(piece for own in choice for piece in own), strict=True)
