@@ -65,7 +65,7 @@ class Misfit(Truth):
 
     @cached_property
     def slope(self) -> Matrix:
-        return (self.derivatives(1) or self.data.zeros(self.data.height)) if self.found is None else self.found[0]
+        return self.in_field(1) if self.found is None else self.found[0]
 
     @cached_property
     def grad_f(self) -> Matrix:
@@ -74,7 +74,7 @@ class Misfit(Truth):
     @cached_property
     def H(self) -> Matrix:
         """An entry may be negative."""
-        return self.derivatives(2) or self.data.zeros(self.data.height)
+        return self.in_field(2)
 
     @cached_property
     def curved(self) -> Mask:

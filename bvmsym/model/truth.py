@@ -176,16 +176,21 @@ class Truth:
         They are SymPy's values where the field cannot hold them.
         """
         formulas = [(formula, rows) for formula, rows in self._formulas(order, in_data) if formula != 0 and len(rows)]
-        values = self.model.field.zeros(self.predictor.height)
         try:
-            for formula, rows in formulas:
-                values[rows] = self._values(formula, rows)
+            return self.in_field(order, in_data) if formulas else None
         except OutsideFieldError:
-            values = np.full(len(values), sympy.S.Zero, dtype=object)
+            values = np.full(self.predictor.height, sympy.S.Zero, dtype=object)
             for formula, rows in formulas:
                 values[rows] = self.model.per_row(formula, self.independent_predictor, rows)
             return list(values)
-        return Matrix(self.model.field, values) if formulas else None
+
+    def in_field(self, order: int, in_data: bool = False) -> Matrix:
+        """The same derivatives."""
+        values = self.model.field.zeros(self.predictor.height)
+        for formula, rows in self._formulas(order, in_data):
+            if formula != 0 and len(rows):
+                values[rows] = self._values(formula, rows)
+        return Matrix(self.model.field, values)
 
     def _formulas(self, order: int, in_data: bool) -> Iterator[tuple[sympy.Expr, Indices]]:
         """A datum on a bound has no noise."""

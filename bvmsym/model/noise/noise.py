@@ -13,6 +13,7 @@ from bvmsym.algebra.fields.field import Entries
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.formulas.convexity import is_convex_in
+from bvmsym.formulas.terms import derivative
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.given import ScalarLike
 from bvmsym.inputs.reading import Reading
@@ -129,24 +130,26 @@ def _local(loss: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr, datum: symp
         # The datum goes in before differentiating: a zero count with zero mean has slope 1, not 0/0.
         slope = loss.subs(y, datum).diff(eta)
         return Local(slope, slope.diff(eta), sympy.S.Zero)
-    slope = loss.diff(eta)
-    mixed = at_mean(-slope.diff(y), mean)
-    return Local(at_mean(slope, mean), at_mean(slope.diff(eta), mean), mixed * sympy.sqrt(sympy.factor(variance)))
+    slope, curvature, mixed = (at_mean(derivative(loss, *by), mean) for by in ([eta], [eta, eta], [y, eta]))
+    return Local(slope, curvature, -mixed * sympy.sqrt(sympy.factor(variance)))
 
 
 @lru_cache(maxsize=1024)
 def at_mean(formula: sympy.Expr, mean: sympy.Expr) -> sympy.Expr:
     """The formula for exact data, in its simplest form."""
     value = formula.xreplace({y: mean})
-    return value if value.is_Atom or value.is_Pow else sympy.factor(value)
+    return value if value.is_Pow or not value.has(sympy.Add, sympy.Function) else sympy.factor(value)
 
 
 @lru_cache(maxsize=256)
 def _is_convex(loss: sympy.Expr, predictors: sympy.Interval, data: sympy.Interval) -> bool:
-    if is_convex_in(loss.xreplace({y: inside(data)}), eta):
+    def curvature() -> sympy.Expr:
+        return derivative(loss, eta, eta).xreplace({eta: inside(predictors), y: inside(data)})
+
+    is_plain = loss.atoms(sympy.Function) <= {sympy.log(eta)}  # the sign is then quicker to read than the rules
+    if (is_plain and curvature().is_nonnegative) or is_convex_in(loss.xreplace({y: inside(data)}), eta):
         return True
-    curvature = loss.diff(eta, 2).subs({eta: inside(predictors), y: inside(data)})
-    return bool(curvature.is_nonnegative or sympy.factor(curvature).is_nonnegative)
+    return bool(curvature().is_nonnegative or sympy.factor(curvature()).is_nonnegative)
 
 
 def rises_without_bound(noise: Noise, datum: sympy.Expr, side: int) -> bool:
