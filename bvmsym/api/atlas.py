@@ -11,7 +11,7 @@ from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended
 from bvmsym.inputs.given import PointLike, TableLike
 from bvmsym.model.model import Model
-from bvmsym.present.atlas import cases_document
+from bvmsym.present.atlas import case_law, cases_document
 from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 from bvmsym.theory.atlas import chart
@@ -35,6 +35,11 @@ class Case(Shown, chart.Case):
     def reason(self) -> str | None:
         """Why there is no derivation."""
         return self.outcome if isinstance(self.outcome, str) else None
+
+    @property
+    def law(self) -> str | None:
+        """The kinds of its limit's factors at c = 0, by scale, such as "γ: half-normal; σ: Normal"."""
+        return None if self.reason else case_law(self)
 
     def document(self) -> Document:
         return cases_document([self], self.number)

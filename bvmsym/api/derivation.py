@@ -1,6 +1,6 @@
 """`derive`, and the object that it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +8,13 @@ import sympy
 
 from bvmsym.api.accuracy import Accuracy
 from bvmsym.api.assumptions import Assumptions
-from bvmsym.api.feedback import Feedback
+from bvmsym.api.feedback import Feedback, Tasks
 from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
 from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
 from bvmsym.api.sections import Bias
+from bvmsym.api.solution import Solution
 from bvmsym.errors import InputError, UndecidedError
 from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended, without_cached
@@ -25,7 +26,6 @@ from bvmsym.paper.sections.poisson import bias
 from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 from bvmsym.present.stored import derivation_json
-from bvmsym.present.worked import worked_solution
 from bvmsym.teaching.marking import PARTS, Marker
 from bvmsym.theory import derivation as theory
 from bvmsym.theory.atlas.family import has_atlas
@@ -102,20 +102,24 @@ class Derivation(Shown, Numbers, Accuracy):
         support: TableLike | None = None,
         true_support: TableLike | None = None,
         c: ScalarLike = 0,
+        scales: object = None,
+        laws: object = None,
     ) -> Feedback:
         """Mark any parts of an answer. Any valid multiplier or basis passes, or the first broken condition is named.
 
         U and V are whole matrices or four blocks. `support` is V* for the given c, as relations or text in v0, v1, ...,
         in the answer's own U or V where it has one. `true_support` is the true cone, in that basis too, or else in
-        `limit.u`.
+        `limit.u`. `scales` has one for each unknown, such as "gamma^2". `laws` gives linear quantities their limit laws,
+        as {"x1 + x2": "Gamma(2, 1)"} does.
         """
-        parts = zip(PARTS, (x_star, lam, zeta, dims, true_dims, U, V, support, true_support), strict=True)
-        answer = {name: value for name, value in parts if value is not None}
-        if self.prior_is_fixed and answer.keys() - {"true_dims"}:
-            raise InputError(
-                "With a fixed prior there is no KKT system and no construction, so only true_dims is marked."
-            )
+        given = x_star, lam, zeta, dims, true_dims, U, V, support, true_support, scales, laws
+        answer = {name: value for name, value in zip(PARTS, given, strict=True) if value is not None}
         return extended(Feedback, Marker(self.geometry, answer, read_c(c), self.replaced).marks())
+
+    @property
+    def tasks(self) -> Tasks:
+        """What `check` can mark for this problem. `tasks.hint(part)` and `tasks.answer(part)` help with each."""
+        return Tasks(self)
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -145,8 +149,21 @@ class Derivation(Shown, Numbers, Accuracy):
         """The problem, the conclusions and the certificate, as plain data. `check_file` proves a stored copy again."""
         return derivation_json(self)
 
+    def solution(
+        self, route: str = "both", short: bool = False, sections: str | Iterable[str] | None = None
+    ) -> Solution:
+        """The worked solution, as text, Markdown, LaTeX or slides.
+
+        Parameters
+        ----------
+        route : "true" for the true limit, "paper" for the paper's construction, or "both".
+        short : each step's result, without its working.
+        sections : some of the names in `d.solution().sections`.
+        """
+        return Solution(self, route, short, sections)
+
     def document(self) -> Document:
-        return worked_solution(self)
+        return self.solution().document()
 
     def __getstate__(self) -> dict[str, object]:
         return without_cached(self)

@@ -160,6 +160,11 @@ class Numbers(Derivation):
         """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
         from bvmsym.present.figures.geometry import geometry_figure
 
+        return geometry_figure(self._in_plane(sigma, gamma, xi, plane, marginal))
+
+    def _in_plane(
+        self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike, plane: TableLike, marginal: bool
+    ) -> "Scene":
         if not 2 <= self.model.p <= 12:
             raise InputError(
                 f"The picture needs 2 to 12 unknowns, and this problem has {self.model.p}. Use plot_comparison."
@@ -170,7 +175,7 @@ class Numbers(Derivation):
             marginal = True
             if self.geometry.basis.whole[chosen].rank < 2:
                 raise InputError("The domain's equalities tie those two unknowns to a line. Use plot_comparison.")
-        return geometry_figure(replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal))
+        return replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal)
 
     def plot_comparison(
         self,

@@ -106,7 +106,9 @@ class Paper(View):
         return Formulas(section_6_1(self._geometry))
 
     def document(self) -> Document:
-        return worked.excerpt(self._derivation, worked.construction.directions, worked.construction.law)
+        return worked.excerpt(
+            self._derivation, worked.construction.directions, worked.construction.law, worked.construction.conclusion
+        )
 
     def _set(self, k: Block) -> frozenset[sympy.Symbol]:
         return frozenset(self._derivation.model.x[i] for i in self._geometry.transform.sets[k])
@@ -153,4 +155,4 @@ class PaperLaw(View):
         return cone_factors(self._geometry.transform.law, read_c(c))
 
     def document(self) -> Document:
-        return worked.excerpt(self._derivation, worked.construction.law)
+        return worked.excerpt(self._derivation, worked.construction.law, worked.construction.conclusion)

@@ -1,8 +1,9 @@
-"""Problem sheets, and marked answers."""
+"""Problem sheets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bvmsym.api.derivation import Derivation
+from bvmsym.errors import InputError, TooLargeError
 from bvmsym.frozen import extended
 from bvmsym.inputs import arguments
 from bvmsym.inputs.given import Seed
@@ -11,7 +12,8 @@ from bvmsym.present.printers.latex import to_latex
 from bvmsym.present.printers.markdown import to_markdown
 from bvmsym.present.printers.text import to_text
 from bvmsym.present.shown import Shown
-from bvmsym.present.teaching import sheet_document
+from bvmsym.present.teaching.sheet import sheet_document
+from bvmsym.present.worked.size import WRITTEN_OUT, is_small
 from bvmsym.teaching.exercises import exercises
 
 
@@ -30,12 +32,19 @@ class Sheet(Shown):
     def to_markdown(self, solutions: bool = False, *, dollars: bool = False) -> str:
         return to_markdown(self.document(solutions), level=1, dollars=dollars)
 
-    def to_latex(self, solutions: bool = False) -> str:
-        """A whole document, for pdflatex."""
-        return to_latex(self.document(solutions))
+    def to_latex(self, solutions: bool = False, *, fragment: bool = False) -> str:
+        """A whole document for pdflatex, or a `fragment` with no preamble."""
+        return to_latex(self.document(solutions), fragment)
 
 
-def problem_sheet(regime: str = "mixed", count: int = 4, seed: Seed = 0, p: int | None = None) -> Sheet:
+def problem_sheet(
+    regime: str = "mixed",
+    count: int = 4,
+    seed: Seed = 0,
+    p: int | None = None,
+    *,
+    problems: Iterable[Derivation] | None = None,
+) -> Sheet:
     """Exercises with small whole numbers. The same seed gives the same sheet.
 
     Parameters
@@ -43,7 +52,26 @@ def problem_sheet(regime: str = "mixed", count: int = 4, seed: Seed = 0, p: int 
     regime : "mixed", "classical", "interior", "half-normal", "prior-boundary", "zero-counts", "degenerate",
         "support-too-large" or "no-construction".
     p : the number of unknowns, from 2 to 6. By default, few that show the regime.
+    problems : instead, your own results of `derive`, each with at most 10 unknowns and rows.
     """
+    if problems is not None:
+        if (regime, count, seed, p) != ("mixed", 4, 0, None):
+            raise InputError("Give problems, or a regime with its count, seed and p, and not both.")
+        return Sheet(_own(problems))
     size = None if p is None else arguments.count("p", p, 2, 6)
     found = exercises(regime, arguments.count("count", count, most=200), size, arguments.generator(seed))
     return Sheet([extended(Derivation, derivation) for derivation in found])
+
+
+def _own(problems: object) -> list[Derivation]:
+    found = [problems] if isinstance(problems, Derivation) or not isinstance(problems, Iterable) else list(problems)
+    if not found:
+        raise InputError("problems is empty. Give some results of bvm.derive.")
+    for number, problem in enumerate(found, 1):
+        if not isinstance(problem, Derivation):
+            raise InputError(f"Problem {number} is a {type(problem).__name__}, but must be a result of bvm.derive.")
+        if not is_small(problem):
+            raise TooLargeError(
+                f"Problem {number} is too large to work by hand: the limit is {WRITTEN_OUT} unknowns and rows."
+            )
+    return found  # type: ignore[return-value]

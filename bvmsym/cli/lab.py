@@ -6,7 +6,8 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from bvmsym.cli.output import Commands, make_folder, save
+from bvmsym.cli.output import Commands
+from bvmsym.inputs.files.saving import make_folder, save
 
 
 def register(commands: Commands) -> None:

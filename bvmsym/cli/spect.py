@@ -9,6 +9,7 @@ from bvmsym.api.tomography import synthetic_scan
 from bvmsym.cli import output
 from bvmsym.cli.output import Commands
 from bvmsym.inputs import caps
+from bvmsym.inputs.files.saving import check_free, make_folder, save
 from bvmsym.inputs.size import check_float_size
 
 
@@ -33,12 +34,12 @@ def run(options: argparse.Namespace) -> int:
     derivable = scan.model.p * max(scan.model.n, scan.model.p) <= caps.FLOAT_ENTRIES
     names = ["figure-2", *["kinds"] * derivable, *["accuracy"] * bool(options.exposures)]
     paths = {name: options.folder / f"{name}.png" for name in names}
-    output.make_folder(options.folder)
+    make_folder(options.folder)
     for path in paths.values():
-        output.check_free(path, options.force)
+        check_free(path, options.force)
 
     def keep(name: str, figure: Any) -> None:
-        output.save(paths[name], partial(figure.savefig, dpi=130), options.force)
+        save(paths[name], partial(figure.savefig, dpi=130), options.force)
         print(f"Wrote {paths[name]}.", flush=True)
 
     if options.exposures:

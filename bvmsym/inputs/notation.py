@@ -24,7 +24,8 @@ SIGNS = str.maketrans({
 LOWERED = re.compile("[₀-₉₊]+(?:,[₀-₉]+)?")
 BRACED = r"\s*(\{[^{}]*\}|\w)"
 FENCED = re.compile(r"([⎡⎢⎣\[])([^⎡⎢⎣\[\]⎤⎥⎦\n]*)[⎤⎥⎦\]]")
-LABEL = r"((?:\b[^\W\d]\w*\s*=\s*)?(?:about )?)"
+FACTOR = r"(?:about |(?:\((?:[^()\n]|\(\d+\))*\)|[\d√/]+) )"
+LABEL = rf"((?:\b[^\W\d]\w*\s*=\s*{FACTOR}?|about )?)"
 WORD = re.compile(rf"\s*(?:({NUMBER})|([^\W\d]\w*)|(\S))")
 
 
@@ -106,7 +107,7 @@ def _matrix(rows: list[list[str]]) -> str:
 def _from_fences(text: str) -> str:
     """Matrices that are drawn over several lines, perhaps side by side, with two spaces between their columns."""
     # In ASCII a matrix has square brackets on each line, and its name beside one of them.
-    named = "".join(re.findall(r"= (?:about )?\[[^\[\],;]*\]", text))
+    named = "".join(re.findall(rf"= {FACTOR}?\[[^\[\],;]*\]", text))
     if not (re.search("[⎡⎢⎣]", text) or (named and ("  " in named or re.search(r"(?m)^ *\[[^\[\],;]*\]", text)))):
         return text
     if rest := re.sub(LABEL + FENCED.pattern, "", text).strip(" \n\r\t,;."):

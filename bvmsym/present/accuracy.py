@@ -1,14 +1,15 @@
 """The expansion, the leading error and the normalising constant, in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy
 
 from bvmsym.accuracy.evidence import NormalisingConstant
 from bvmsym.accuracy.leading import Leading
 from bvmsym.errors import NoPredictionError
-from bvmsym.present.documents.document import Bullets, Content, Display, Math, Paragraph, Verbatim, joined
+from bvmsym.present.documents.document import Bullets, Content, Display, Math, Paragraph, System, Verbatim
 from bvmsym.present.documents.numbers import number
+from bvmsym.present.documents.sums import over, series
 from bvmsym.present.documents.values import cut, vector
 from bvmsym.symbols import c
 from bvmsym.theory.expansion.bounds import MOVING
@@ -20,28 +21,14 @@ LONGEST = 12  # products of coordinates, up to which a term of the error is writ
 
 def expansion(written: Written) -> Iterator[Content]:
     yield Paragraph(f"To the order {written.order}, where $γ$ counts once and $σ$ twice, the rescaled exponent is")
-    first, *rest = _terms(written.exponent)
-    yield Display(first, *(Math("+ ", term) for term in rest), stacked=True)
+    yield System(("exponent", Math(" = ", series(written.exponent))))
     if written.constraints:
         yield Paragraph("The constraints that $x*$ meets become")
         lines = (
-            Math(slack if scale == 1 else _over(slack, scale), ": ", joined(_terms(own), " + "), " ≥ 0")
+            (slack if scale == 1 else over(slack, scale), Math(" = ", series(own), " ≥ 0"))
             for slack, scale, own in written.constraints
         )
-        yield Display(*lines, stacked=True)
-
-
-def _over(slack: sympy.Expr, scale: sympy.Expr) -> Math:
-    return Math("(", slack, ")/", scale) if slack.is_Add else Math(slack, "/", scale)
-
-
-def _terms(series: Mapping[sympy.Expr, sympy.Expr]) -> list[Math]:
-    return [Math(value) if size == 1 else _times(size, value) for size, value in series.items()]
-
-
-def _times(size: sympy.Expr, value: sympy.Expr) -> Math:
-    own = Math("(", size, ")") if sympy.denom(size) != 1 else Math(size)
-    return Math(own, " (", value, ")") if value.is_Add or value.could_extract_minus_sign() else Math(own, " ", value)
+        yield System(*lines)
 
 
 def refusal(error: NoPredictionError) -> Paragraph:
@@ -60,7 +47,7 @@ def leading_error(leading: Leading, order: sympy.Expr, constant: sympy.Expr | fl
             else "The limit is exact: nothing was left out of the exponent, and no bound moves."
         )
         return
-    yield Paragraph("The limit leaves out these terms, which can lead", _at_xi(leading.xi), ":")
+    yield Paragraph("Of the terms that the limit leaves out, these can be the largest", _at_xi(leading.xi), ":")
     items = [
         _cause(leading, size.written, cause, [term for term in own if term.cause == cause])
         for size, own in leading.terms.items()
@@ -97,10 +84,10 @@ def _cause(leading: Leading, size: sympy.Expr, cause: str, terms: Sequence[Term]
         return Paragraph(name, ", of order ", size, ".")
     if cause != MOVING:
         value = sympy.Add(*(term.written(law, c, leading.xi) for term in terms))
-        return Paragraph(name, " adds ", _times(size, law.rows.field.shown(value)), " to $φ$.")
+        return Paragraph(name, " adds ", series({size: law.rows.field.shown(value)}), " to $φ$.")
     moves = [
         Paragraph(
-            _times(size, law.rows.field.shown(term.written(law, c, leading.xi))),
+            series({size: law.rows.field.shown(term.written(law, c, leading.xi))}),
             " to ",
             law.written_forms(facet.limit, c, [0])[0],
         )

@@ -1,5 +1,6 @@
 """A law on a cone, as a product of named factors."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import sympy
@@ -8,8 +9,9 @@ from bvmsym.limit.factors import Factor, factorise
 from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor
 from bvmsym.present.documents.document import Content, Display, Math, Paragraph, joined, row
 from bvmsym.present.documents.values import cut, nonnegative
-from bvmsym.theory.blocks import DATA_CURVATURE
+from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, Block
 from bvmsym.theory.construction import Construction
+from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.limit import ConeLaw
 
 LASSO = Paragraph("A kink of rate $r$ multiplies a density by $exp(−r|t|)$, where $t$ is the distance from it.")
@@ -60,3 +62,18 @@ def _product(factors: tuple[Factor | PriorFactor, ...]) -> Display:
         else:
             runs.append(([names], law))
     return Display(*(Math(joined(cut(names)), " ∼ ", law) for names, law in runs))
+
+
+def law_name(geometry: Geometry) -> str:
+    """The kinds of the limit's factors at c = 0, by scale from the largest, as in "γ: half-normal; σ: Normal"."""
+    kinds: dict[Block, Counter[str]] = {block: Counter() for block in NESTED[::-1]}
+    for factor in factorise(geometry.limit, sympy.S.Zero):
+        is_joint = len(factor.u) > 1 and factor.kind != "Normal"
+        name = f"{factor.kind} in {len(factor.u)} dimensions" if is_joint else factor.kind
+        kinds[geometry.basis.block_of[factor.places[0]]][name] += 1 if is_joint else len(factor.u)
+    return "; ".join(
+        f"{block.label(geometry.basis.prior_is_fixed)}: "
+        + ", ".join(name + f" ({count} of them)" * (count > 1) for name, count in sorted(own.items()))
+        for block, own in kinds.items()
+        if own
+    )

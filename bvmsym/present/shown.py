@@ -22,9 +22,9 @@ class Shown(ABC):
         """With mathematics marked as GitHub needs it, or between plain `dollars` for Jupyter and pandoc."""
         return to_markdown(self.document(), level=1, dollars=dollars)
 
-    def to_latex(self) -> str:
-        """A whole document, for pdflatex."""
-        return to_latex(self.document())
+    def to_latex(self, *, fragment: bool = False) -> str:
+        """A whole document for pdflatex, or a `fragment` with no preamble, for your own."""
+        return to_latex(self.document(), fragment)
 
     def __repr__(self) -> str:
         """In ASCII where standard output could not print the notation."""

@@ -94,6 +94,11 @@ class Reader:
 
     def _typed_matrix(self, text: str) -> Entries:
         """A block that was too wide to print exactly, and so says "about", stands for the derived one."""
+        if scaled := re.fullmatch(
+            r"(?!about|Matrix|array)([^\[\],;]+?)\s*\*?\s*(\[[^\[\]]*\])", text.strip().rstrip(",;")
+        ):
+            factor = {"-": "-1"}.get(scaled[1], scaled[1])
+            return np.frompyfunc(lambda entry: f"({factor})*({entry})", 1, 1)(typed_array(scaled[2]))
         if not text.startswith("about"):
             return typed_array(text)
         shown = self._entries(typed_array(text.removeprefix("about")), 2)

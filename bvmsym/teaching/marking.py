@@ -17,14 +17,16 @@ from bvmsym.paper.sections.transforms import conditions_15, user_field
 from bvmsym.teaching.answers import Reader
 from bvmsym.teaching.cones import ConeReader, WrongDimensionError
 from bvmsym.teaching.coordinates import Coordinates, Fault, RightCone, without_root
+from bvmsym.teaching.limits import LimitMarker
 from bvmsym.teaching.region import elsewhere, moved
 from bvmsym.theory.blocks import Block
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.parameters.points import Values
 
-PARTS = ("x_star", "lam", "zeta", "dims", "true_dims", "U", "V", "support", "true_support")
+PARTS = ("x_star", "lam", "zeta", "dims", "true_dims", "U", "V", "support", "true_support", "scales", "laws")
 RANKS = ("rank A − rank A_Z", "p − rank(Aᵀ : ∇g)", "rank A_Z", "rank(Aᵀ : ∇g) − rank A")
 SPANS = ("dim F₀ − dim F₃", "dim F₁", "p − dim F₀", "dim F₃ − dim F₁")
+FIXED = "With a fixed prior there is no KKT system and no construction, so only true_dims, scales and laws are marked."
 BASIS_SHOWN = 6  # unknowns, up to which a fault in a cone shows the basis that it was marked in
 
 
@@ -60,8 +62,15 @@ class Marker:
             raise InputError(f"Give at least one of {', '.join(PARTS)}.")
         own, marks = user_field(self.geometry), Marks({})
         at_witness = _Point(self, moved(own, own.generators.witness))
+        limits = LimitMarker(self.geometry, self.c, at_witness.names)
         for name in (name for name in PARTS if name in self.answer):
             try:
+                if name in ("scales", "laws"):
+                    with self.geometry.truth.model.field.recording():
+                        marks.parts[name] = next(getattr(limits, name)(self.answer[name]), None)
+                    continue
+                if self.geometry.faces.prior_is_fixed and name != "true_dims":
+                    raise InputError(FIXED)
                 marks.parts[name] = at_witness.fault(name) or self._fault_elsewhere(name, own, at_witness.field)
             except BvmError as error:
                 marks.unmarked[name] = error

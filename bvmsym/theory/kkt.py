@@ -39,11 +39,17 @@ class Boundary:
     Z_star: tuple[sympy.Symbol, ...]
 
 
-def boundary_sets(truth: Truth, active: Mask, zeta: Matrix) -> Boundary:
-    S, S_star = (tuple(map(truth.model.slack, np.flatnonzero(rows))) for rows in (zeta.nonzero_rows(), active))
+def boundary_rows(truth: Truth, active: Mask, zeta: Matrix) -> list[Indices]:
+    """S, S*, Z and Z*."""
     # A mean on an upper bound counts as zero, since Section 3.2 would reflect that row.
     silent = ~truth.predictor.nonzero_rows() | (truth.Z & truth.is_fitted)
-    return Boundary(S, S_star, data_symbols(np.flatnonzero(truth.Z)), data_symbols(np.flatnonzero(silent)))
+    return [np.flatnonzero(rows) for rows in (zeta.nonzero_rows(), active, truth.Z, silent)]
+
+
+def boundary_sets(truth: Truth, active: Mask, zeta: Matrix) -> Boundary:
+    S, S_star, Z, Z_star = boundary_rows(truth, active, zeta)
+    slacks = (tuple(map(truth.model.slack, rows)) for rows in (S, S_star))
+    return Boundary(next(slacks), next(slacks), data_symbols(Z), data_symbols(Z_star))
 
 
 def data_symbols(rows: Indices) -> tuple[sympy.Symbol, ...]:

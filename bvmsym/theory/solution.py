@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.matrix import Matrix, affine
 from bvmsym.arrays import Indices, Mask
 
 
@@ -23,6 +23,10 @@ class Solution:
     term, which `grad_g` holds."""
     met: Mask = field(default_factory=lambda: np.zeros(0, dtype=bool))
     """The kinks that x* lies on."""
+
+    def smooth_slope(self, K: Matrix) -> Matrix:
+        """∇g without its kinks."""
+        return affine(-K.T, Matrix.of(K.field, self.sides.tolist()), self.grad_g) if K.height else self.grad_g
 
     def one_sided(self, K: Matrix) -> Matrix:
         """The kinks that x* meets and F₁ leaves on one side. In the limit they are constraints."""

@@ -12,7 +12,7 @@ from bvmsym.errors import BvmError
 from bvmsym.inputs.table import Table
 from bvmsym.present import worked
 from bvmsym.present.documents.apart import LIMIT, apart
-from bvmsym.present.documents.document import Document, Section
+from bvmsym.present.documents.document import Document
 from bvmsym.present.figures.atlas import PlaneAtlasView
 from bvmsym.present.figures.comparison import ComparisonView
 from bvmsym.present.figures.geometry import GeometryView, marked_points
@@ -135,24 +135,31 @@ class Solution:
     """The worked solution, one step at a time. The answer comes last here, so that a class can work towards it."""
 
     def __init__(self, propose: Propose) -> None:
-        names = [heading.replace("$", "") for heading in worked.STEPS]
-        self.step = ipw.Dropdown(
-            options=[*((f"{k}. {name}", k) for k, name in enumerate(names, 1)), ("Answer", 0)], layout=sized(250)
-        )
+        self.step = ipw.Dropdown(options=[("1. The problem", "problem")], layout=sized(250))
         self.back, self.next = (ipw.Button(description=text, layout=sized(90)) for text in ("Back", "Next step"))
         self.text = ipw.HTMLMath(layout=ipw.Layout(max_height="175px", overflow="auto"))
         self.box = ipw.VBox(
             [row(self.back, self.next, self.step), self.text], layout=ipw.Layout(flex="1 1 560px", min_width="0")
         )
         self.back.on_click(lambda _: setattr(self.step, "index", max(self.step.index - 1, 0)))
-        self.next.on_click(lambda _: setattr(self.step, "index", min(self.step.index + 1, len(names))))
-        self.step.observe(lambda _: propose(None, self), "value")
+        self.next.on_click(lambda _: setattr(self.step, "index", min(self.step.index + 1, len(self.step.options) - 1)))
+        self._moved = lambda _: propose(None, self)
+        self.step.observe(self._moved, "value")
         self._shown: tuple[Any, ...] = ()
 
     def show(self, state: State) -> None:
-        if self._shown != (shown := (state.derivation, self.step.value)):
-            section = worked.step(*shown)
-            self.text.value, self._shown = to_html(apart(Document("", [Section("", section.blocks)]), LIMIT)), shown
+        if self._shown == (state.derivation, self.step.value):
+            return
+        steps = {step.name: step for step in (*worked.steps(state.derivation), worked.answer_step())}
+        names = [(f"{k}. {step.heading}".replace("$", ""), name) for k, (name, step) in enumerate(steps.items(), 1)]
+        name = self.step.value if self.step.value in steps else "problem"
+        self._shown = state.derivation, name
+        self.step.unobserve(self._moved, "value")
+        self.step.options = [*names[:-1], ("Answer", "answer")]
+        self.step.value = name
+        self.step.observe(self._moved, "value")
+        section = worked.section(state.derivation, steps[name], "")
+        self.text.value = to_html(apart(Document("", [section]), LIMIT))
 
 
 VIEWS: dict[str, Any] = {"geometry": Geometry, "comparison": Comparison, "atlas": Atlas, "solution": Solution}

@@ -140,7 +140,7 @@ def test_the_worked_solution_has_the_error():
     text = example("example-4a").to_text()
     assert (
         "The limit's error" in text
-        and "The prior's slope adds (σ²/γ²) (−u₂,₁ − u₂,₂) to φ." in text
+        and "The prior's slope adds −(σ²/γ²) (u₂,₁ + u₂,₂) to φ." in text
         and "0.541341" in text
     )
 

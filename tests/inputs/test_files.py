@@ -169,7 +169,7 @@ def test_a_changed_result_fails_and_nothing_is_overwritten(write, tmp_path, caps
 
 
 def test_a_failed_write_leaves_nothing(tmp_path):
-    from bvmsym.cli.output import save
+    from bvmsym.inputs.files.saving import save
 
     def failing(path):
         path.write_text("half")

@@ -154,12 +154,17 @@ def test_an_atlas_colours_and_numbers_each_point_as_its_own_derivation(seed):
     x0 = case["x0"] + np.array([a, b, a - b])
     atlas = bvm.atlas(bvm.Model(case["A"], case["noise"], bvm.GaussianPrior(x0)), case["x_true"] + [1, 0, 1])
     figure = atlas.plot()
-    axes, colours = figure.axes[0], [patch.get_facecolor() for patch in figure.legends[0].get_patches()]
+    axes, key = figure.axes[0], {}
+    for label, handle in zip(legend(figure), figure.legends[0].legend_handles, strict=True):
+        key |= dict.fromkeys(map(int, " ".join(label.split("\n")).split("   ")[0].split(",")), handle)
+    assert sorted(key) == [case.number for case in atlas]
     for point in np.random.default_rng(seed).uniform(*np.transpose([axes.get_xlim(), axes.get_ylim()]), (12, 2)):
-        prior = bvm.GaussianPrior([value.subs({a: point[0].round(6), b: point[1].round(6)}) for value in x0])
-        dims = bvm.derive(bvm.Model(case["A"], case["noise"], prior), case["x_true"] + [1, 0, 1]).limit.dims
+        values = {a: point[0].round(6), b: point[1].round(6)}
+        prior = bvm.GaussianPrior([value.subs(values) for value in x0])
+        d = bvm.derive(bvm.Model(case["A"], case["noise"], prior), case["x_true"] + [1, 0, 1])
         (patch,) = (patch for patch in axes.patches if covers(patch, [point])[0])
-        assert patch.get_facecolor() == colours[legend(figure).index(str(dims))]
+        assert patch.get_facecolor() == key[atlas.at(values).number].get_facecolor()
+        assert all(factor.kind in atlas.at(values).law for factor in d.limit.factors(0))
     for text in axes.texts:
         near = {
             symbol: sympy.nsimplify(round(float(value), 12), rational=True).limit_denominator(10**5)

@@ -16,8 +16,13 @@ PRINTED = {
     "c": ("c", "c"), "gamma": ("γ", r"\gamma"), "γ": ("γ", r"{{\gamma }}"), "sigma": ("σ", r"\sigma"),
     "xi1": ("ξ₁", r"\xi_{1}"), "xi7": ("ξ₇", r"\xi_{7}"), "u0": ("u₀", "u_{0}"), "v1": ("v₁", "v_{1}"),
     "lambda1": ("λ₁", r"\lambda_{1}"), "zeta1": ("ζ₁", r"\zeta_{1}"), "x1": ("x₁", "x_{1}"), "x0": ("x₀", "x_{0}"),
-    "y1": ("y₁", "y_{1}"), "A": ("A", "A"), "s": ("s", "s"), "a0": ("a₀", "a_{0}"),
+    "y1": ("y₁", "y_{1}"), "A": ("A", "A"), "z1": ("z₁", "z_{1}"), "a0": ("a₀", "a_{0}"),
 }  # fmt: skip
+
+
+def primes(d):
+    """Other than the loss's derivatives."""
+    return re.sub("f̃′+", "", repr(d)).count("′")
 
 
 def with_centre(name):
@@ -49,16 +54,16 @@ def test_a_symbol_prints_apart_in_every_format(name):
     answer = repr(d).split("1. The problem")[0]
     assert f"where 1 < {text}′ < 3" in answer and f"{text}′ is the problem's own {name}." in answer
     # It is primed wherever a harmless name stands, and nowhere else but in the note.
-    assert repr(d).count("′") == len(re.findall(r"(?<![a-z])m(?![a-z])", repr(plain))) + 1
+    assert primes(d) == len(re.findall(r"(?<![a-z])m(?![a-z])", repr(plain))) + 1
     for page in (d.to_markdown(), d.to_latex(), to_html(d.document())):
-        assert page.count(f"{{{latex}^{{\\prime }}}}") == repr(d).count("′")
+        assert page.count(f"{{{latex}^{{\\prime }}}}") == primes(d)
 
 
 def test_the_three_centres_a_b_c():
     d = bvm.derive(
         Model([[1, 1, 1]], "poisson", GaussianPrior(["a", "b", "c"])), [1, 1, 1], at={"a": 1, "b": 1, "c": 2}
     )
-    assert "N(c (a + b + c′ − 3)" in repr(d)
+    assert "c (a + b + c′ − 3)" in repr(d)
     assert "Exp(a)" not in repr(d) and "Exp(V₂ᵀ∇f)" in repr(d)
     assert "c′" in repr(d.functional([1, 1, 1], c=symbols.c)) and "c′" in repr(d.kkt) and "c′" in repr(d.bias)
 
@@ -73,7 +78,7 @@ def test_other_displays_print_apart():
     twins = bvm.derive(Model([[1, 1]], "gaussian", GaussianPrior([1, 1]), names=["alpha", "α"]), [1, 0])
     assert "α + α′ = 1" in repr(twins)
     typed = Model([[1, 1]], "poisson", GaussianPrior(["m", 2]))
-    assert "′" not in repr(bvm.derive(typed, [sympy.Symbol("m", positive=True), 0], at={"m": 2}))
+    assert not primes(bvm.derive(typed, [sympy.Symbol("m", positive=True), 0], at={"m": 2}))
 
 
 def test_a_parameter_named_as_an_unknown_is_another_symbol():

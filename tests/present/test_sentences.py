@@ -69,16 +69,16 @@ def test_each_sentence_appears_just_where_it_is_true(seed):
     ("model", "x_true", "said", "unsaid"),
     [
         (Model([[1, 0], [1, 1]], "poisson"), [1, 3], "Only one point", "cannot tell apart"),
-        (Model([[1, 1]], bvm.PoissonNoise(link="log"), GaussianPrior([1, 1])), [0, 0], "Ax* + offset = 0", "no signal"),
+        (Model([[1, 1]], bvm.PoissonNoise(link="log"), GaussianPrior([1, 1])), [0, 0], "η = 0 at x*", "no signal"),
         (Model([[2]], "poisson", domain=bvm.Reals()), [1], "It keeps the mean in range", "first 0"),
         (Model([[1, 1]], "gamma", GaussianPrior([4, 2])), [1, 0], "f is not known to be convex", "local minimum"),
         (Model([[1]], bvm.BinomialNoise([3])), [1], "v is one over the row's trials", "no signal"),
-        (Model(np.eye(2), bvm.GaussianNoise(covariance=[[2, 1], [1, 2]])), [1, 1], "Y = y + σKξ", "each row of η"),
+        (Model(np.eye(2), bvm.GaussianNoise(covariance=[[2, 1], [1, 2]])), [1, 1], "makes their errors independent", "each row of η"),
         (Model([[1, 2]], "poisson", bvm.GaussianMarkovPrior(weights=[5])), [1, 1], "wₛₜ (xₛ − xₜ)²", "∼t] (x"),
         (Model([[1, 2]] * 11, "poisson", GaussianPrior([1, 1])), [1, 1], "not written out", "are large"),
         (Model([[-1]], bvm.BinomialNoise(link="log")), [0], "is negated first", "a₀ mended"),
         (Model([[1, 1]], "poisson", GaussianPrior([4, 2]), domain=bvm.Polyhedron([[0, 2], [1, 0]])), [1, 0],
-         "Here ζ = (0, 1) is the multiplier of the rows x ≥ 0", "Aᵀλ + ζ"),
+         "ζᵀ = (0, 1), the multiplier of the rows x ≥ 0", "Aᵀλ + ζ"),
     ],
 )  # fmt: skip
 def test_a_sentence_fits_its_problem(model, x_true, said, unsaid):
@@ -124,7 +124,7 @@ def test_a_least_multiplier_says_where_it_is_least():
 
 def test_a_set_that_changes_within_the_condition_says_so():
     d = bvm.derive(Model([[1]], "gaussian", domain=bvm.Reals()), [a])
-    assert d.condition == sympy.true and "Z* = ∅ Z = ∅ These are the sets where a ≠ 0" in words(d)
+    assert d.condition == sympy.true and "Z = ∅ Z* = ∅ These are the sets where a ≠ 0" in words(d.kkt)
     assert "These are the sets" not in words(bvm.derive(Model([[1]], "poisson"), [alpha]))
 
 

@@ -16,6 +16,7 @@ from bvmsym.present.documents.document import (
     Math,
     Paragraph,
     Section,
+    System,
     Verbatim,
     joined,
 )
@@ -97,7 +98,9 @@ def _mapped(item: Any, change: Callable[[Any], Any]) -> Any:
         case Bullets():
             return replace(item, items=each(item.items))
         case Display():
-            return Display(*each(item.formulas), stacked=item.stacked)
+            return Display(*each(item.formulas), stacked=item.stacked, general=item.is_general)
+        case System():
+            return System(*((_mapped(left, change), _mapped(right, change)) for left, right in item.rows))
         case Paragraph():
             return Paragraph(*each(item.pieces()), general=item.is_general)
         case Math():

@@ -56,9 +56,16 @@ class Paragraph:
 class Display:
     """Formulas set apart. As many share a line as fit, unless each is to have its own."""
 
-    def __init__(self, *formulas: Math | str, stacked: bool = False) -> None:
+    def __init__(self, *formulas: Math | str, stacked: bool = False, general: bool = False) -> None:
         self.formulas = tuple(map(Math, formulas))
-        self.stacked = stacked
+        self.stacked, self.is_general = stacked, general
+
+
+class System:
+    """Equations, one to a line, aligned where each right side begins with its relation. It stays on one page."""
+
+    def __init__(self, *rows: tuple[object, object]) -> None:
+        self.rows = tuple((Math(left), Math(right)) for left, right in rows)
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,10 @@ class Grid:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[Paragraph]
+    lettered: bool = False
+
+    def marks(self, bullet: str) -> list[str]:
+        return [f"({chr(97 + k)})" if self.lettered else bullet for k in range(len(self.items))]
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class Listing:
     code: str
 
 
-Content = Paragraph | Display | Grid | Bullets | Listing
+Content = Paragraph | Display | System | Grid | Bullets | Listing
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,16 @@ class Section:
 class Document:
     title: str
     sections: Sequence[Section]
+
+
+def equations(pairs: Iterable[tuple[object, object]]) -> System:
+    return System(*((left, Math(" = ", right)) for left, right in pairs))
+
+
+def listed(items: Iterable[Any], last: str = "and") -> Paragraph:
+    """a, b and c."""
+    *first, final = items
+    return Paragraph(*[part for item in first for part in (", ", item)][1:], f" {last} " * bool(first), final)
 
 
 def joined(items: Iterable[Any], separator: str = ", ") -> Math:

@@ -40,8 +40,12 @@ SHIELD, UNSHIELD = str.maketrans("*-", "\ue000\ue001"), str.maketrans("*-\ue000\
 RANK = {"lambda": 2, "zeta": 3, "xi": 4, "c": 5, "sigma": 6, "gamma": 6}
 
 
+class Coefficient(sympy.Function):
+    """A value that stands before what it multiplies. It is bracketed where the two could be misread."""
+
+
 def expression_to_text(expression: sympy.Basic) -> str:
-    return _Text().doprint(expression).translate(UNSHIELD)
+    return re.sub(r"(?<=[0-9])\*(?=[0-9])", "·", _Text().doprint(expression)).translate(UNSHIELD)
 
 
 def expression_to_latex(expression: sympy.Basic) -> str:
@@ -49,13 +53,19 @@ def expression_to_latex(expression: sympy.Basic) -> str:
 
 
 def ordered_terms(expression: sympy.Expr) -> list[sympy.Expr]:
-    """A sum's terms as on a blackboard: by variable, squares first, with multipliers, noise and c last."""
+    """A sum's terms as on a blackboard: by variable, squares first, with multipliers, noise and c last.
+
+    A difference begins with its positive term.
+    """
 
     def key(term: sympy.Expr) -> tuple[Any, ...]:
-        symbols = sorted(map(_symbol_key, term.free_symbols)) or [(1, "", ())]
+        own = {symbol for symbol in term.free_symbols if isinstance(symbol, OwnSymbol)}
+        symbols = sorted(map(_symbol_key, own or term.free_symbols)) or [(1, "", ())]
         return symbols[0], not any(power.free_symbols for power in term.atoms(sympy.Pow)), symbols[1:] or [(9,)]
 
-    return sorted(sympy.Add.make_args(expression), key=key)
+    terms = sorted(sympy.Add.make_args(expression), key=key)
+    is_difference = [term.could_extract_minus_sign() for term in terms] == [True, False]
+    return terms[::-1] if is_difference else terms
 
 
 def signed(term: sympy.Expr) -> tuple[str, sympy.Expr]:
@@ -162,6 +172,10 @@ class _Text(_Shared, StrPrinter):
     def _print_Abs(self, value: sympy.Abs) -> str:
         return f"|{self._print(value.args[0])}|"
 
+    def _print_Coefficient(self, value: Coefficient) -> str:
+        text = self._print(value.args[0])
+        return f"({text})" if value.args[0].is_Add or "/" in text else text
+
     def _print_Pi(self, _: sympy.Expr) -> str:
         return "π"
 
@@ -179,6 +193,9 @@ class _Latex(_Shared, LatexPrinter):
     def _print_Rational(self, value: sympy.Rational) -> str:
         decimal = _decimal(value)
         return self.scientific(*decimal) if decimal else str(LatexPrinter._print_Rational(self, value))
+
+    def _print_Coefficient(self, value: Coefficient) -> str:
+        return str(self.parenthesize(value.args[0], PRECEDENCE["Mul"], strict=True))
 
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
         name, primes = _unprimed(symbol.name)

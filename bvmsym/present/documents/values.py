@@ -8,6 +8,7 @@ import sympy
 from bvmsym.algebra.fields.field import Field
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.present.documents.document import Math, collection, joined, row
+from bvmsym.present.documents.sums import common_factor, times
 
 SIGNS = {"==": " = ", "!=": " ≠ ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ "}
 ENTRIES = 16
@@ -36,6 +37,21 @@ def matrix(name: str, values: Matrix | sympy.MatrixBase) -> Math:
         return Math(f"{name}: a matrix of size {shape[0]} × {shape[1]}")
     values = values.to_sympy() if isinstance(values, Matrix) else values
     return Math(f"{name} = ", values[0] if shape == (1, 1) else values)
+
+
+def factored(name: str, values: Matrix | sympy.MatrixBase) -> Math:
+    """A matrix, with a common fraction or root drawn out of it."""
+    values = values.to_sympy() if isinstance(values, Matrix) and max(values.entries.shape) <= SIDE else values
+    entries = [entry for entry in values if entry != 0] if isinstance(values, sympy.MatrixBase) else []
+    broken = [entry for entry in entries if not entry.is_Integer]
+    if len(broken) < max(2, len(entries) / 2) or not all((entry**2).is_Rational for entry in entries):
+        return matrix(name, values)
+    unit = common_factor(entries) / sympy.ilcm(
+        1, *((entry / common_factor(entries)).as_coeff_Mul()[0].q for entry in entries)
+    )
+    if not all(entry.is_Integer and abs(entry) < 1000 for entry in values / unit):
+        return matrix(name, values)
+    return Math(f"{name} = ", times(unit, values / unit))
 
 
 def members(name: str, items: Iterable[Any]) -> Math:

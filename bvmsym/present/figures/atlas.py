@@ -1,26 +1,30 @@
 """The map of an atlas with one or two parameters."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from bvmsym.errors import InputError
 from bvmsym.inputs.table import Table
+from bvmsym.present.atlas import case_law
 from bvmsym.present.figures.plane import corners as outline
-from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, name_label, new_figure, tidy
+from bvmsym.present.figures.style import FAINT, GREY, INK, name_label, new_figure, tidy
 from bvmsym.theory.atlas.chart import Case, Chart
 from bvmsym.theory.parameters.points import read_point
 
 LABELLED = 40  # cases, past which only those that fill a roomy share of the view are numbered
 ROOMY = 0.006
 SHADE = 0.45
-LISTED = 14  # kinds of case in the legend
+KEYED = 150  # cases, past which the key is cut short, and ties are not told apart
+PALETTE = ("#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#5d3a9b", "#56b4e9", "#8c510a", "#b2182b", "#999933")
 NOTATION = "σ γ q₀ q₁ q₂ q₃"
 
 
@@ -31,15 +35,40 @@ def atlas_figure(chart: Chart, point: Any = None, view: Any = None) -> Figure:
             f"A map needs one or two parameters, and this atlas has {len(parameters)}. Show it as a table."
         )
     marked = None if point is None else [float(value) for value in read_point(point, parameters).values()]
-    figure = new_figure(7.0, 2.4 if len(parameters) == 1 else 5.0)
+    figure = new_figure(7.0, 2.0 if len(parameters) == 1 else 5.0)
     axes = figure.add_subplot()
-    handles = draw_atlas(axes, chart, default_view(chart, marked) if view is None else Table("view", view, 2).floats)
+    shown = draw_atlas(axes, chart, default_view(chart, marked) if view is None else Table("view", view, 2).floats)
     if marked is not None:
         axes.plot(*(*marked, 0)[:2], "*", color=INK, markersize=13, markeredgecolor="white", zorder=6)
-    figure.legend(
-        handles=handles, loc="outside right center", frameon=False, title="$(q_0, q_1, q_2, q_3)$", fontsize=9
-    )
+    handles = _key(chart, shown)
+    figure.set_figheight(figure.get_figheight() + 0.19 * sum(own.get_label().count("\n") + 1.3 for own in handles))
+    figure.legend(handles=handles, loc="outside lower left", frameon=False, fontsize=9)
     return figure
+
+
+def _key(chart: Chart, colours: Mapping[str, Any]) -> list[Any]:
+    """An entry for each law, with the numbers of its cases. A law that only ties have is shown as they are drawn."""
+    numbers: dict[str, list[int]] = {}
+    for number, case in enumerate(chart.cases[:KEYED], 1):
+        numbers.setdefault(case_law(case), []).append(number)
+    handles: list[Any] = []
+    for name, own in numbers.items():
+        label = textwrap.fill(f"{', '.join(map(str, own))}   {name}", 100)
+        size, colour = max(chart.cases[number - 1].dimension for number in own), colours.get(name, "none")
+        if size == len(chart.family.parameters):
+            handles.append(Patch(color=colour, label=label))
+        else:
+            handles.append(Line2D([], [], color=colour, label=label, **_thin(size, 7)))
+    if len(chart.cases) > KEYED:
+        handles.append(Patch(color="none", label=f"and {len(chart.cases) - KEYED} more cases"))
+    return handles
+
+
+def _thin(dimension: int, size: float) -> dict[str, Any]:
+    """A tie is a line or a dot, in a strong shade of its law's colour."""
+    if dimension:
+        return {"linewidth": size / 3, "solid_capstyle": "butt"}
+    return {"linestyle": "", "marker": "o", "markersize": size, "markeredgecolor": INK, "markeredgewidth": size / 12}
 
 
 def default_view(chart: Chart, marked: Sequence[float] | None = None) -> np.ndarray:
@@ -52,36 +81,27 @@ def default_view(chart: Chart, marked: Sequence[float] | None = None) -> np.ndar
     return np.column_stack([low - margin, high + margin])
 
 
-def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True) -> list[Patch]:
-    """Each case is numbered, and mixes the colours of the scales that set it apart. Returns the legend's entries."""
-    parameters, kinds, shown = chart.family.parameters, {}, []
+def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True) -> dict[str, Any]:
+    """Each case is numbered, and has the colour of its law. Returns each law's colour."""
+    parameters, shown = chart.family.parameters, []
     if view.shape != (len(parameters), 2) or (view[:, 0] >= view[:, 1]).any():
         raise InputError("The view needs a pair (low, high) for each parameter.")
-    solid = [case.dims for case in chart.cases if case.dimension == len(parameters) and not isinstance(case.dims, str)]
-    common = np.min(solid, axis=0) if len(set(solid)) > 1 else 0
-    reasons = list(
-        dict.fromkeys(
-            case.dims for case in chart.cases if isinstance(case.dims, str) and case.dimension == len(parameters)
-        )
-    )
+    is_keyed = len(chart.cases) <= KEYED
+    colours = _colours([case for case in chart.cases if is_keyed or case.dimension == len(parameters)], len(parameters))
     for number, case in enumerate(chart.cases, 1):
         for cell in case.cells:
             corners = outline(cell.hull, tuple(range(len(view))), view)
             if len(corners) < min(case.dimension, 2) + 1:
                 continue
-            name, colour = _kind(case, common, reasons) if case.dimension == len(parameters) else ("", FAINT)
+            is_solid = case.dimension == len(parameters)
+            name, colour = str(case.dims) if is_solid else "", colours[case_law(case)] if is_solid or is_keyed else INK
             if len(parameters) == 1 and len(corners) == 2:
                 axes.axvspan(corners[0, 0], corners[1, 0], 0.2, 0.8, color=colour, linewidth=0)
             elif len(corners) > 2:
                 axes.fill(*corners.T, color=colour, linewidth=0)
-            elif case.dimension < len(parameters):
-                style: dict[str, Any] = {
-                    "color": INK if cell.reason is None else GREY,
-                    "markersize": 5 if len(chart.cases) <= LABELLED else 1.5,
-                }
-                axes.plot(*corners.T, "o" if len(corners) == 1 else "-", linewidth=1, **style)
-            if case.dimension == len(parameters):
-                kinds[name] = colour
+            elif not is_solid:
+                style = _thin(len(corners) - 1, 7 if len(chart.cases) <= LABELLED else 2.5)
+                axes.plot(*corners.T, color=_strong(colour), zorder=4 - len(corners), **style)
             x, y = (corners[:, : len(view)] / np.ptp(view, axis=1)).T[[0, -1]]
             area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
             if (numbered and len(chart.cases) <= LABELLED) or area > ROOMY * (1 if numbered else 8):
@@ -101,16 +121,22 @@ def draw_atlas(axes: Axes, chart: Chart, view: np.ndarray, numbered: bool = True
         axes.spines["left"].set_visible(False)
     else:
         axes.set(ylim=view[1], ylabel=name_label(parameters[1], NOTATION))
-    entries = [Patch(color=colour, label=name) for name, colour in sorted(kinds.items())]
-    return entries[:LISTED] + [Patch(color="none", label=f"and {len(entries) - LISTED} more")] * (len(entries) > LISTED)
+    solid = {case_law(case) for case in chart.cases if case.dimension == len(parameters)}
+    return {name: colour if name in solid else _strong(colour) for name, colour in colours.items()}
 
 
-def _kind(case: Case, common: Any, reasons: Sequence[str]) -> tuple[str, Any]:
-    """Each reason for a refusal has its own grey."""
-    if isinstance(case.dims, str):
-        return case.dims, np.array(to_rgb(FAINT)) * 0.85 ** reasons.index(case.dims)
-    weights = (np.array(case.dims) - common) / (np.array(case.dims) - common).sum()
-    return str(case.dims), 1 - SHADE * (1 - weights @ np.array([to_rgb(colour) for colour in SCALE_COLOURS]))
+def _colours(cases: Sequence[Case], dimension: int) -> dict[str, Any]:
+    """Pale ones, for regions first. Each reason for a refusal has its own grey."""
+    cases = sorted(cases, key=lambda case: case.dimension < dimension)
+    reasons = dict.fromkeys(case.dims for case in cases if isinstance(case.dims, str))
+    laws = dict.fromkeys(case_law(case) for case in cases if not isinstance(case.dims, str))
+    hues = (PALETTE[k] if k < len(PALETTE) else to_hex(hsv_to_rgb(k * 0.618 % 1, 0.9, 0.75)) for k in range(len(laws)))
+    found = {name: 1 - SHADE * (1 - np.array(to_rgb(hue))) for name, hue in zip(laws, hues, strict=True)}
+    return found | {reason: np.array(to_rgb(FAINT)) * 0.85**k for k, reason in enumerate(reasons)}
+
+
+def _strong(colour: Any) -> Any:
+    return np.clip(1 - (1 - np.array(to_rgb(colour))) / SHADE, 0, 1)
 
 
 def _point(ray: tuple[int, ...]) -> list[float]:

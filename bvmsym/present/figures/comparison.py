@@ -119,7 +119,7 @@ class ComparisonView:
             name + ", from draws" * any(panel.laws[k].method == "sampling" for panel in panels)
             for k, name in enumerate(("posterior", "true limit"))
         ]
-        paper = "the paper has no law here"
+        paper = "the paper has no law here" * scene.with_paper
         if scene.paper_distance is not None:
             entries.append(paper_name(construction))
             paper = f"to the paper's{' mended' * is_mended(construction)} law: {_shown(scene.paper_distance)}"

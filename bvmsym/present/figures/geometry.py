@@ -134,7 +134,7 @@ class GeometryView:
 def _arrows(scene: Scene) -> list[Arrow]:
     """The paper's V where its scales are right, or else W. A block shows the columns that the plane sees best."""
     geometry = scene.derivation.geometry
-    is_right = geometry.construction.verdict(False) in ("holds", "support too large")
+    is_right = scene.with_paper and geometry.construction.verdict(False) in ("holds", "support too large")
     letter, basis = ("V", geometry.transform.V) if is_right else ("W", geometry.basis)
     columns = basis.whole.floats[list(scene.plane)] / np.linalg.norm(basis.whole.floats, axis=0)
     blocks, sizes = np.array(basis.block_of), np.linalg.norm(columns, axis=0)

@@ -61,6 +61,12 @@ class Scene:
     plane: tuple[int, int] = (0, 1)
     marginal: bool = False
     """With more than two unknowns: whether the others are integrated out, or held at x*."""
+    with_paper: bool = True
+    """Whether the paper's law, coordinates and letters are shown, where it has them."""
+
+    @property
+    def _papers(self) -> Coordinates | None:
+        return _coordinates(self.derivation)[1] if self.with_paper else None
 
     @property
     def coordinates(self) -> Coordinates:
@@ -81,7 +87,7 @@ class Scene:
 
     @cached_property
     def paper_distance(self) -> Distance | None:
-        paper = _coordinates(self.derivation)[1]
+        paper = self._papers
         if paper is None:
             return None
         if self.derivation.geometry.construction.verdict(False) == "holds":
@@ -93,7 +99,7 @@ class Scene:
     @cached_property
     def _paper(self) -> LimitLaw:
         """The paper's law, or the limit where the paper has none."""
-        return self.posterior.limit(self.c, _coordinates(self.derivation)[1])
+        return self.posterior.limit(self.c, self._papers)
 
     @cached_property
     def _rows(self) -> Matrix:
@@ -116,7 +122,7 @@ class Scene:
             for factorisation in (limit.factorisation, self._paper.factorisation)
         )
         paper = None
-        if own.touched and _coordinates(self.derivation)[1] is not None:
+        if own.touched and self._papers is not None:
             ratio = own.block.size(self.sigma, self.gamma) / true.block.size(self.sigma, self.gamma)
             paper = Affine(self._paper.marginal(own), 0.0, ratio)
         laws: list[ScalarLaw] = [self.posterior.marginal(true), limit.marginal(true)]

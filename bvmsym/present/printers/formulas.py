@@ -1,26 +1,50 @@
 """Formulas as LaTeX, which Markdown and LaTeX documents share."""
 
+import re
 from typing import Any
 
 import sympy
 
-from bvmsym.present.documents.document import Display, Math, Verbatim
+from bvmsym.present.documents.document import Display, Math, System, Verbatim
 from bvmsym.present.documents.expressions import expression_to_latex
 from bvmsym.present.documents.notation import notation_to_latex
-from bvmsym.present.printers.text import packed
+from bvmsym.present.printers.text import aligned, packed
 
 LINE = 78  # characters of plain text that fill a typeset line
+TALL = re.compile(r"\\frac|\\begin")
 
 
 def math_latex(formula: Math) -> str:
     return " ".join(filter(None, map(_part, formula.parts))).strip()
 
 
-def display_latex(display: Display) -> str:
-    lines = [" \\qquad ".join(map(math_latex, line)) for line in packed(display, LINE)]
+def display_latex(display: Display | System, line: int = LINE) -> str:
+    if isinstance(display, System):
+        lines = [
+            f"&\\qquad {{}}{_tall(right)}" if left is None else f"{_tall(left)} &{_tall(right)}"
+            for left, right in aligned(display, line + line // 8)
+        ]
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+    lines = [", \\qquad ".join(map(_tall, own)) for own in packed(display, line)]
     if len(lines) == 1:
         return lines[0]
-    return "\\begin{aligned}\n" + " \\\\\n".join(f"& {line}" for line in lines) + "\n\\end{aligned}"
+    return "\\begin{aligned}\n" + " \\\\\n".join(f"& {own}" for own in lines) + "\n\\end{aligned}"
+
+
+def _tall(formula: Math) -> str:
+    """With the notation's brackets grown to fit any fraction inside them."""
+    latex, opened = "", []
+    for part in formula.parts:
+        for piece in re.split(r"([()\[\]])", _part(part)) if isinstance(part, str) else [_part(part)]:
+            if piece in ("(", "["):
+                opened.append(len(latex))
+            elif piece in (")", "]") and opened:
+                start = opened.pop()
+                if latex[start] + piece == "()" and TALL.search(latex, start):
+                    latex, piece = f"{latex[:start]}\\left{latex[start:]}", "\\right)"
+            latex += piece
+        latex += " "
+    return re.sub(" +", " ", latex).strip()
 
 
 def _part(part: Any) -> str:

@@ -1,27 +1,31 @@
 """Documents as LaTeX that pdflatex compiles with the standard packages alone."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from bvmsym.present.documents.document import Bullets, Code, Content, Document, Grid, Listing, Math, Paragraph
 from bvmsym.present.documents.expressions import typeable
 from bvmsym.present.documents.notation import LOWERED, RAISED, SIGNS, notation_to_latex
-from bvmsym.present.printers.formulas import display_latex, math_latex
+from bvmsym.present.printers.formulas import LINE, display_latex, math_latex
 from bvmsym.present.printers.text import column_widths
 
-PREAMBLE = r"""\documentclass[11pt]{article}
-\usepackage[T1]{fontenc}
-\usepackage{lmodern,amsmath,amssymb,array,longtable}
-\usepackage[a4paper,margin=22mm]{geometry}
+PACKAGES = "amsmath,amssymb,array,longtable"
+PREAMBLE = rf"""\documentclass[11pt]{{article}}
+\usepackage[T1]{{fontenc}}
+\usepackage{{lmodern,{PACKAGES}}}
+\usepackage[a4paper,margin=22mm]{{geometry}}
 \allowdisplaybreaks
-\setcounter{MaxMatrixCols}{20}
-\setlength{\parindent}{0pt}
-\setlength{\parskip}{0.5em}
-\setlength{\emergencystretch}{3em}
-\renewcommand{\arraystretch}{1.25}
-\begin{document}"""
+\raggedbottom
+\setlength{{\parindent}}{{0pt}}
+\setlength{{\parskip}}{{0.5em}}
+\setlength{{\emergencystretch}}{{3em}}
+\begin{{document}}"""
 
-LINE = 84  # characters in a line of a table
+UNBROKEN = 12  # lines, below which a display or a table stays on one page
+SHORT = 8  # characters, up to which a column is never wrapped
+ROOMY = "\\renewcommand{\\arraystretch}{1.4}"
 ESCAPES = {
     **{mark: f"\\{mark}" for mark in "_%&#{}$"},
     "\\": "\\textbackslash{}", "^": "\\^{}", "~": "\\~{}", "[": "{[}", "]": "{]}", "–": "--", "\n": " ",
@@ -29,42 +33,70 @@ ESCAPES = {
 MATHEMATICAL = re.compile("([" + "".join(mark for mark in (*SIGNS, *LOWERED, *RAISED) if not mark.isascii()) + "]+)")
 
 
-def to_latex(document: Document) -> str:
-    parts = [PREAMBLE]
-    parts += [f"\\section*{{{_inline(Paragraph(document.title))}}}"] if document.title else []
+@dataclass(frozen=True)
+class Page:
+    """How many characters of plain text fill a line of a display, and of a table."""
+
+    display: int
+    table: int
+    table_kind: str = "longtable"
+
+
+OWN, BORROWED = Page(LINE, 84), Page(58, 66)
+"""The second suits the narrow text of someone else's article."""
+
+
+def to_latex(document: Document, fragment: bool = False) -> str:
+    parts = [f"\\section*{{{inline(Paragraph(document.title))}}}"] if document.title and not fragment else []
     for section in document.sections:
-        parts += [f"\\subsection*{{{_inline(Paragraph(section.heading))}}}"] if section.heading else []
-        parts += map(_block, section.blocks)
-    return re.sub(r"\n\n(?=\\\[|\\begin\{align)", "\n", "\n\n".join([*parts, "\\end{document}\n"]))
+        parts += [f"\\subsection*{{{inline(Paragraph(section.heading))}}}"] if section.heading else []
+        parts += [body(section.blocks, BORROWED if fragment else OWN)]
+    if fragment:
+        return "\n\n".join([f"% Needs \\usepackage{{{PACKAGES}}}", *parts]) + "\n"
+    return "\n\n".join([PREAMBLE, *parts, "\\end{document}\n"])
 
 
-def _block(block: Content) -> str:
+def body(blocks: Sequence[Content], page: Page) -> str:
+    """A display belongs to the paragraph that leads up to it, and to the words that carry on after it."""
+    text = "\n\n".join(_block(block, page) for block in blocks)
+    return re.sub(r"\n\n(?=\\\[|\\begin\{align|[a-z])", "\n", text)
+
+
+def _block(block: Content, page: Page) -> str:
     if isinstance(block, Paragraph):
-        return _inline(block)
+        return inline(block)
     if isinstance(block, Bullets):
-        return "\n".join(["\\begin{itemize}", *(f"\\item {_inline(item)}" for item in block.items), "\\end{itemize}"])
+        labels = (f"[{mark}]" * bool(mark) for mark in block.marks(""))
+        items = (f"\\item{label} {inline(item)}" for item, label in zip(block.items, labels, strict=True))
+        return "\n".join(["\\begin{itemize}", *items, "\\end{itemize}"])
     if isinstance(block, Listing):
         return f"{{\\footnotesize\n\\begin{{verbatim}}\n{block.code}\n\\end{{verbatim}}\n}}"
     if isinstance(block, Grid):
-        return _grid(block)
-    latex = "".join(map(typeable, display_latex(block)))
-    if latex.startswith("\\begin{aligned}"):  # which could not go on to the next page
+        return _grid(block, page)
+    latex = "".join(map(typeable, display_latex(block, page.display)))
+    if latex.count("\\\\\n") >= UNBROKEN:
         return latex.replace("{aligned}", "{align*}")
     return f"\\[\n{latex}\n\\]"
 
 
-def _grid(grid: Grid) -> str:
-    cells = grid.cells()
-    widths = column_widths(grid, LINE)
+def _grid(grid: Grid, page: Page) -> str:
+    widths = column_widths(grid, page.table)
     columns = "l" * len(widths)
-    if widths != column_widths(grid, 10 * LINE):
-        share = (1 - 0.026 * len(widths)) / (sum(widths) + 1.5 * len(widths))
-        columns = "".join(f">{{\\raggedright\\arraybackslash}}p{{{(w + 1.5) * share:.3f}\\linewidth}}" for w in widths)
-    header, *rows = (" & ".join(map(_inline, line)) + " \\\\" for line in cells)
-    return "\n".join([f"\\begin{{longtable}}{{{columns}}}", header, "\\hline\\endhead", *rows, "\\end{longtable}"])
+    if widths != column_widths(grid, 10 * page.table):
+        short = [width for width in widths if width <= SHORT]
+        room = f"(\\linewidth-{2 * len(widths)}\\tabcolsep-{0.68 * sum(short):.1f}em)"
+        total = sum(width + 2 for width in widths if width > SHORT)
+        wrapped = ">{{\\raggedright\\arraybackslash}}p{{\\dimexpr{}*{}/{}\\relax}}"
+        columns = "".join("l" if width <= SHORT else wrapped.format(room, width + 2, total) for width in widths)
+    header, *rows = (" & ".join(map(inline, line)) + " \\\\" for line in grid.cells())
+    if len(rows) < UNBROKEN or page.table_kind != "longtable":
+        ends = f"\\begin{{center}}{ROOMY}\\begin{{tabular}}{{{columns}}}", "\\hline", "\\end{tabular}\\end{center}"
+    else:
+        ends = f"{{{ROOMY}\\begin{{longtable}}{{{columns}}}", "\\hline\\endhead", "\\end{longtable}}"
+    return "\n".join([ends[0], header, ends[1], *rows, ends[2]])
 
 
-def _inline(paragraph: Paragraph) -> str:
+def inline(paragraph: Paragraph) -> str:
     parts = []
     for piece in paragraph.pieces():
         if isinstance(piece, Math):

@@ -24,7 +24,10 @@ def _block(block: Content, dollars: bool) -> str:
     if isinstance(block, Paragraph):
         return _inline(block, dollars)
     if isinstance(block, Bullets):
-        return "\n".join(f"- {_inline(item, dollars)}" for item in block.items)
+        return "\n".join(
+            f"- {mark} {_inline(item, dollars)}".replace("-  ", "- ", 1)
+            for item, mark in zip(block.items, block.marks(""), strict=True)
+        )
     if isinstance(block, Listing):
         return f"```python\n{block.code}\n```"
     if isinstance(block, Grid):

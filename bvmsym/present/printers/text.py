@@ -1,5 +1,6 @@
 """Documents as plain text, for a terminal."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from bvmsym.present.documents.document import (
     Listing,
     Math,
     Paragraph,
+    System,
     Verbatim,
 )
 from bvmsym.present.documents.expressions import expression_to_text, ordered_terms, signed
@@ -26,7 +28,7 @@ from bvmsym.present.documents.spelling import in_ascii
 
 WIDTH = 100
 GAP = 5
-LEADING, TRAILING = ((" + ",), (" − ",), ("about ",), (" on {",)), (",", ")", "}", " ≥ 0")
+LEADING, TRAILING = ("(", "{", "−", "+ ", "− ", "= ", "about ", "² ", "σ ", "γ ", ") "), (",", ")", "}", " ≥ 0")
 """The parts of a formula that stay on one line with the next part, and with the one before."""
 HARD_SPACE = "\u00a0"
 
@@ -49,6 +51,11 @@ def packed(display: Display, width: int) -> list[list[Math]]:
     return _Printer().packed(display, width)
 
 
+def aligned(system: System, width: int) -> list[tuple[Math | None, Math]]:
+    """The two sides, line by line. A line that carries on a long right side has no left one."""
+    return _Printer().aligned(system, width)
+
+
 def column_widths(grid: Grid, width: int) -> list[int]:
     return _Printer().column_widths(grid, width)
 
@@ -66,11 +73,16 @@ class _Printer:
         if isinstance(block, Paragraph):
             return _fill(self.inline(block), width)
         if isinstance(block, Bullets):
-            return "\n".join(_fill(self.inline(item), width, "  - ") for item in block.items)
+            return "\n".join(
+                _fill(self.inline(item), width, f"  {mark} ")
+                for item, mark in zip(block.items, block.marks("-"), strict=True)
+            )
         if isinstance(block, Listing):
             return textwrap.indent(self.spelled(block.code), "    ")
         if isinstance(block, Grid):
             return self.grid(block, width)
+        if isinstance(block, System):
+            return self.system(block, width)
         lines = self.packed(block, width - 10)
         boxes = [self.box(Math(*(part for formula in line for part in (" " * GAP, formula)))) for line in lines]
         between = "\n\n" if max(map(len, boxes)) > 1 else "\n"
@@ -104,6 +116,24 @@ class _Printer:
                 room = width - size - GAP
         return lines
 
+    def aligned(self, system: System, width: int) -> list[tuple[Math | None, Math]]:
+        rows: list[tuple[Math | None, Math]] = []
+        for left, right in system.rows:
+            *starts, last = self.broken(left, width // 2) if self.size(left) > width // 2 else [left]
+            rows += [*((start, Math()) for start in starts), (last, right)]
+        room = width - max(self.size(left) for left, _ in rows if left is not None) - 3
+        parted = ((left, self.broken(right, room) if self.size(right) > room else [right]) for left, right in rows)
+        return [(None if k else left, line) for left, lines in parted for k, line in enumerate(lines)]
+
+    def system(self, system: System, width: int) -> str:
+        rows = self.aligned(system, width - 10)
+        lefts = [(" " * 2, "") if left is None else ("", "".join(map(self.flat, left.parts))) for left, _ in rows]
+        most = max(_width(text) for _, text in lefts)
+        return "\n".join(
+            f"    {' ' * (most - _width(text))}{text}{indent}{''.join(map(self.flat, right.parts))}".rstrip()
+            for (indent, text), (_, right) in zip(lefts, rows, strict=True)
+        )
+
     def narrowed(self, part: Any, width: int) -> Any:
         """A matrix that is too wide for a line is rounded, and says so."""
         if not isinstance(part, sympy.MatrixBase) or self.size(part) <= width:
@@ -117,10 +147,11 @@ class _Printer:
         """A long formula, broken between the terms of its sums and after its commas."""
         parts: list[tuple[Any, ...]] = []
         for part in formula.parts:
-            if isinstance(part, sympy.Add):
+            is_bracketed = bool(parts) and _leads(parts[-1]) and parts[-1][-1].endswith("(")
+            if isinstance(part, sympy.Add) and not (is_bracketed and self.size(Math(*parts[-1], part)) < width - 8):
                 first, *rest = ordered_terms(part)
-                parts += [(first,), *map(signed, rest)]
-            elif parts and (parts[-1] in LEADING or (isinstance(part, str) and part.startswith(TRAILING))):
+                parts += [(*(parts.pop() if parts and _leads(parts[-1]) else ()), first), *map(signed, rest)]
+            elif parts and (_leads(parts[-1]) or (isinstance(part, str) and part.startswith(TRAILING))):
                 parts[-1] += (part,)
             else:
                 parts.append((part,))
@@ -136,7 +167,7 @@ class _Printer:
         return [Math(*line) for line in lines]
 
     def size(self, formula: Math | sympy.MatrixBase) -> int:
-        return _width(self.box(Math(formula))[0])
+        return _width(self.box(Math(formula))[0]) if Math(formula).parts else 0
 
     def flat(self, part: Any) -> str:
         if isinstance(part, sympy.MatrixBase):
@@ -166,9 +197,10 @@ class _Printer:
         """Narrow the widest columns until the table fits, but none below its longest word."""
         columns = list(zip(*(map(self.inline, line) for line in grid.cells()), strict=True))
         widths = [max(map(_width, column)) for column in columns]
-        least = [min(max(map(_width, " ".join(column).split() or [""])), 36) for column in columns]
-        while sum(widths) + 2 * len(widths) > width and widths != least:
-            widths[max(range(len(widths)), key=lambda k: widths[k] * (widths[k] > least[k]))] -= 1
+        for space in (" ", f"[ {HARD_SPACE}]"):  # formulas are broken last
+            least = [min(max(map(_width, re.split(space, " ".join(column)))), 36) for column in columns]
+            while sum(widths) + 2 * len(widths) > width and any(map(int.__gt__, widths, least)):
+                widths[max(range(len(widths)), key=lambda k: widths[k] * (widths[k] > least[k]))] -= 1
         return widths
 
     def grid(self, grid: Grid, width: int) -> str:
@@ -185,6 +217,10 @@ class _Printer:
                 texts = ["".join(cell[k : k + 1]) for cell in wrapped]
                 lines.append("".join(f"  {t}{' ' * (w - _width(t))}" for t, w in zip(texts, widths, strict=True)))
         return "\n".join(map(str.rstrip, lines))
+
+
+def _leads(unit: tuple[Any, ...]) -> bool:
+    return isinstance(unit[-1], str) and unit[-1].endswith(LEADING)
 
 
 def _fill(text: str, width: int, lead: str = "") -> str:

@@ -1,63 +1,52 @@
 """The worked solution: the answer first, and then the steps, for a student at a blackboard."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 
 from bvmsym.present.documents.apart import LIMIT, apart
-from bvmsym.present.documents.document import Content, Document, Section
-from bvmsym.present.worked import answer, assumptions, construction, error, fixed, limit, setup
+from bvmsym.present.documents.document import Document, Section
+from bvmsym.present.worked import answer, assumptions, construction, fixed, limit, setup
 from bvmsym.present.worked.answer import as_far_as_decided
-from bvmsym.present.worked.size import is_large
+from bvmsym.present.worked.routes import Blocks, Step, steps
 from bvmsym.theory.derivation import Derivation
 
-Step = Callable[[Derivation], Iterator[Content]]
-
-STEPS: dict[str, Step] = {
-    "The problem": setup.statement,
-    "The point $x*$": setup.kkt,
-    "What lies on the boundary": setup.boundary,
-    "The paper's directions": construction.directions,
-    "The paper's support and law": construction.law,
-    "The true directions": limit.directions,
-    "The true limit": limit.law,
-    "The paper's assumptions": assumptions.table,
-    "The certificate": limit.certificate,
-    "The limit's error": error.error,
-}
-WITH_FIXED_PRIOR: dict[str, Step] = {
-    "The problem": setup.statement,
-    "The solution set": fixed.solution_set,
-    "The directions": fixed.directions,
-    "The limit": fixed.law,
-    "The certificate": limit.certificate,
-    "The limit's error": error.error,
-}
+__all__ = ["Step", "answer", "assumptions", "construction", "setup", "steps"]
 
 
-def steps_of(derivation: Derivation) -> dict[str, Step]:
-    return WITH_FIXED_PRIOR if derivation.prior_is_fixed else STEPS
-
-
-def steps_to_the_limit(derivation: Derivation) -> tuple[Step, ...]:
+def steps_to_the_limit(derivation: Derivation) -> tuple[Blocks, ...]:
     return (fixed.directions, fixed.law) if derivation.prior_is_fixed else (limit.directions, limit.law)
 
 
-def step(derivation: Derivation, number: int) -> Section:
-    """A step, counted from 1. Step 0 is the answer."""
-    if number == 0:
-        return Section("Answer", list(answer.answer(derivation)))
-    heading, blocks = list(steps_of(derivation).items())[number - 1]
-    return Section(f"{number}. {heading}", list(as_far_as_decided(blocks(derivation), "The rest of this step")))
+def answer_step(route: str = "both") -> Step:
+    return Step("answer", "Answer", lambda derivation: answer.answer(derivation, route != "true"))
 
 
-def worked_solution(derivation: Derivation) -> Document:
-    """A large problem in floats shows its answer and statement alone, as the other steps would not be read."""
-    last = 1 if is_large(derivation) and derivation.field.rounds else len(steps_of(derivation))
-    return apart(Document("Worked solution", [step(derivation, number) for number in range(last + 1)]), LIMIT)
+def section(derivation: Derivation, step: Step, heading: str, general: bool = True) -> Section:
+    """Without `general`, what would be the same for every problem is left out."""
+    with derivation.field.recording():  # what the working decides is no condition on the result
+        blocks = list(as_far_as_decided(step.blocks(derivation), "The rest of this step"))
+    return Section(heading, [block for block in blocks if general or not getattr(block, "is_general", False)])
 
 
-def excerpt(derivation: Derivation, *steps: Step) -> Document:
+def worked_solution(derivation: Derivation, chosen: Sequence[Step], general: bool = True) -> Document:
+    """The steps are numbered, unless there is only one. Where the answer is left out, its caveats come first."""
+    numbered = [step for step in chosen if step.name != "answer"]
+    sections = [
+        section(
+            derivation,
+            step,
+            f"{numbered.index(step) + 1}. {step.heading}" if step in numbered and len(chosen) > 1 else step.heading,
+            general,
+        )
+        for step in chosen
+    ]
+    if len(numbered) == len(chosen) and (caveats := list(answer.caveats(derivation))):
+        sections[0] = Section(sections[0].heading, [*caveats, *sections[0].blocks])
+    return apart(Document("Worked solution", sections), LIMIT)
+
+
+def excerpt(derivation: Derivation, *parts: Blocks) -> Document:
     """Some steps, without headings."""
-    return apart(Document("", [Section("", list(blocks(derivation))) for blocks in (answer.caveats, *steps)]), LIMIT)
+    return apart(Document("", [Section("", list(blocks(derivation))) for blocks in (answer.caveats, *parts)]), LIMIT)
 
 
 def qualified(derivation: Derivation, document: Document) -> Document:

@@ -8,11 +8,23 @@ import sympy
 from bvmsym.errors import PrecisionError
 from bvmsym.limit.factors import factorise
 from bvmsym.model.in_field import ModelInField
-from bvmsym.present.documents.document import Content, Display, Grid, Math, Paragraph, Verbatim, joined, row
-from bvmsym.present.documents.expressions import ordered_terms, signed
+from bvmsym.present.documents.document import (
+    Content,
+    Display,
+    Grid,
+    Math,
+    Paragraph,
+    System,
+    Verbatim,
+    equations,
+    joined,
+    row,
+)
+from bvmsym.present.documents.sums import series
 from bvmsym.present.documents.values import condition, cut, vector
 from bvmsym.present.laws import is_mended, law_blocks
 from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.teaching.steps.substitution import unknowns
 from bvmsym.theory.blocks import DATA_CURVATURE, DATA_SLOPE, PRIOR_CURVATURE, PRIOR_SLOPE
 from bvmsym.theory.construction import FIXED, KINKED, MISFIT, NOT_ORTHANT, WEIGHTED, Construction
 from bvmsym.theory.derivation import Derivation
@@ -70,7 +82,7 @@ def locality(model: ModelInField) -> Iterator[Content]:
         yield Paragraph(f"This result is local: {which} not known to be convex, so it rests on {rests}.")
 
 
-def answer(derivation: Derivation) -> Iterator[Content]:
+def answer(derivation: Derivation, with_verdict: bool = True) -> Iterator[Content]:
     geometry = derivation.geometry
     yield from caveats(derivation)
     path: tuple[str | Math, ...] = ("As $σ/γ → 0$ and $γ → 0$ with $σ/γ² → c$",)
@@ -83,7 +95,7 @@ def answer(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph(*path, ", the posterior spreads over the points that fit the data best, with the prior's law.")
     yield scales(derivation)
     yield from as_far_as_decided(_law(derivation), "The limit law")
-    yield verdict(geometry.construction)
+    yield from [verdict(geometry.construction)] * with_verdict
 
 
 def as_far_as_decided(blocks: Iterator[Content], subject: str) -> Iterator[Content]:
@@ -102,10 +114,8 @@ def _law(derivation: Derivation) -> Iterator[Content]:
         factors = factorise(geometry.limit)
         if is_small(derivation):
             yield Paragraph("In the coordinates $u$ given by")
-            yield Display(*substitution(derivation))
-        lead = (
-            "" if is_small(derivation) else f"In the coordinates $u$ of step {3 if derivation.prior_is_fixed else 6}, "
-        )
+            yield substitution(derivation)
+        lead = "" if is_small(derivation) else "In the coordinates $u$ that are defined below, "
         law = "this product of independent laws" if len(factors) > 1 else "this law"
         noise = ", where $ξ$ is the standardised noise in the data" * bool(geometry.faces.dims[DATA_CURVATURE])
         yield Paragraph(f"{lead}the posterior tends in total variation to {law}{noise}:")
@@ -129,13 +139,10 @@ def scales(derivation: Derivation) -> Grid:
     return Grid(("Scale", "Directions", "Set by", "Unknowns of this scale"), rows)
 
 
-def substitution(derivation: Derivation) -> list[Math]:
+def substitution(derivation: Derivation) -> System:
     """Each unknown in the limit's coordinates."""
-    law = derivation.geometry.limit
-    scaled = [law.basis.scale(block) for block in law.basis.block_of]
-    steps = law.basis.whole.times([a * b * u for a, b, u in zip(scaled, law.basis.factors, law.u, strict=True)])
-    start = law.origin.to_sympy()
-    return [Math(x, " = ", *_sum(at, step)) for x, at, step in zip(derivation.model.x, start, steps, strict=True)]
+    values = zip(derivation.model.x, unknowns(derivation.geometry.limit), strict=True)
+    return equations((x, series(own.steps, own.start)) for x, own in values)
 
 
 def verdict(construction: Construction) -> Paragraph:
@@ -149,11 +156,3 @@ def verdict(construction: Construction) -> Paragraph:
     if at_zero == positive:
         return Paragraph(f"The paper's Theorem 1 {at_zero}.", compared)
     return Paragraph(f"For $c = 0$ the paper's Theorem 1 {at_zero}. For $c > 0$ it {positive}.", compared)
-
-
-def _sum(start: sympy.Expr, step: sympy.Expr) -> tuple[sympy.Expr | str, ...]:
-    return (
-        (start + step,)
-        if 0 in (start, step)
-        else (start, *(part for term in ordered_terms(step) for part in signed(term)))
-    )

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import sympy
 
 from bvmsym.present.documents.document import Content, Display, Math, Paragraph, Verbatim, row
-from bvmsym.present.documents.values import counted, lowered, matrix, nonnegative, vector
-from bvmsym.present.laws import law_blocks
+from bvmsym.present.documents.values import counted, factored, lowered, matrix, nonnegative, vector
+from bvmsym.present.laws import is_mended, law_blocks
 from bvmsym.present.worked.answer import verdict
 from bvmsym.present.worked.setup import has_unit_rows
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.symbols import c
+from bvmsym.teaching.marking import RANKS
 from bvmsym.theory.blocks import PRIOR_SLOPE, Block
 from bvmsym.theory.derivation import Derivation
 
@@ -21,14 +22,7 @@ def directions(derivation: Derivation) -> Iterator[Content]:
     paper = derivation.geometry.construction
     if paper.applies:
         yield Paragraph("The paper counts the directions on each scale by the ranks (16).")
-        yield Display(
-            *(
-                Math(f"p{lowered(k)} = {formula} = ", paper.dims[k])
-                for k, formula in enumerate(
-                    ("rank A − rank A_Z", "p − rank(Aᵀ : ∇g)", "rank A_Z", "rank(Aᵀ : ∇g) − rank A")
-                )
-            )
-        )
+        yield Display(*(Math(f"p{lowered(k)} = {RANKS[k]} = ", paper.dims[k]) for k in Block))
     if paper.obstacle:
         yield Paragraph(Verbatim(paper.obstacle))
         return
@@ -40,7 +34,7 @@ def directions(derivation: Derivation) -> Iterator[Content]:
     truth, present = derivation.geometry.truth, [k for k in Block if paper.dims[k]]
     yield Display(*(ROWS_OF_U[k] for k in present), counted("Z₀", paper.Z0), counted("Z₂", paper.Z2))
     if (truth.slope[paper.Z2].signs() < 0).any():
-        yield Paragraph("A row of $A$ in which $∇f̃ < 0$ is negated first, so that it points into the domain.")
+        yield Paragraph("A row of $A$ in which $f̃′ < 0$ is negated first, so that it points into the domain.")
     if paper.dims[PRIOR_SLOPE] and not has_unit_rows(truth.model):
         yield Paragraph(
             "Here ", vector("ζ", derivation.geometry.orthant_zeta), " is the multiplier of the rows $x ≥ 0$."
@@ -49,16 +43,26 @@ def directions(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph("At this size the matrices are not written out: they are `d.paper.U` and `d.paper.V`.")
         return
     transform = derivation.geometry.transform
-    yield Display(*(matrix(f"U{lowered(k)}", transform.U(k)) for k in present))
-    yield Display(*(matrix(f"V{lowered(k)}", transform.V.to_sympy(k)) for k in present))
+    yield Display(*(factored(f"U{lowered(k)}", transform.U(k)) for k in present))
+    yield Display(*(factored(f"V{lowered(k)}", transform.V.to_sympy(k)) for k in present))
 
 
 def law(derivation: Derivation) -> Iterator[Content]:
     paper = derivation.geometry.construction
     if not paper.obstacle and not is_large(derivation):
         yield from _support(derivation)
-        yield from _parameters(derivation)
-    yield verdict(paper)
+        yield from parameters(derivation)
+        yield from product(derivation) if is_small(derivation) else ()
+
+
+def product(derivation: Derivation) -> Iterator[Content]:
+    mended = ", with that sign mended," * is_mended(derivation.geometry.construction)
+    yield Paragraph(f"So the paper's law{mended} is the product of")
+    yield from law_blocks(derivation.geometry.transform.law)
+
+
+def conclusion(derivation: Derivation) -> Iterator[Content]:
+    yield verdict(derivation.geometry.construction)
 
 
 def _support(derivation: Derivation) -> Iterator[Content]:
@@ -69,8 +73,12 @@ def _support(derivation: Derivation) -> Iterator[Content]:
         general=True,
     )
     yield Display(*(counted(f"S{lowered(k)}", transform.sets[k]) for k in (0, 1, 3)))
-    if not is_small(derivation):
-        return
+    if is_small(derivation):
+        yield from support_forms(derivation)
+
+
+def support_forms(derivation: Derivation) -> Iterator[Content]:
+    transform = derivation.geometry.transform
     at_zero, general = transform.law.inequalities(sympy.S.Zero), transform.law.inequalities(c)
     cases = {"For $c = 0$": at_zero, "For $c > 0$": general} if at_zero != general else {"For every $c$": general}
     for when, forms in cases.items():
@@ -79,7 +87,7 @@ def _support(derivation: Derivation) -> Iterator[Content]:
             yield Display(*nonnegative(forms))
 
 
-def _parameters(derivation: Derivation) -> Iterator[Content]:
+def parameters(derivation: Derivation) -> Iterator[Content]:
     transform = derivation.geometry.transform
     p0, p1, p2, p3 = transform.construction.dims
     yield Paragraph(
@@ -103,5 +111,3 @@ def _parameters(derivation: Derivation) -> Iterator[Content]:
         (p0, lambda: Math("a₀ = ", row(values.a0))),
     ]
     yield Display(*(formula() for width, formula in shown if width))
-    yield Paragraph("So the paper's law" + ", with that sign mended," * bool(p0) + " is the product of")
-    yield from law_blocks(transform.law)

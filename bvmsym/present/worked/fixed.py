@@ -14,17 +14,24 @@ from bvmsym.theory.derivation import Derivation
 
 
 def solution_set(derivation: Derivation) -> Iterator[Content]:
-    geometry, size = derivation.geometry, derivation.geometry.faces.dims[PRIOR_CURVATURE]
     yield Paragraph(
         "As $σ → 0$ the likelihood confines $x$ to the set $M$ of the points that fit the exact data best. It cannot "
         "tell those points apart, and a prior that stays fixed favours none of them without bound.",
         general=True,
     )
+    yield from extent(derivation)
+
+
+def extent(derivation: Derivation) -> Iterator[Content]:
+    geometry, size = derivation.geometry, derivation.geometry.faces.dims[PRIOR_CURVATURE]
     if geometry.restricted is None:
-        yield Paragraph("Here $M$ is one point, so the prior's $g$ has no part in the limit.")
+        yield Paragraph("Here the set $M$ of those points is one point, so the prior's $g$ has no part in the limit.")
         yield Display(vector("x*", geometry.solution.x_star))
         return
-    yield Paragraph(f"Here $M$ has {size} dimension{'s' * (size > 1)}.", " It is the set where" * is_small(derivation))
+    yield Paragraph(
+        f"Here the set $M$ of those points has {size} dimension{'s' * (size > 1)}.",
+        " It is the set where" * is_small(derivation),
+    )
     if is_small(derivation):
         restricted = geometry.restricted
         point = beside(restricted.W, restricted.origin).times([*restricted.u, sympy.S.One])

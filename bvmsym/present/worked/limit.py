@@ -8,7 +8,7 @@ from bvmsym.errors import CertificateError
 from bvmsym.limit import statements
 from bvmsym.model.in_field import absolute
 from bvmsym.present.documents.document import Bullets, Content, Display, Grid, Math, Paragraph, Verbatim, joined
-from bvmsym.present.documents.values import cut, lowered, matrix, nonnegative, witness
+from bvmsym.present.documents.values import cut, factored, lowered, matrix, nonnegative, witness
 from bvmsym.present.laws import law_blocks
 from bvmsym.present.worked.size import is_large, is_small
 from bvmsym.theory.blocks import PRIOR_CURVATURE, PRIOR_SLOPE, Block
@@ -92,7 +92,7 @@ def basis(derivation: Derivation) -> Iterator[Content]:
     else:
         yield Paragraph("No constraint is active, and any such $W$ will do.")
     if is_small(derivation):
-        yield Display(*(matrix(f"W{lowered(k)}", geometry.basis.to_sympy(k)) for k in Block if faces.dims[k]))
+        yield Display(*(factored(f"W{lowered(k)}", geometry.basis.to_sympy(k)) for k in Block if faces.dims[k]))
     else:
         yield Paragraph("At this size it is not written out: it is `d.limit.basis`.")
 
@@ -165,10 +165,15 @@ def product(derivation: Derivation) -> Iterator[Content]:
             yield Display(*nonnegative(forms))
     yield Paragraph("The law is the product of")
     yield from law_blocks(limit)
+    yield from sandwich(derivation)
+
+
+def sandwich(derivation: Derivation) -> Iterator[Content]:
+    limit = derivation.geometry.limit
     if not limit.truth.is_fitted and is_small(derivation) and (both := limit.sandwich) is not None:
         yield Paragraph(
-            "The posterior's covariance of $u₀$ is $Ω⁻¹$. As the data vary, its centre has the covariance $S$, the "
-            "sandwich $Ω⁻¹ Cov(s) Ω⁻¹$. Where the two differ, credible intervals need not cover."
+            "The posterior's covariance of $u₀$ is $Ω⁻¹$, where $Ω$ is its curvature in $φ$. As the data vary, its centre "
+            "has the covariance $S$, the sandwich. Where the two differ, credible intervals need not cover."
         )
         yield Display(matrix("Ω⁻¹", both[0]), matrix("S", both[1]))
 

@@ -7,12 +7,11 @@ import sympy
 from bvmsym.algebra.matrix import Matrix, affine
 from bvmsym.inputs.reading import BlankReading
 from bvmsym.model.in_field import ModelInField
-from bvmsym.present.documents.document import Content, Display, Math, Paragraph, joined, row
-from bvmsym.present.documents.values import SIDE, condition, cut, matrix, members, nonnegative, vector, witness
+from bvmsym.present.documents.document import Content, Display, Math, Paragraph, equations, joined, row
+from bvmsym.present.documents.values import SIDE, condition, counted, cut, matrix, nonnegative, vector, witness
 from bvmsym.present.worked.size import is_large, is_small
-from bvmsym.symbols import OwnSymbol
 from bvmsym.theory.derivation import Derivation
-from bvmsym.theory.kkt import boundary_sets
+from bvmsym.theory.kkt import boundary_rows
 from bvmsym.theory.multipliers import LEAST_UP_TO
 from bvmsym.theory.parameters.conditions import narrowed
 
@@ -24,13 +23,14 @@ DISPERSIONS = {"variances": "the row's variance", "trials": "one over the row's 
 def statement(derivation: Derivation) -> Iterator[Content]:
     truth, tables = derivation.geometry.truth, derivation.model.tables
     model = truth.model
+    predictor = "η = Ax" + " + offset" * bool(model.offset.pattern.any())
     if "covariance" in tables:
         fit, loss = "a quadratic form in", Math("f(x) = ½(y − η)ᵀ covariance⁻¹ (y − η)")
     else:
         fit, loss = "which sums one term $f̃$ for each row of", Math("f̃(η) = ", model.noise.loss)
     yield Paragraph(
-        f"The noise is {model.noise.name}. The posterior (7) weighs the fit $f(x)$, {fit} $η = Ax + offset$, against "
-        "the prior's penalty $g(x)$.",
+        f"The noise is {model.noise.name}. The posterior weighs the fit $f(x)$, {fit} ${predictor}$, against the prior's "
+        "penalty $g(x)$. The noise has the scale $σ$, and the prior the scale $γ$.",
         *(f" Here $v$ is {meaning}." for name, meaning in DISPERSIONS.items() if name in tables),
     )
     notation = model.prior.notation.replace("∼t} ", "∼t} wₛₜ " if "weights" in tables else "∼t} ")
@@ -58,14 +58,12 @@ def statement(derivation: Derivation) -> Iterator[Content]:
             given.append(matrix(name, sympy.SparseMatrix(*table.shape, {})))
     yield Display(*given)
     yield Display(*[vector("x_true", truth.x_true)] * truth.is_given, vector("y_exact", truth.y_exact))
-    if not truth.is_given:
-        fit = "gives these data" if truth.is_fitted else "fits these data best: none gives them exactly"
-        yield Paragraph(f"Below, $x_true$ stands for any point of the domain that {fit}.")
     if not truth.is_fitted:
-        yield Display(
-            vector("η", affine(model.A, derivation.geometry.solution.x_star, model.offset)), vector("∇f", truth.grad_f)
-        )
+        yield Paragraph("No point of the domain gives these data exactly.")
     yield from _domain(derivation)
+    if is_small(derivation) and notation and sympy.count_ops(g := model.written_g()) < 120 and g != 0:
+        yield Paragraph("Written out,")
+        yield equations([("g(x)", g)])
 
 
 def _as_posed(derivation: Derivation, values: sympy.ImmutableMatrix) -> sympy.ImmutableMatrix:
@@ -104,11 +102,9 @@ def _domain(derivation: Derivation) -> Iterator[Content]:
             yield Display(*nonnegative(map(model.slack, range(total))))
 
 
-def kkt(derivation: Derivation) -> Iterator[Content]:
-    geometry = derivation.geometry
-    model, multipliers = geometry.truth.model, geometry.multipliers
-    yield Paragraph(_who_chooses(derivation), " Setting the Lagrangian's gradient to zero gives the KKT system (14).")
-    if not geometry.truth.curved.all() and not geometry.truth.is_fitted:
+def further_rows(derivation: Derivation) -> Iterator[Content]:
+    truth, model = derivation.geometry.truth, derivation.geometry.truth.model
+    if not truth.curved.all() and not truth.is_fitted:
         yield Paragraph("In it the rows of $A$ whose loss is linear give way to the one row $∇f$, which comes last.")
     if model.E.height:
         yield Paragraph("In it the domain's equalities count as further rows of $A$, each with its own entry of $λ$.")
@@ -117,19 +113,24 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
             "A kink $|h|$ of $g$ has no gradient where $h = 0$. It enters as $κh$, for a slope $κ$ in $[−1, 1]$ with "
             "$κh = |h|$. So $κ$ is the sign of $h$, unless $x*$ lies on the kink."
         )
+
+
+def kkt(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
+    model, multipliers = geometry.truth.model, geometry.multipliers
+    yield Paragraph(who_chooses(derivation), " Setting the Lagrangian's gradient to zero gives the KKT system (14).")
+    yield from further_rows(derivation)
+    fitted = "x_true" if geometry.truth.is_given else "x*"
     if model.C.height:
         slack, pull = ("x", "ζ") if has_unit_rows(model) else ("(Cx − d)", "Cᵀζ")
-        yield Display(f"L = g(x) − λᵀA(x − x_true) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
+        yield Display(f"L = g(x) − λᵀA(x − {fitted}) − ζᵀ{slack}", f"∇g(x*) = Aᵀλ + {pull}", "ζ ≥ 0", f"ζᵀ{slack} = 0")
     else:
-        yield Display("L = g(x) − λᵀA(x − x_true)", "∇g(x*) = Aᵀλ")
+        yield Display(f"L = g(x) − λᵀA(x − {fitted})", "∇g(x*) = Aᵀλ")
     if is_small(derivation):
         system = geometry.system
         yield Paragraph("Here the equations are")
         for group in filter(None, (system.stationarity, system.data, system.complementarity)):
             yield Display(*(Math(equation.lhs, " = ", equation.rhs) for equation in group))
-    solved = [vector("x*", geometry.solution.x_star), vector("∇g(x*)", _slope_of_g(derivation))]
-    solved += [vector("λ", multipliers.lam)] + [vector("ζ", multipliers.zeta)] * bool(multipliers.zeta.height)
-    solved += [vector("κ", multipliers.kappa)] if multipliers.kappa is not None else []
     article = (
         "the"
         if not geometry.solution.met.any()
@@ -139,7 +140,16 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
         else "one"
     )
     yield Paragraph(f"and {article} solution is" if is_small(derivation) else f"{article.capitalize()} solution is")
-    yield Display(*solved)
+    yield from solved(derivation)
+
+
+def solved(derivation: Derivation) -> Iterator[Content]:
+    geometry = derivation.geometry
+    multipliers = geometry.multipliers
+    values = [vector("x*", geometry.solution.x_star), vector("∇g(x*)", _slope_of_g(derivation))]
+    values += [vector("λ", multipliers.lam)] + [vector("ζ", multipliers.zeta)] * bool(multipliers.zeta.height)
+    values += [vector("κ", multipliers.kappa)] if multipliers.kappa is not None else []
+    yield Display(*values)
     yield Paragraph(_uniqueness(derivation))
     if not multipliers.zeta_moves.is_constant():
         yield Paragraph(
@@ -153,26 +163,20 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
 
 def _slope_of_g(derivation: Derivation) -> Matrix:
     """With κ for the kinks' slopes."""
-    solution, kappa, K = (
-        derivation.geometry.solution,
-        derivation.geometry.multipliers.kappa,
-        derivation.geometry.truth.model.K,
-    )
-    return (
-        solution.grad_g
-        if kappa is None
-        else solution.grad_g + K.T @ (kappa - Matrix.of(K.field, solution.sides.tolist()))
-    )
+    geometry = derivation.geometry
+    kappa, K = geometry.multipliers.kappa, geometry.truth.model.K
+    return geometry.solution.grad_g if kappa is None else affine(K.T, kappa, geometry.solution.smooth_slope(K))
 
 
-def _who_chooses(derivation: Derivation) -> str:
+def who_chooses(derivation: Derivation) -> str:
     model = derivation.geometry.truth.model
     if not derivation.geometry.truth.is_fitted:
         if not derivation.geometry.faces.F3.dimension:
             return "Only one point of the domain fits the data best, so it is $x*$ whatever the prior."
         return "Many points fit the data best, so the prior chooses: $x*$ minimises $g$ among them."
     if not derivation.geometry.faces.F3.dimension:
-        return "Only one point of the domain fits the exact data, so $x* = x_true$ whatever the prior."
+        point = "$x* = x_true$" if derivation.geometry.truth.is_given else "it is $x*$"
+        return f"Only one point of the domain fits the exact data, so {point} whatever the prior."
     least = "minimises $g$" if model.g_is_convex else "is a local minimum of $g$"
     return (
         f"The data cannot tell apart the points that fit them exactly, so the prior chooses: $x*$ {least} among those "
@@ -200,12 +204,11 @@ def boundary(derivation: Derivation) -> Iterator[Content]:
     geometry = derivation.geometry
     truth = geometry.truth
     with derivation.field.recording() as decisions:
-        sets = boundary_sets(truth, geometry.solution.active, geometry.multipliers.zeta)
+        sets = boundary_rows(truth, geometry.solution.active, geometry.multipliers.zeta)
         is_bounded = truth.predictor[truth.Z].nonzero_rows().any()
     yield Paragraph(
-        "At a boundary a slope need not vanish, and a slope gives an exponential law where curvature gives a Gaussian "
-        "one. $S*$ holds the constraints that $x*$ meets, and $S$ those with $ζᵢ > 0$. $Z*$ holds the rows in which "
-        "$Ax* + offset = 0$, and $Z$ those in which the likelihood has a slope, as in (13).",
+        "$S*$ holds the constraints that $x*$ meets, and $S$ those with $ζᵢ > 0$. $Z*$ holds the rows in which $η = 0$ "
+        "at $x*$, and $Z$ those in which the loss has a slope $f̃′$, as in (13).",
         general=True,
     )
     if is_bounded and truth.is_fitted:
@@ -218,8 +221,9 @@ def boundary(derivation: Derivation) -> Iterator[Content]:
             joined(cut([Math(form, " = 0") for form in met])),
             ".",
         )
-    yield Display(vector("∇f̃", truth.slope), vector("∇f(x*)", truth.grad_f))
-    Z_star, Z = ([OwnSymbol(y.name) for y in rows] for rows in (sets.Z_star, sets.Z))
-    yield Display(members("S*", sets.S_star), members("S", sets.S), members("Z*", Z_star), members("Z", Z))
+    yield Display(vector("f̃′", truth.slope), vector("∇f(x*)", truth.grad_f))
+    if truth.model.C.height and not has_unit_rows(truth.model):
+        yield Paragraph("The constraints are numbered as the rows of $C$.")
+    yield Display(*(counted(name, rows) for name, rows in zip(("S", "S*", "Z", "Z*"), sets, strict=True)))
     if (narrower := narrowed(derivation.condition, decisions)) != derivation.condition:
         yield Paragraph("These are the sets where ", condition(narrower), ". The limit does not depend on $Z*$.")

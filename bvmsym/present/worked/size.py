@@ -1,8 +1,11 @@
 """How much of a problem a worked solution writes out."""
 
+import sympy
+
 from bvmsym.theory.derivation import Derivation
 
 WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
+LONGEST = 20  # operations in one number, up to which a student could work with it
 COMPUTED = 30  # unknowns, up to which showing a solution computes its basis, law and certificate
 
 
@@ -12,3 +15,14 @@ def is_small(derivation: Derivation) -> bool:
 
 def is_large(derivation: Derivation) -> bool:
     return derivation.model.p > COMPUTED
+
+
+def is_by_hand(derivation: Derivation) -> bool:
+    """Whether every line of the working is shown. That needs few constraints, and numbers that are short to write."""
+    truth, solution = derivation.geometry.truth, derivation.geometry.solution
+    if not is_small(derivation) or truth.model.C.height + truth.model.K.height > 3 * WRITTEN_OUT:
+        return False
+    if not derivation.field.holds_irrationals:
+        return True
+    values = (truth.H, truth.slope, solution.x_star, solution.grad_g, solution.B)
+    return all(sympy.count_ops(entry) <= LONGEST for matrix in values for entry in matrix.to_sympy())

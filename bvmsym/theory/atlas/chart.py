@@ -26,6 +26,8 @@ from bvmsym.theory.parameters.points import Values, read_point
 from bvmsym.theory.problem import pose, read_given
 from bvmsym.theory.x_star.quadratic import solve
 
+OTHER_ORDER = "a scale is of another order"
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
@@ -54,13 +56,18 @@ class Case:
         }
 
     @cached_property
-    def dims(self) -> Dims | str:
-        """The true dimensions, which need no symbols, or the reason that there is no limit."""
+    def at_point(self) -> Geometry | str:
+        """At `point`, which needs no symbols. Or the reason that there is no limit."""
         if self.cells[0].reason is not None:
             return self.cells[0].reason
         where = Matrix.of(RATIONALS, [*self.point.values(), 1])
         truth = self.family.truth_at(where)
-        return unlifted(Geometry(truth, solve(truth, self.family.q @ where))).faces.dims
+        return unlifted(Geometry(truth, solve(truth, self.family.q @ where)))
+
+    @property
+    def dims(self) -> Dims | str:
+        """The true dimensions, or that reason."""
+        return self.at_point if isinstance(self.at_point, str) else self.at_point.faces.dims
 
     @cached_property
     def outcome(self) -> Derivation | str:
@@ -71,7 +78,7 @@ class Case:
             x_true, y_exact = (self.given, None) if self.family.has_truth else (None, self.given)
             return replace(derive(pose(self.model, x_true, self.point, y_exact=y_exact)), condition=self.condition)
         except OtherOrderError:
-            return "a scale is of another order"
+            return OTHER_ORDER
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,9 +44,13 @@ class Exponent:
             )
         elif (found := truth.derivatives(degree)) is not None:
             yield from taylor(cause, unit, found, [(self._loadings, degree)])
-        if degree > 1 and (found := truth.derivatives(degree - 1, in_data=True)) is not None:
-            cause, rows = f"the noise in the likelihood's {shape(degree - 1)}", np.arange(truth.design.height)
-            yield from taylor(cause, Monomial(-1), found, [(self._loadings, degree - 1)], rows)
+        yield from self.noise(degree - 1) if degree > 1 else ()
+
+    def noise(self, degree: int) -> Iterator[Term]:
+        """What the data's errors add to the likelihood's terms of that degree."""
+        if (found := self.law.truth.derivatives(degree, in_data=True)) is not None:
+            cause, rows = f"the noise in the likelihood's {shape(degree)}", np.arange(self.law.truth.design.height)
+            yield from taylor(cause, Monomial(-1), found, [(self._loadings, degree)], rows)
 
     def prior(self, degree: int) -> Iterator[Term]:
         """Of g/γ²."""

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, product
+from typing import Any
 
 import numpy as np
 import sympy
@@ -47,12 +48,20 @@ class Term:
     def written(self, law: ConeLaw, c: sympy.Expr, xi: Sequence[sympy.Expr]) -> sympy.Expr:
         """Without its size, in u."""
         v = [symbol * factor for symbol, factor in zip(law.u, law.basis.factors, strict=True)]
-        columns = [list(self.coefficients.to_sympy()), *(factor.times(v) for factor in self.factors)]
-        if self.noisy is not None:
-            columns.append([xi[j] * sympy.sqrt(law.truth.variance[j]) for j in self.noisy])
-        total = sympy.expand(sympy.Add(*(sympy.Mul(*row) for row in zip(*columns, strict=True))))
-        if self.common != 1:
-            total = sympy.Add(*(self.common * part for part in sympy.Add.make_args(total)))
+        rows, field = np.flatnonzero(self.coefficients.pattern[:, 0]).tolist(), self.coefficients.field
+        products: dict[tuple[int, ...], Any] = defaultdict(lambda: field.zero)  # by the noisy row, then the coordinates
+        for r in rows:
+            for places in product(*(np.flatnonzero(factor.pattern[r]).tolist() for factor in self.factors)):
+                entries = (factor.entries[r, j] for factor, j in zip(self.factors, places, strict=True))
+                key = -1 if self.noisy is None else int(self.noisy[r]), *sorted(places)
+                products[key] += math.prod(entries, start=self.coefficients.entries[r, 0])
+        noise = {j: xi[j] * sympy.sqrt(law.truth.variance[j]) if j >= 0 else 1 for j, *_ in products}
+        total = sympy.Add(
+            *(
+                sympy.Mul(field.to_sympy(value), self.common, noise[j], *(v[i] for i in places))
+                for (j, *places), value in products.items()
+            )
+        )
         if self.divisor is None:
             return total
         return total / law.written_forms(self.divisor, c, np.arange(1))[0] ** len(self.factors)

@@ -1,6 +1,6 @@
 """Signs of factors, as a short SymPy condition."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import sympy
 
@@ -24,6 +24,25 @@ def condition_from(log: Mapping[sympy.Expr, Signs], replaced: Mapping[sympy.Symb
             del kept[factor]
     equalities = (relation(symbol - value, frozenset({0})) for symbol, value in replaced.items())
     return sympy.And(*equalities, *(relation(factor, signs) for factor, signs in kept.items()))
+
+
+def nonnegative_where(values: Iterable[sympy.Expr]) -> sympy.Basic:
+    """Where none is negative. It is `false` if their linear parts contradict one another."""
+    log: dict[sympy.Expr, Signs] = {}
+    others = []
+    for value in values:
+        above, below = sympy.fraction(sympy.together(value))
+        if value.is_number or possible_signs(below) not in ({1}, {-1}):
+            others.append(sympy.Ge(value, 0))
+            continue
+        form = sympy.expand(above * min(possible_signs(below))).as_content_primitive()[1]
+        side = -1 if form.could_extract_minus_sign() else 1
+        log[side * form] = log.get(side * form, possible_signs(side * form)) & {0, side}
+    symbols = sorted({symbol for form in log for symbol in form.free_symbols}, key=str)
+    facts = [*log.items(), *((symbol, possible_signs(symbol)) for symbol in symbols)]
+    if not all(any(_can_be(form, sign, facts, symbols) for sign in signs) for form, signs in log.items()):
+        return sympy.false
+    return sympy.And(condition_from(log, {}), *others)
 
 
 def narrowed(condition: sympy.Basic, log: Mapping[sympy.Expr, Signs]) -> sympy.Basic:

@@ -1,0 +1,1 @@
+"""Tasks with their hints, marks, and problem sheets."""

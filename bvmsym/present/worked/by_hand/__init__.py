@@ -1,0 +1,1 @@
+"""The steps of a small problem, line by line. The records come from `teaching.steps`."""
