@@ -109,8 +109,8 @@ class Derivation(Shown, Numbers, Accuracy):
 
         U and V are whole matrices or four blocks. `support` is V* for the given c, as relations or text in v0, v1, ...,
         in the answer's own U or V where it has one. `true_support` is the true cone, in that basis too, or else in
-        `limit.u`. `scales` has one for each unknown, such as "gamma^2". `laws` gives linear quantities their limit laws,
-        as {"x1 + x2": "Gamma(2, 1)"} does.
+        `limit.u`. `scales` has one for each unknown, such as "gamma^2". `laws` gives linear quantities their limit
+        laws, as {"x1 + x2": "Gamma(2, 1)"} does.
         """
         given = x_star, lam, zeta, dims, true_dims, U, V, support, true_support, scales, laws
         answer = {name: value for name, value in zip(PARTS, given, strict=True) if value is not None}

@@ -12,7 +12,7 @@ from bvmsym.accuracy.path import along
 from bvmsym.api.functional import Functional
 from bvmsym.errors import InputError
 from bvmsym.frozen import extended
-from bvmsym.inputs.arguments import count, generator, positive, probability, read_xi
+from bvmsym.inputs.arguments import count, flag, generator, positive, probability, read_xi
 from bvmsym.inputs.backends import Backend
 from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
 from bvmsym.inputs.table import Table
@@ -156,11 +156,17 @@ class Numbers(Derivation):
         xi: TableLike = 0,
         plane: TableLike = (0, 1),
         marginal: bool = False,
+        paper: bool = True,
     ) -> "Figure":
-        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out."""
+        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out.
+
+        The arrows are the paper's V where its scales are right. Otherwise, or without `paper`, they are W.
+        """
         from bvmsym.present.figures.geometry import geometry_figure
 
-        return geometry_figure(self._in_plane(sigma, gamma, xi, plane, marginal))
+        return geometry_figure(
+            replace(self._in_plane(sigma, gamma, xi, plane, marginal), with_paper=flag("paper", paper))
+        )
 
     def _in_plane(
         self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike, plane: TableLike, marginal: bool
@@ -183,14 +189,18 @@ class Numbers(Derivation):
         gamma: ScalarLike = PICTURED,
         xi: TableLike = 0,
         coordinates: TableLike | None = None,
+        paper: bool = True,
     ) -> "Figure":
-        """The rescaled posterior against the limit and the paper's law, for some of the paper's coordinates."""
+        """The rescaled posterior against the limit and the paper's law, for some of the paper's coordinates.
+
+        Without `paper`, it is against the limit alone, in u.
+        """
         from bvmsym.present.figures.comparison import comparison_figure
 
         chosen = (
             None if coordinates is None else self._positions("coordinates", coordinates, self.geometry.faces.dimension)
         )
-        return comparison_figure(self._scene(sigma, gamma, xi), chosen)
+        return comparison_figure(replace(self._scene(sigma, gamma, xi), with_paper=flag("paper", paper)), chosen)
 
     def _positions(self, name: str, values: TableLike, size: int) -> list[int]:
         chosen = Table(name, values, 1).floats

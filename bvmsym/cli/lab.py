@@ -1,6 +1,7 @@
 """`bvmsym lab`."""
 
 import argparse
+import json
 import os
 import sys
 from importlib.resources import files
@@ -40,6 +41,18 @@ def _takes_value(word: str) -> bool:
     return word.lstrip("-") not in flags
 
 
+def _edition(notebook: bytes) -> int:
+    return int(json.loads(notebook)["metadata"].get("bvmsym", {}).get("edition", 1))
+
+
+def _is_older(path: Path, ours: bytes) -> bool:
+    """A file that is no notebook is of no edition."""
+    try:
+        return _edition(path.read_bytes()) < _edition(ours)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+
+
 def run(options: argparse.Namespace) -> int:
     make_folder(options.folder)
     notebooks = [entry for entry in files("bvmsym_notebooks").iterdir() if entry.name.endswith(".ipynb")]
@@ -51,6 +64,12 @@ def run(options: argparse.Namespace) -> int:
         "there.",
         flush=True,
     )
+    if older := [entry.name for entry in notebooks if _is_older(options.folder / entry.name, entry.read_bytes())]:
+        print(
+            f"These are of an older edition: {', '.join(sorted(older))}.\nFor the new ones, name another folder, as in "
+            "`bvmsym lab new-course`. Or rename yours, and run this again.",
+            flush=True,
+        )
     if not options.copy_only:
         from jupyterlab.labapp import main
 

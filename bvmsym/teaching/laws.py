@@ -22,7 +22,8 @@ Equal = Callable[[sympy.Expr, sympy.Expr], bool]
 Value = Callable[[str], sympy.Expr]
 ONE, ZERO = sympy.S.One, sympy.S.Zero
 NAME = re.compile(
-    r"(?i)(?<![^\W\d])(asymmetric ?laplace|half[- ]?normal|exponential|normal|gaussian|gamma|Γ|rayleigh|laplace|uniform|"
+    r"(?i)(?<![^\W\d])(asymmetric ?laplace|half[- "
+    "]?normal|exponential|normal|gaussian|gamma|Γ|rayleigh|laplace|uniform|"
     r"beta|chi|χ|exp|N|U|abs)\s*(?=\()|(?<![^\W\d])(laplace)\b"
 )
 FORMS = "N(mean, variance), Exp(rate), Gamma(shape, rate), |N(0, variance)|, N(m, v) on [0, ∞), Laplace(scale)"

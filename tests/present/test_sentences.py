@@ -73,7 +73,8 @@ def test_each_sentence_appears_just_where_it_is_true(seed):
         (Model([[2]], "poisson", domain=bvm.Reals()), [1], "It keeps the mean in range", "first 0"),
         (Model([[1, 1]], "gamma", GaussianPrior([4, 2])), [1, 0], "f is not known to be convex", "local minimum"),
         (Model([[1]], bvm.BinomialNoise([3])), [1], "v is one over the row's trials", "no signal"),
-        (Model(np.eye(2), bvm.GaussianNoise(covariance=[[2, 1], [1, 2]])), [1, 1], "makes their errors independent", "each row of η"),
+        (Model(np.eye(2), bvm.GaussianNoise(covariance=[[2, 1], [1, 2]])), [1, 1], "makes their errors "
+        "independent", "each row of η"),
         (Model([[1, 2]], "poisson", bvm.GaussianMarkovPrior(weights=[5])), [1, 1], "wₛₜ (xₛ − xₜ)²", "∼t] (x"),
         (Model([[1, 2]] * 11, "poisson", GaussianPrior([1, 1])), [1, 1], "not written out", "are large"),
         (Model([[-1]], bvm.BinomialNoise(link="log")), [0], "is negated first", "a₀ mended"),

@@ -33,11 +33,13 @@ def test_a_wrong_scale_says_which_way_it_errs():
 @pytest.mark.parametrize(
     ("d", "name", "right", "wrong"),
     [
-        (FIVE, "x1 + x2", ["Gamma(2, 1)", "Exp(1) + Exp(1)", "Γ(2, scale 1)", "Gamma(2, rate 2)*2"], ["Exp(1)", "2 Exp(1)"]),
+        (FIVE, "x1 + x2", ["Gamma(2, 1)", "Exp(1) + Exp(1)", "Γ(2, scale 1)", "Gamma(2, rate 2)*2"],
+         ["Exp(1)", "2 Exp(1)"]),
         (FIVE, "2x1", ["Exp(1/2)", "2 Exp(1)", "Exp(mean 2)", r"\text{Exp}(\frac{1}{2})"], ["Exp(2)", "-Exp(1/2)"]),
         (FIVE, "x1 - x2", ["Laplace", "Laplace(0, 1)", "Exp(1) − Exp(1)"], ["Laplace(2)", "N(0, 2)"]),
         (FIVE, "(x3 - 2)/γ²", ["-Exp(1)", "−Gamma(1, 1)"], ["Exp(1)", "1 - Exp(1)"]),
-        (FIVE, "u0", ["N(0, 2)", "N(4c + √2 ξ₁, 2)", "N(4c, sd √2)", "√2 N(0, 1)"], ["N(-4c, 2)", "N(0, √2)", "N(ξ1, 2)"]),
+        (FIVE, "u0", ["N(0, 2)", "N(4c + √2 ξ₁, 2)", "N(4c, sd √2)", "√2 N(0, 1)"],
+         ["N(-4c, 2)", "N(0, √2)", "N(ξ1, 2)"]),
         (HALF, "x2", ["|N(0, 1/2)|", "N(0, 1/2) on [0, ∞)", "half-normal(variance 1/2)"], ["N(0, 1/2)", "|N(0, 1)|"]),
         (CORNER, "x1 + x2", ["Rayleigh(1)", "chi(2)"], ["|N(0, 1)|"]),
         (SPLIT, "x2", ["Beta(3, 2)", "1 - Beta(2, 3)"], ["Beta(2, 3)", "Uniform(0, 1)"]),

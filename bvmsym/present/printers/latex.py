@@ -88,9 +88,14 @@ def _grid(grid: Grid, page: Page) -> str:
         total = sum(width + 2 for width in widths if width > SHORT)
         wrapped = ">{{\\raggedright\\arraybackslash}}p{{\\dimexpr{}*{}/{}\\relax}}"
         columns = "".join("l" if width <= SHORT else wrapped.format(room, width + 2, total) for width in widths)
+    small = "\\footnotesize" * (page.table_kind != "longtable" and columns != "l" * len(widths))
     header, *rows = (" & ".join(map(inline, line)) + " \\\\" for line in grid.cells())
     if len(rows) < UNBROKEN or page.table_kind != "longtable":
-        ends = f"\\begin{{center}}{ROOMY}\\begin{{tabular}}{{{columns}}}", "\\hline", "\\end{tabular}\\end{center}"
+        ends = (
+            f"\\begin{{center}}{small}{ROOMY}\\begin{{tabular}}{{{columns}}}",
+            "\\hline",
+            "\\end{tabular}\\end{center}",
+        )
     else:
         ends = f"{{{ROOMY}\\begin{{longtable}}{{{columns}}}", "\\hline\\endhead", "\\end{longtable}}"
     return "\n".join([ends[0], header, ends[1], *rows, ends[2]])

@@ -5,7 +5,8 @@ from bvmsym.teaching.marking import Marks
 
 NAMES = {
     "x_star": "$x*$", "lam": "$λ$", "zeta": "$ζ$", "dims": "$(p₀, p₁, p₂, p₃)$", "true_dims": "$(q₀, q₁, q₂, q₃)$",
-    "U": "$U$", "V": "$V$", "support": "$V*$", "true_support": "the true cone", "scales": "the scales", "laws": "the laws",
+    "U": "$U$", "V": "$V$", "support": "$V*$", "true_support": "the true cone",
+    "scales": "the scales", "laws": "the laws",
 }  # fmt: skip
 
 

@@ -76,19 +76,23 @@ def _notation(exercises: Sequence[Derivation]) -> Iterator[Content]:
     if noises := dict.fromkeys(own.geometry.truth.model.noise.name for own in exercises if _is_plain(own)):
         losses = listed(Paragraph(f"{name} noise has ${PLAIN[name]}$") for name in noises)
         yield Paragraph(
-            "Unless an exercise says otherwise, the domain is $x ≥ 0$, and $g(x) = ½‖x − x₀‖²$. ", losses, ". A datum has the "
-            "mean $η$ at $x_true$, and the variance $σ²$" + ", times that mean for Poisson noise" * ("Poisson" in noises) + ".",
+            "Unless an exercise says otherwise, the domain is $x ≥ 0$, and $g(x) = ½‖x − x₀‖²$. ", losses,
+            ". A datum has the mean $η$ at $x_true$, and the variance $σ²$",
+            ", times that mean for Poisson noise" * ("Poisson" in noises) + ".",
         )  # fmt: skip
     yield Paragraph(
         "The exact data are the data without their noise. Let $σ → 0$ and $γ → 0$, with $σ/γ² → c$. The posterior then "
-        "concentrates at a point $x*$. A linear quantity has the scale $s$ if its distance from its value at $x*$, over "
-        "$s$, has a limit law that is not one point. For those laws, take $c = 0$ and the exact data. $N(m, v)$ has the "
+        "concentrates at a point $x*$. A linear quantity has the scale $s$ if its distance from its value at $x*$, "
+        "over "
+        "$s$, has a limit law that is not one point. For those laws, take $c = 0$ and the exact data. $N(m, v)$ has "
+        "the "
         "variance $v$, and $Exp(r)$ and $Gamma(k, r)$ have the rate $r$.",
         " Where an exercise holds $γ$ fixed, only $σ$ tends to 0." * any(own.prior_is_fixed for own in exercises),
     )
     if any(map(_fails, exercises)):
         yield Paragraph(
-            "Ranks give a tempting count of the directions that have the scales $σ$, $γ$, $σ²$ and $γ²$. With $p$ unknowns, "
+            "Ranks give a tempting count of the directions that have the scales $σ$, $γ$, $σ²$ and $γ²$. With $p$ "
+            "unknowns, "
             "with $A_Z$ for the rows whose mean is on the end of its range, and with $∇g$ taken at $x*$, it is"
         )
         yield Display(*(f"p{lowered(k)} = {RANKS[k]}" for k in Block))
@@ -155,7 +159,8 @@ def _about_laws(derivation: Derivation) -> Iterator[Question]:
                 "The bound ", Math(model.slack(ties[0]), " ≥ 0"), " binds. Why has it the scale $γ$, and not $γ²$?"
             ),
             Paragraph(
-                "Its multiplier is 0: some step leaves it with no slope in $f$ or $g$. Only the prior's curvature holds that step."
+                "Its multiplier is 0: some step leaves it with no slope in $f$ or $g$. Only the prior's curvature "
+                "holds that step."
             ),
         )
     for marginal in chosen[:1] if not derivation.parameters else ():

@@ -117,7 +117,8 @@ def _limit(derivation: Derivation) -> dict[str, Task]:
         found["laws"] = Task(
             Paragraph("Name the limit law of ", forms, ", centred and over its scale, at $c = 0$ and with no noise."),
             Paragraph(
-                "Expand the exponent, and keep the terms that do not vanish. A square gives a normal law, and a slope at "
+                "Expand the exponent, and keep the terms that do not vanish. A square gives a normal law, and a "
+                "slope at "
                 "a bound an exponential one. A sum of $k$ such exponentials with one rate is a Gamma law of shape $k$."
             ),
             lambda: Display(*(law_of(derivation, marginal) for marginal in chosen), stacked=True),
@@ -145,7 +146,8 @@ def _paper(derivation: Derivation) -> dict[str, Task]:
         "dims": Task(
             Paragraph("Count the paper's directions: ", ranks, "."),
             Paragraph(
-                "$A_Z$ holds the rows whose mean is on the end of its range. $(Aᵀ : ∇g)$ has $∇g(x*)$ as its last column."
+                "$A_Z$ holds the rows whose mean is on the end of its range. $(Aᵀ : ∇g)$ has $∇g(x*)$ as its last "
+                "column."
             ),
             lambda: Display(Math("(p₀, p₁, p₂, p₃) = ", row(geometry.construction.dims))),
         )
@@ -170,7 +172,8 @@ def _paper(derivation: Derivation) -> dict[str, Task]:
         "support": Task(
             Paragraph("Give the paper's support $V*$ at $c = 0$."),
             Paragraph(
-                "Each bound that binds constrains the block of the largest scale that moves it. Add $v₂ ≥ 0$ and $v₃ ≥ 0$."
+                "Each bound that binds constrains the block of the largest scale that moves it. Add $v₂ ≥ 0$ and "
+                "$v₃ ≥ 0$."
             ),
             lambda: _cone(transform.law),
         ),

@@ -172,7 +172,8 @@ def sandwich(derivation: Derivation) -> Iterator[Content]:
     limit = derivation.geometry.limit
     if not limit.truth.is_fitted and is_small(derivation) and (both := limit.sandwich) is not None:
         yield Paragraph(
-            "The posterior's covariance of $u₀$ is $Ω⁻¹$, where $Ω$ is its curvature in $φ$. As the data vary, its centre "
+            "The posterior's covariance of $u₀$ is $Ω⁻¹$, where $Ω$ is its curvature in $φ$. As the data vary, its "
+            "centre "
             "has the covariance $S$, the sandwich. Where the two differ, credible intervals need not cover."
         )
         yield Display(matrix("Ω⁻¹", both[0]), matrix("S", both[1]))

@@ -29,7 +29,8 @@ def statement(derivation: Derivation) -> Iterator[Content]:
     else:
         fit, loss = "which sums one term $f̃$ for each row of", Math("f̃(η) = ", model.noise.loss)
     yield Paragraph(
-        f"The noise is {model.noise.name}. The posterior weighs the fit $f(x)$, {fit} ${predictor}$, against the prior's "
+        f"The noise is {model.noise.name}. The posterior weighs the fit $f(x)$, {fit} ${predictor}$, against the "
+        f"prior's "
         "penalty $g(x)$. The noise has the scale $σ$, and the prior the scale $γ$.",
         *(f" Here $v$ is {meaning}." for name, meaning in DISPERSIONS.items() if name in tables),
     )

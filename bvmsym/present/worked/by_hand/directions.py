@@ -25,7 +25,8 @@ def directions(derivation: Derivation) -> Iterator[Content]:
     faces, (tangent, found) = geometry.faces, cuts(geometry)
     where = "At a point inside the solution set" if geometry.restricted else "At $x*$"
     yield Paragraph(
-        f"{where}, the bounds that bind allow a cone $T$ of steps $z$. A slope adds a multiple of $z/σ²$ to the exponent, "
+        f"{where}, the bounds that bind allow a cone $T$ of steps $z$. A slope adds a multiple of $z/σ²$ to the "
+        f"exponent, "
         "and so confines $z$ to the scale $σ²$. A curvature adds $z²/σ²$, for the scale $σ$. "
         + "The prior does the same with $γ$. " * (not faces.prior_is_fixed)
         + "From the smallest scale up, cut $T$ down to the steps that each of these does not feel.",

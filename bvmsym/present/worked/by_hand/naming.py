@@ -114,7 +114,8 @@ def of_the_total(law: ConeLaw) -> Iterator[Content]:
     t = OwnSymbol("t")
     yield Paragraph(
         "The likelihood's slope sees the total ", Math("t = ", over(found.in_x, sigma**2), " = ", found.in_u),
-        f". The cone's slice at $t$ is $t$ times the slice at 1, and has {found.size - 1} dimension{'s' * (found.size > 2)}. "
+        f". The cone's slice at $t$ is $t$ times the slice at 1, and has {found.size - 1} "
+        f"dimension{'s' * (found.size > 2)}. "
         f"So its size{weighted} goes as ", Math(t**power), ", and the density of $t$ as ", Math(t**power, " exp(−t)"),
         ". That is ", Math("t ∼ Gamma(", found.shape, ", 1)"), ".",
     )  # fmt: skip

@@ -143,7 +143,8 @@ def outcome(derivation: Derivation) -> Iterator[Content]:
         yield from _no_construction(derivation)
     elif verdict == "holds":
         yield Paragraph(
-            "The bounds leave room in every direction that the ranks counted, and $V*$ keeps all that are needed. So this "
+            "The bounds leave room in every direction that the ranks counted, and $V*$ keeps all that are needed. "
+            "So this "
             "is the true limit."
         )
     else:
@@ -152,7 +153,8 @@ def outcome(derivation: Derivation) -> Iterator[Content]:
         if verdict != "holds" and (found := dropped(geometry)) is not None:
             x = derivation.model.x[found.unknown]
             yield Paragraph(
-                "The paper leaves out the bound ", Math(x, " ≥ 0"), ", as only $v₂$ moves it, and keeps $v₂ ≥ 0$ in its place. But ",
+                "The paper leaves out the bound ", Math(x, " ≥ 0"), ", as only $v₂$ moves it, and keeps $v₂ ≥ 0$ in "
+                "its place. But ",
                 Math(x, " = ", series(found.value.steps)), ". Where ", Math(found.coordinate, " = 1"),
                 " and the rest of $v₂$ is 0, that is negative. So $V*$ holds points that the domain forbids.",
             )  # fmt: skip
@@ -209,8 +211,10 @@ def _no_construction(derivation: Derivation) -> Iterator[Content]:
     sides = ([side * w if (side * w).is_positive else sympy.S.Zero for w in found.relation] for side in (1, -1))
     left, right = (weighted_sum(weights, names) for weights in sides)
     yield Paragraph(
-        f"Definition 1 asks for {found.rank} independent rows in $Z$ of which all the others are non-negative combinations. "
-        f"But none of the {len(found.rows)} rows ", listed(names), " is such a combination of the others, so all are needed. "
+        f"Definition 1 asks for {found.rank} independent rows in $Z$ of which all the others are non-negative "
+        f"combinations. "
+        f"But none of the {len(found.rows)} rows ", listed(names), " is such a combination of the others, so all "
+        "are needed. "
         "And they are not independent",
         *((": ", Math(left, " = ", right)) if all(w.is_number for w in found.relation) else ()), ".",
     )  # fmt: skip

@@ -33,7 +33,8 @@ def fit(derivation: Derivation) -> Iterator[Content]:
     truth, found = derivation.geometry.truth, best_fit(derivation.geometry)
     model, point = truth.model, derivation.geometry.solution.x_star
     yield Paragraph(
-        "A point fits best if no step that the domain allows can lower $f$. So $∇f$ must be a sum of the normals of the "
+        "A point fits best if no step that the domain allows can lower $f$. So $∇f$ must be a sum of the normals of "
+        "the "
         "bounds that the point meets, with no negative weight. Try"
     )
     yield Display(vector("x", point), vector("η", affine(model.A, point, model.offset)))
@@ -130,7 +131,8 @@ def _system(derivation: Derivation) -> Iterator[Content]:
     slack, pull = ("xᵢ", "ζ") if setup.has_unit_rows(model) else ("(Cx − d)ᵢ", "Cᵀζ")
     bounds = " Each bound has one, $ζᵢ ≥ 0$, which is zero unless that bound binds." * bool(model.C.height)
     yield Paragraph(
-        f"At the least point, the constraints balance the gradient of $g$. Each equation has a multiplier $λⱼ$.{bounds} "
+        f"At the least point, the constraints balance the gradient of $g$. Each equation has a multiplier "
+        f"$λⱼ$.{bounds} "
         "That is the KKT system:",
         general=True,
     )
