@@ -1,4 +1,7 @@
-"""From a slider or a drag to the repaint, in Chromium, beside a bare ipympl heat map. Run it alone."""
+"""From a slider or a drag to the repaint, in Chromium, beside a bare ipympl heat map.
+
+Run it alone, in an environment that also has ipympl and psutil.
+"""
 
 import shutil
 import sys
@@ -22,29 +25,31 @@ def update(change):
     figure.canvas.draw_idle()
 slider.observe(update, "value")
 ipw.VBox([slider, figure.canvas])"""
+# Each side is timed to the end of the first frame that the browser paints after the new picture has arrived.
 WATCH = """() => {
     window.paints = [];
+    const painted = () => requestAnimationFrame(() => setTimeout(() => window.paints.push(performance.now())));
     const draw = CanvasRenderingContext2D.prototype.drawImage;
     CanvasRenderingContext2D.prototype.drawImage = function (...given) {
-        if (this.canvas.isConnected) window.paints.push(performance.now());
+        if (this.canvas.isConnected) painted();
         return draw.apply(this, given);
     };
-    document.addEventListener("mousemove", () => { window.moved = performance.now(); window.paints = []; }, true);
+    const pictures = document.querySelector(".bvm-pictures")?.parentElement.parentElement;
+    if (pictures) new MutationObserver(painted).observe(pictures, {childList: true});
+    document.addEventListener("pointermove", () => { window.moved = performance.now(); window.paints = []; }, true);
 }"""
 MEMORY = """
 import gc, psutil
 def run(n):
     for k in range(n):
-        w.settings.sigma.value = 10 ** (-1 - k % 50 / 10)
-        w.inputs.detail.value = f"{2 + k % 997 / 400}, 2"
-        w.python()
+        w.act(sigma=-1 - k % 50 / 10, gaussian=f"{2 + k % 997 / 400}, 2")
     gc.collect()
     return psutil.Process().memory_info().rss // 2**20
 print(run(100), "MB, then after 1,000 more updates", run(1000), "MB")"""
 
 
-def delays(page: Page, start: tuple[float, float], step: int) -> tuple[float, float, float]:
-    """The median milliseconds from a held mouse's move to the first repaint, and to the last."""
+def delays(page: Page, start: tuple[float, float], step: int) -> tuple[float, float]:
+    """The median milliseconds from a held mouse's move to the last repaint, and the same after a burst of moves."""
     page.mouse.move(*start)
     page.mouse.down()
     found = []
@@ -58,26 +63,25 @@ def delays(page: Page, start: tuple[float, float], step: int) -> tuple[float, fl
     page.wait_for_timeout(3000)
     backlog = page.evaluate("() => Math.max(0, ...paints.map(t => t - moved))")
     page.mouse.up()
-    return median(times[0] for times in found), median(times[-1] for times in found), backlog
+    return median(times[-1] for times in found), backlog
 
 
-def handle(page: Page) -> tuple[float, float]:
-    box = page.locator(".noUi-handle").first.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+def middle(page: Page, selector: str, share: float = 0.5) -> tuple[float, float]:
+    box = page.locator(selector).first.bounding_box()
+    return box["x"] + share * box["width"], box["y"] + box["height"] / 2
 
 
 with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder), shutil.which("chromium")) as lab:
-    lab.open(PEER)
+    lab.open(PEER, wait_for=".jupyter-matplotlib-canvas-div")
     lab.page.evaluate(WATCH)
-    results = {"bare heat map": delays(lab.page, handle(lab.page), 6)}
+    results = {"bare heat map": delays(lab.page, middle(lab.page, ".noUi-handle"), 6)}
     lab.open("import bvmsym as bvm; w = bvm.explore(); w")
     lab.page.evaluate(WATCH)
-    results["slider"] = delays(lab.page, handle(lab.page), -6)
-    lab.run("w.settings.sigma.value = 0.1")
-    results["drag"] = delays(lab.page, lab.on_screen("w.views['geometry']", 4, 2), -9)
-    for name, (first, last, backlog) in results.items():
-        peer = results["bare heat map"][0]
-        print(f"{name}: first view {first:.0f} ms ({first / peer:.2f}×), all views {last:.0f} ms ({last / peer:.2f}×)")
+    results["slider"] = delays(lab.page, middle(lab.page, "[name=sigma]", 0.85), -6)
+    lab.run("w.act(sigma=-1)")
+    results["drag"] = delays(lab.page, lab.on_screen("geometry", 4, 2), -9)
+    for name, (delay, backlog) in results.items():
+        print(f"{name}: all views in {delay:.0f} ms ({delay / results['bare heat map'][0]:.2f} times the heat map's)")
         print(f"  the last repaint came {backlog:.0f} ms after a burst of 200 moves")
     if "--memory" in sys.argv:
         print(lab.run(MEMORY))

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 def bar(label: str, items: Iterable[Any] | None = None, total: int | None = None) -> Any:
     """A tqdm bar that appears after a second, and leaves nothing behind. TQDM_DISABLE=1 turns all of them off."""
-    from tqdm.auto import tqdm
+    from tqdm import tqdm  # as text: a widget would leave an error behind in a saved notebook
 
     return tqdm(items, desc=label, total=total, delay=1, leave=False, disable=bool(os.environ.get("TQDM_DISABLE")))
 

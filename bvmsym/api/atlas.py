@@ -5,16 +5,20 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bvmsym.api.derivation import Derivation
 from bvmsym.errors import InputError
 from bvmsym.formulas.piecewise import of_parameters
 from bvmsym.frozen import extended
 from bvmsym.inputs.given import PointLike, TableLike
+from bvmsym.inputs.table import Table
 from bvmsym.model.model import Model
 from bvmsym.present.atlas import case_law, cases_document
 from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
 from bvmsym.theory.atlas import chart
+from bvmsym.theory.parameters.points import read_point
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,9 +75,18 @@ class Atlas(Shown, Sequence[Case]):
 
     def plot(self, point: PointLike | None = None, view: TableLike | None = None) -> "Figure":
         """A labelled map, for one or two parameters. `point` is marked, and `view` gives each axis's (low, high)."""
-        from bvmsym.present.figures.atlas import atlas_figure
+        from bvmsym.present.figures.scenes import figure_of
+        from bvmsym.present.scenes.atlas import atlas_scene, default_view
+        from bvmsym.present.scenes.marks import INK, Dot
 
-        return atlas_figure(self._chart, point, view)
+        if (size := len(self.parameters)) > 2:
+            raise InputError(f"A map needs one or two parameters, and this atlas has {size}. Show it as a table.")
+        marked = None if point is None else [float(value) for value in read_point(point, self.parameters).values()]
+        scene = atlas_scene(
+            self._chart, default_view(self._chart, marked) if view is None else Table("view", view, 2).floats
+        )
+        star = [] if marked is None else [Dot(np.array([*marked, 0][:2]), "star", INK, 13)]
+        return figure_of([replace(scene, marks=[*scene.marks, *star])], 7.0, 2.0 if size == 1 else 5.0)
 
     def document(self) -> Document:
         return cases_document(self._chart.cases)

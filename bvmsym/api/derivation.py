@@ -11,8 +11,8 @@ from bvmsym.api.assumptions import Assumptions
 from bvmsym.api.feedback import Feedback, Tasks
 from bvmsym.api.kkt import KKT
 from bvmsym.api.limit import Limit
-from bvmsym.api.numbers import Numbers
 from bvmsym.api.paper import Paper
+from bvmsym.api.pictures import Pictures
 from bvmsym.api.sections import Bias
 from bvmsym.api.solution import Solution
 from bvmsym.errors import InputError, UndecidedError
@@ -34,7 +34,7 @@ from bvmsym.theory.problem import pose
 from bvmsym.theory.x_star.margins import Margins, margins
 
 
-class Derivation(Shown, Numbers, Accuracy):
+class Derivation(Shown, Pictures, Accuracy):
     """The small-noise limit of one problem. It shows as a worked solution, and computes each part on first use."""
 
     @property
@@ -161,6 +161,10 @@ class Derivation(Shown, Numbers, Accuracy):
         sections : some of the names in `d.solution().sections`.
         """
         return Solution(self, route, short, sections)
+
+    def to_html(self) -> str:
+        """One page that needs no server and no network: the steps, one at a time, and the pictures with a σ slider."""
+        return self.solution().to_html()
 
     def document(self) -> Document:
         return self.solution().document()

@@ -3,6 +3,7 @@
 from bvmsym.api.view import View
 from bvmsym.errors import InputError
 from bvmsym.present import worked
+from bvmsym.present.documents.apart import LIMIT, apart
 from bvmsym.present.documents.document import Content, Document, Grid, Paragraph, Section
 from bvmsym.present.printers.text import inline_text
 from bvmsym.present.shown import Shown
@@ -35,7 +36,7 @@ class Note(View):
         self._block = block
 
     def document(self) -> Document:
-        return worked.qualified(self._derivation, Document("", [Section("", [self._block])]))
+        return apart(Document("", [Section("", [self._block])]), LIMIT)
 
 
 class Tasks(View):

@@ -12,7 +12,7 @@ from bvmsym.accuracy.path import along
 from bvmsym.api.functional import Functional
 from bvmsym.errors import InputError
 from bvmsym.frozen import extended
-from bvmsym.inputs.arguments import count, flag, generator, positive, probability, read_xi
+from bvmsym.inputs.arguments import count, generator, positive, probability, read_xi
 from bvmsym.inputs.backends import Backend
 from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
 from bvmsym.inputs.table import Table
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from bvmsym.api.studies import Convergence, RepeatedSampling
     from bvmsym.inference.law import DensityLaw
     from bvmsym.limit.on_solutions import SolutionSetLaw
-    from bvmsym.present.figures.scene import Scene
     from bvmsym.studies.comparison import Distance, Rescaled
     from bvmsym.studies.cross_check import CrossCheck
     from bvmsym.studies.functions import DerivedFunctions
@@ -148,71 +147,6 @@ class Numbers(Derivation):
         bounds = [self.bound(value, path.at(value), xi) for value in bar("bound", values)]
         distances = tuple(self.distance(value, path.at(value), xi) for value in values)
         return bound_figure(Study(path.gamma, path.c, values, distances, None), bounds)
-
-    def plot_geometry(
-        self,
-        sigma: ScalarLike = 0.1,
-        gamma: ScalarLike = PICTURED,
-        xi: TableLike = 0,
-        plane: TableLike = (0, 1),
-        marginal: bool = False,
-        paper: bool = True,
-    ) -> "Figure":
-        """The paper's Figure 1. `plane` names two unknowns, and any others are held at x* or integrated out.
-
-        The arrows are the paper's V where its scales are right. Otherwise, or without `paper`, they are W.
-        """
-        from bvmsym.present.figures.geometry import geometry_figure
-
-        return geometry_figure(
-            replace(self._in_plane(sigma, gamma, xi, plane, marginal), with_paper=flag("paper", paper))
-        )
-
-    def _in_plane(
-        self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike, plane: TableLike, marginal: bool
-    ) -> "Scene":
-        if not 2 <= self.model.p <= 12:
-            raise InputError(
-                f"The picture needs 2 to 12 unknowns, and this problem has {self.model.p}. Use plot_comparison."
-            )
-        if len(chosen := self._positions("plane", plane, self.model.p)) != 2:
-            raise InputError(f"plane is {plane}, but must hold two different positions, as (0, 1) does.")
-        if self.geometry.faces.dimension < self.model.p:  # a slice would break the equalities, so the shadow is drawn
-            marginal = True
-            if self.geometry.basis.whole[chosen].rank < 2:
-                raise InputError("The domain's equalities tie those two unknowns to a line. Use plot_comparison.")
-        return replace(self._scene(sigma, gamma, xi), plane=(chosen[0], chosen[1]), marginal=marginal)
-
-    def plot_comparison(
-        self,
-        sigma: ScalarLike = 0.1,
-        gamma: ScalarLike = PICTURED,
-        xi: TableLike = 0,
-        coordinates: TableLike | None = None,
-        paper: bool = True,
-    ) -> "Figure":
-        """The rescaled posterior against the limit and the paper's law, for some of the paper's coordinates.
-
-        Without `paper`, it is against the limit alone, in u.
-        """
-        from bvmsym.present.figures.comparison import comparison_figure
-
-        chosen = (
-            None if coordinates is None else self._positions("coordinates", coordinates, self.geometry.faces.dimension)
-        )
-        return comparison_figure(replace(self._scene(sigma, gamma, xi), with_paper=flag("paper", paper)), chosen)
-
-    def _positions(self, name: str, values: TableLike, size: int) -> list[int]:
-        chosen = Table(name, values, 1).floats
-        if not (len(chosen) and set(chosen) <= set(range(size))):
-            raise InputError(f"{name} is {values}, but must hold positions from 0 to {size - 1}.")
-        return list(dict.fromkeys(map(int, chosen)))
-
-    def _scene(self, sigma: ScalarLike, gamma: ScalarLike, xi: TableLike) -> "Scene":
-        from bvmsym.present.figures.scene import Scene
-
-        rescaled = self._rescaled(sigma, self._asked(gamma), xi, 0, DRAWS)
-        return Scene(self, rescaled.sigma, rescaled.gamma, rescaled.xi)
 
     def fixed_prior_limit(self, gamma: ScalarLike | None = None) -> "SolutionSetLaw":
         """The law of x as σ → 0 with γ held fixed: the prior, restricted to the solution set (Section 4.2)."""

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bvmsym.api.numbers import PICTURED
+from bvmsym.api.pictures import Pictures
 from bvmsym.errors import BvmError, InputError
 from bvmsym.inputs.arguments import flag
 from bvmsym.inputs.files.saving import check_free, save
@@ -21,15 +22,13 @@ from bvmsym.present.worked.routes import ROUTES
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bvmsym.api.derivation import Derivation
-
 SIGMA = 0.1  # of the figures
 
 
 class Solution(Shown):
     """A worked solution, by one route and with some of its sections."""
 
-    def __init__(self, derivation: "Derivation", route: str, short: bool, sections: str | Iterable[str] | None) -> None:
+    def __init__(self, derivation: Pictures, route: str, short: bool, sections: str | Iterable[str] | None) -> None:
         if route not in ROUTES:
             raise InputError(f'The route {route!r} is not known. Use "true", "paper" or "both".')
         self._derivation, self._route, self._short = derivation, route, flag("short", short)
@@ -46,6 +45,12 @@ class Solution(Shown):
     def document(self) -> Document:
         chosen = [step for step in self._all() if step.name in self.sections]
         return worked.worked_solution(self._derivation, chosen)
+
+    def to_html(self) -> str:
+        """One page: the steps, revealed one at a time, and the pictures with a σ slider."""
+        from bvmsym.present.printers.page import to_page
+
+        return to_page(self.document(), list(self._derivation._frames(self._route != "true"))[::-1], stepwise=True)
 
     def to_beamer(self) -> str:
         """Slides for pdflatex, with one step to a frame. `save_slides` adds the figures."""
@@ -70,17 +75,15 @@ class Solution(Shown):
         return [target, *(file for file, _ in figures.values())]
 
     def _figures(self) -> Iterable[tuple[str, str, "Figure"]]:
-        from bvmsym.present.figures.comparison import comparison_figure
-        from bvmsym.present.figures.geometry import geometry_figure
-
-        d, settings = self._derivation, (SIGMA, PICTURED, 0)
-        for name, title, view, draw in (
-            ("geometry", "The posterior", lambda: d._in_plane(*settings, (0, 1), False), geometry_figure),
-            ("comparison", "The rescaled posterior", lambda: d._scene(*settings), comparison_figure),
+        d, paper = self._derivation, self._route != "true"
+        for name, title, draw in (
+            ("geometry", "The posterior", partial(d.plot_geometry, paper=paper)),
+            ("magnified", "The posterior, magnified", d.plot_magnified),
+            ("comparison", "The rescaled posterior", partial(d.plot_comparison, paper=paper)),
         ):
             with suppress(BvmError):
-                scene = replace(view(), with_paper=self._route != "true")
-                yield name, f"{title}, at $σ = {scene.sigma:g}$ and $γ = {scene.gamma:g}$", draw(scene)
+                gamma = d.prior_scale(None if d.prior_is_fixed else PICTURED)
+                yield name, f"{title}, at $σ = {SIGMA:g}$ and $γ = {gamma:g}$", draw(SIGMA)
 
 
 def _read_names(sections: object) -> list[str]:

@@ -32,6 +32,11 @@ class Sheet(Shown):
     def to_markdown(self, solutions: bool = False, *, dollars: bool = False) -> str:
         return to_markdown(self.document(solutions), level=1, dollars=dollars)
 
+    def to_html(self, solutions: bool = False) -> str:
+        from bvmsym.present.printers.page import to_page
+
+        return to_page(self.document(solutions))
+
     def to_latex(self, solutions: bool = False, *, fragment: bool = False) -> str:
         """A whole document for pdflatex, or a `fragment` with no preamble."""
         return to_latex(self.document(solutions), fragment)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bvmsym.inference.sparse.law import DrawnLaw
+    from bvmsym.present.scenes.marks import Scene
     from bvmsym.spect.regions import Reader, Reading
 
 
@@ -119,11 +120,9 @@ class Scan(Frozen):
 
     def plot_region(self, region: TableLike, against: TableLike | None = None, limit: bool = False) -> "Figure":
         """A region's posterior against the finite-noise approximation, and the limit if it is asked for."""
-        from bvmsym.present.figures.style import new_figure
+        from bvmsym.present.figures.scenes import figure_of
 
-        figure = new_figure(5, 3.2)
-        self._draw(figure.add_subplot(), self.weights(region, against), limit)
-        return figure
+        return figure_of([self._laws(self.weights(region, against), limit)], 5, 3)
 
     def accuracy(self, exposures: Sequence[float] = (1, 10, 100), seed: Seed = 0) -> Accuracy:
         """How far the limit and the finite-noise approximation are from the posterior, by pixel and region.
@@ -142,12 +141,14 @@ class Scan(Frozen):
             found += accuracy(geometry, post._sparse, regions, exposure)
         return Accuracy(tuple(found))
 
-    def _draw(self, axes: Any, w: np.ndarray, limit: bool) -> None:
-        from bvmsym.present.figures.tomography import draw_laws
+    def _laws(self, w: np.ndarray, limit: bool) -> "Scene":
+        from bvmsym.present.scenes.scan import laws_scene
 
         laws = {"finite-noise approximation": self._sparse.approximation} | ({"limit": self.limit} if limit else {})
         truth = None if self.x_true is None else float(w @ self.x_true.ravel())
-        draw_laws(axes, self._sparse.law.functional(w), {name: law.functional(w) for name, law in laws.items()}, truth)
+        return laws_scene(
+            self._sparse.law.functional(w), {name: law.functional(w) for name, law in laws.items()}, truth
+        )
 
     def _table(self, weights: Mapping[str, np.ndarray], level: float) -> Regions:
         level = probability("level", level)

@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--route", choices=ROUTES, default="both", help="to the true limit, by the paper, or both")
     parser.add_argument("--short", action="store_true", help="each step's result, without its working")
     parser.add_argument("--sections", metavar="NAMES", help="only these, as in x_star,law")
-    output.add_options(parser, ("text", "markdown", "latex", "beamer", "json"))
+    output.add_options(parser, ("text", "markdown", "latex", "beamer", "html", "json"))
     parser.set_defaults(run=run)
     parser = commands.add_parser("check", help="prove again the certificate in a JSON result")
     parser.add_argument("file", type=Path, metavar="FILE")

@@ -13,7 +13,7 @@ from bvmsym.present.documents.spelling import holds_notation, in_ascii
 from bvmsym.present.printers.text import HARD_SPACE, to_text
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text"}
+SUFFIXES = {".tex": "latex", ".md": "markdown", ".json": "json", ".txt": "text", ".html": "html"}
 NOT_WRITTEN = (".pdf", ".html", ".docx", ".png")
 
 
@@ -50,7 +50,8 @@ def check_output(options: argparse.Namespace) -> None:
     inputs = [options.file] if "file" in options else getattr(options, "files", [])
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
         raise FileError(f"{path} is the input, and was left as it is. Name another file.")
-    if options.formats and not options.format and path.suffix.lower() in NOT_WRITTEN:
+    is_unknown = path.suffix.lower() in NOT_WRITTEN and SUFFIXES.get(path.suffix.lower()) not in options.formats
+    if options.formats and not options.format and is_unknown:
         raise FileError(f"A {path.suffix} file cannot be written. The formats are {', '.join(options.formats)}.")
     check_free(path, options.force)
 

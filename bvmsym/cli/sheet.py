@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same sheet")
     parser.add_argument("--unknowns", type=int, metavar="P", help="from 2 to 6")
     parser.add_argument("--solutions", action="store_true", help="include worked solutions")
-    output.add_options(parser, ("latex", "markdown", "text"))
+    output.add_options(parser, ("latex", "markdown", "html", "text"))
     parser.set_defaults(run=run)
 
 

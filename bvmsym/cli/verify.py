@@ -12,7 +12,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("claim", nargs="?", metavar="ID", help="one claim to explain, or a group such as example-5")
     parser.add_argument("--all", action="store_true", help="list every claim, not only the summary")
     parser.add_argument("--corrections", action="store_true", help="list only what does not hold as printed")
-    output.add_options(parser, ("text", "markdown", "latex", "json"))
+    output.add_options(parser, ("text", "markdown", "latex", "html", "json"))
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="the same as --format json")
     parser.set_defaults(run=run)
 

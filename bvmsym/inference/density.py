@@ -33,6 +33,8 @@ class Effort:
     seed: int = 0
     draws: int = DRAWS
     quadrature_up_to: int = 3
+    tolerance: float | None = None
+    """For each panel of a mass or a marginal, where less than the usual accuracy will do."""
 
 
 class Density:
@@ -180,7 +182,7 @@ class Density:
         return (w - self.frame.origin) @ np.linalg.inv(self.frame.axes).T
 
     def _integral(self, exponent: NegLogDensity, region: Region) -> Integral:
-        return integrate(lambda v: np.exp(self.level - exponent.value(v))[None], region)
+        return integrate(lambda v: np.exp(self.level - exponent.value(v))[None], region, self.effort.tolerance)
 
     def support(self, row: Array) -> tuple[float, float]:
         """The least and greatest values of rowᵀw on the polyhedron."""
@@ -195,6 +197,8 @@ class Density:
             facing = np.abs(constraints - side * along / length).max(axis=1) < 1e-12
             if len(constraints) <= self.size and facing.any():
                 end = -side * slack[facing].min() * length
+            elif self.size == 2 and len(constraints) <= 12:
+                end = side * _least_in_plane(side * along / length, constraints, slack) * length
             else:
                 best = (
                     linprog(side * along / length, -constraints, slack, bounds=(None, None))
@@ -205,6 +209,16 @@ class Density:
             centre = row @ self.frame.origin
             ends.append(0.0 if abs(centre + end) <= 1e-14 * np.abs(row) @ np.abs(self.frame.origin) else centre + end)
         return ends[0], ends[1]
+
+
+def _least_in_plane(unit: Array, rows: Array, slack: Array) -> float:
+    """Of unit @ v where rows @ v + slack ≥ 0. By duality, it is the best bound that one or two of the rows give."""
+    first, second = np.triu_indices(len(rows), 1)
+    turns, areas = rows @ (unit[1], -unit[0]), (rows[first] * rows[second, ::-1]) @ (1, -1)
+    with np.errstate(all="ignore"):
+        a, b = -turns[second] / areas, turns[first] / areas
+        pairs = -(a * slack[first] + b * slack[second])[(a >= 0) & (b >= 0) & (np.abs(areas) > 1e-12)]
+    return float(np.concatenate([pairs, -slack[np.abs(rows - unit).max(axis=1) < 1e-12], [-np.inf]]).max())
 
 
 def sample_moments(draws: Array) -> tuple[Estimates, Estimates]:

@@ -4,7 +4,6 @@ The entries stay text. Commas part them where there are any, so that an entry ma
 """
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -32,12 +31,6 @@ def typed_vector(text: str) -> list[str]:
     if entries.ndim == 2 and min(entries.shape) > 1:
         raise ShapeError(f"{quoted(text)} has several rows and columns, but must be one list of numbers.")
     return entries.ravel().tolist()
-
-
-def as_typed(values: Any) -> str:
-    if values and isinstance(values[0], list):
-        return "; ".join(map(as_typed, values))
-    return ", ".join(str(value).replace(" ", "") for value in values)
 
 
 def typed_array(text: str) -> Entries:

@@ -72,10 +72,11 @@ class Factor:
 
     @property
     def _kinked_kind(self) -> Kind:
-        if self.rows.height or len(self.places) > 1:
+        is_gaussian = self.law.basis.block_of[self.places[0]].is_gaussian
+        if len(self.places) > 1 or (self.rows.height and (is_gaussian or not self.side)):
             return "kinked"
-        if self.law.basis.block_of[self.places[0]].is_gaussian:
-            return "lasso"
+        if self.rows.height or is_gaussian:  # on a half-line, a kink at its end is a slope
+            return "lasso" if is_gaussian else "Exp"
         return "Laplace" if self.linear[0] == 0 else "asymmetric Laplace"
 
     @property
@@ -114,7 +115,7 @@ class Factor:
     @property
     def rate(self) -> sympy.Expr:
         """Of an Exp or a Gamma factor."""
-        return self.side * self.linear[0]
+        return self.side * self.linear[0] + (self._kink_rate if self.kinks.height else 0)
 
     @cached_property
     def covariance(self) -> sympy.ImmutableMatrix:

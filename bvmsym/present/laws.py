@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import sympy
 
 from bvmsym.limit.factors import Factor, factorise
+from bvmsym.limit.functional import Marginal
 from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor
 from bvmsym.present.documents.document import Content, Display, Math, Paragraph, joined, row
+from bvmsym.present.documents.numbers import rounded
 from bvmsym.present.documents.values import cut, nonnegative
 from bvmsym.theory.blocks import DATA_CURVATURE, NESTED, Block
 from bvmsym.theory.construction import Construction
@@ -48,8 +50,12 @@ def factor_law(factor: Factor | PriorFactor) -> Math:
     cone = Math(" on {", joined(nonnegative(factor.support)), "}") if factor.support else ""
     if factor.kind in ("weighted", "kinked", "prior"):
         weight = () if factor.weight == 1 and factor.exponent != 0 else (factor.weight, " ")
-        return Math("density ∝ ", *weight, *("exp(−(", factor.exponent, "))") * (factor.exponent != 0), cone)
-    return Math(f"{factor.kind}: exp(−(", factor.exponent, "))", cone)
+        return Math("density ∝ ", *weight, *[decay(factor.exponent)] * (factor.exponent != 0), cone)
+    return Math(f"{factor.kind}: ", decay(factor.exponent), cone)
+
+
+def decay(exponent: sympy.Expr) -> Math:
+    return Math("exp(−(", exponent, "))") if exponent.is_Add else Math("exp(", -exponent, ")")
 
 
 def _product(factors: tuple[Factor | PriorFactor, ...]) -> Display:
@@ -77,3 +83,10 @@ def law_name(geometry: Geometry) -> str:
         for block, own in kinds.items()
         if own
     )
+
+
+def short_name(marginal: Marginal) -> str:
+    """Its law with three digits of each parameter, for a picture. It is empty where there is no name."""
+    named, unnamed = marginal.parts
+    parts = [part for law in named for part in (" + ", *law.notation)][1:]
+    return "" if unnamed else "".join(part if isinstance(part, str) else rounded(float(part), 3) for part in parts)

@@ -1,5 +1,6 @@
 """The report on the paper: a summary, the full table, or one claim explained."""
 
+import ast
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -28,8 +29,9 @@ from bvmsym.present.documents.document import (  # fmt: skip
     row,
 )
 from bvmsym.present.documents.numbers import number, rounded
+from bvmsym.present.documents.spelling import in_ascii
 from bvmsym.present.documents.values import nonnegative
-from bvmsym.present.printers.text import inline_text
+from bvmsym.present.printers.text import HARD_SPACE, inline_text
 
 FORMAT = 1
 TITLE = "Bochkina and Green's preprint, recomputed"
@@ -199,6 +201,24 @@ def _table(results: Sequence[Result]) -> Iterator[Content]:
             yield Paragraph(Code(result.claim.id), ": ", result.claim.note)
 
 
+def witness(result: Result) -> str:
+    """The claim's code, which prints the preprint's value, and then each derived one under its name."""
+    lines = []
+    for line in result.claim.witness.splitlines():
+        if not (code := line.lstrip()).startswith("print("):
+            lines.append(line)
+            continue
+        call = next(node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call))
+        for name in map(ast.unparse, call.args):
+            lines.append(f"{line.removesuffix(code)}print({f'Derived, {name}:'!r}, {name})")
+    printed = inline_text(Paragraph("Printed, ", result.claim.subject, ": ", _printed(result)))
+    return (
+        "\n".join([*lines[:1], f"print({in_ascii(printed).replace(HARD_SPACE, ' ')!r})", *lines[1:], ""])
+        if lines
+        else ""
+    )
+
+
 def explained(result: Result) -> Document:
     claim = result.claim
     facts = [
@@ -210,7 +230,7 @@ def explained(result: Result) -> Document:
     ]
     blocks: list[Content] = [Grid(("Claim", Code(claim.id)), facts)]
     blocks += [Paragraph(claim.note)] if claim.note else []
-    blocks += [Paragraph("To see it for yourself:"), Listing(claim.witness)] if claim.witness else []
+    blocks += [Paragraph("To see it for yourself:"), Listing(witness(result))] if claim.witness else []
     return Document(f"{claim.location}: {claim.subject}", [Section("", [*blocks, SCOPE])])
 
 
@@ -232,7 +252,7 @@ def as_json(report: Report) -> dict[str, Any]:
             "agrees_under_condition": result.agrees_under_condition,
             "bears_out": result.bears_out,
             "note": inline_text(Paragraph(result.claim.note)),
-            "witness": result.claim.witness,
+            "witness": witness(result),
         }
         for result in report.results
     ]

@@ -26,6 +26,12 @@ class Shown(ABC):
         """A whole document for pdflatex, or a `fragment` with no preamble, for your own."""
         return to_latex(self.document(), fragment)
 
+    def to_html(self) -> str:
+        """One page, which needs no server and no network."""
+        from bvmsym.present.printers.page import to_page
+
+        return to_page(self.document())
+
     def __repr__(self) -> str:
         """In ASCII where standard output could not print the notation."""
         return to_text(self.document(), ascii=not holds_notation(sys.stdout))

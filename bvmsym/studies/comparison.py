@@ -55,6 +55,7 @@ class Rescaled:
     seed: Any = 0
     draws: int = DRAWS
     quadrature_up_to: int = 3
+    tolerance: float | None = None
 
     @cached_property
     def exponent(self) -> NegLogDensity:
@@ -62,7 +63,7 @@ class Rescaled:
 
     @cached_property
     def density(self) -> Density:
-        effort = Effort(self.seed, self.draws, self.quadrature_up_to)
+        effort = Effort(self.seed, self.draws, self.quadrature_up_to, self.tolerance)
         return self.coordinates.density(self.exponent, self.sigma, self.gamma, self.xi, effort)
 
     def marginal(self, marginal: Marginal) -> ScalarLaw:
@@ -82,7 +83,9 @@ class Rescaled:
         return LimitLaw(Factorisation(law, sympy.S.Zero if law.basis.prior_is_fixed else c, xi))
 
     def distance(self, c: sympy.Expr) -> Distance:
-        law = self.limit(c)
+        return self.distance_to(self.limit(c))
+
+    def distance_to(self, law: LimitLaw) -> Distance:
         is_tame = not (law.factorisation.law.restricted and isinstance(self.density, ByMarginals))
         return between(self.exponent, self.density, law.exponent, law, is_tame)
 
@@ -128,7 +131,9 @@ def between(
         and density.size <= density.effort.quadrature_up_to
         and "sampling" not in (density.method, law.method)
     ):
-        found = by_quadrature(exponent, density.log_mass, other, law.log_mass, density.frame.origin)
+        found = by_quadrature(
+            exponent, density.log_mass, other, law.log_mass, density.frame.origin, density.effort.tolerance
+        )
         return Distance(found.value, found.error, "quadrature")
     draws = density.draws.reshape(-1, density.size)
     others = law.rvs(len(draws), np.random.default_rng(density.effort.seed).spawn(9)[-1])

@@ -14,7 +14,12 @@ from bvmsym.laws.scalar import ScalarLaw
 
 
 def by_quadrature(
-    first: NegLogDensity, first_mass: float, second: NegLogDensity, second_mass: float, start: Array
+    first: NegLogDensity,
+    first_mass: float,
+    second: NegLogDensity,
+    second_mass: float,
+    start: Array,
+    tolerance: float | None,
 ) -> Estimate:
     """1 - ∫min(p, q), over the domain that they share. The masses are logarithms."""
     frame = Density.of(first + second, start).frame.turned(np.sqrt(2) * np.eye(first.size))
@@ -25,7 +30,7 @@ def by_quadrature(
 
     region = enclosing(lambda v: exponents(v).max(axis=0), frame.exponent.constraints, frame.exponent.slack)
     region = region.with_kinks(frame.exponent.kinks.maps, frame.exponent.kinks.shift)
-    integral = integrate(lambda v: np.exp(-exponents(v)), region, least=True)
+    integral = integrate(lambda v: np.exp(-exponents(v)), region, tolerance, least=True)
     error = integral.error[0] + error_of(first_mass) + error_of(second_mass) + 10 * LOST
     return Estimate(np.clip(1 - integral.total[0], 0, 1), error)
 

@@ -79,7 +79,8 @@ class RightCone:
 
     @classmethod
     def true(cls, V: Coordinates, faces: Faces) -> "RightCone":
-        return cls(V, V.columns.like(faces.rows.entries) @ V.columns, faces.levels.tolist())
+        rows, levels = faces.bounds
+        return cls(V, V.columns.like(rows.entries) @ V.columns, levels.tolist())
 
     def at(self, c_value: sympy.Expr) -> Matrix:
         weights = [

@@ -26,6 +26,14 @@ NAME = re.compile(
     "]?normal|exponential|normal|gaussian|gamma|Γ|rayleigh|laplace|uniform|"
     r"beta|chi|χ|exp|N|U|abs)\s*(?=\()|(?<![^\W\d])(laplace)\b"
 )
+SYNONYMS = {
+    r"(?i)\bstandard normal\b": "N(0, 1)",
+    r"\bN\s*_?\^?\(?\+\)?\s*(\([^()]*\))": r"N\1 on [0, ∞)",
+    r"\b(U|[Uu]niform)\s*\[([^\[\]]*)\]": r"\1(\2)",
+    r"\bGa(?=\s*\()": "Gamma",
+    r"(?:\bchi|χ)(?:2|\s*\^\s*\(?2\)?|-squared?)\s*\(([^()]*)\)": r"Gamma((\1)/2, 1/2)",
+    r"(?:λ|\blambda)\s*=": "rate ",
+}
 FORMS = "N(mean, variance), Exp(rate), Gamma(shape, rate), |N(0, variance)|, N(m, v) on [0, ∞), Laplace(scale)"
 
 
@@ -141,6 +149,8 @@ def read_law(text: str, value: Value) -> Sum:
     """`text` has passed through `plain`, and `value` reads a formula."""
     text = re.sub(r"\|\s*((?:N|[Nn]ormal)\s*\(.*?\))\s*\|", r"abs(\1)", text.strip().rstrip("."))
     text = re.sub(r"(?i)(?:half[- ]?normal|truncated \w+|lasso)\s*:", "", text)
+    for written, meant in SYNONYMS.items():
+        text = re.sub(written, meant, text)
     text = re.sub(r"(?i)\b(?:truncated|restricted|cut) to\b", "on", text)
     text = re.sub(r"\bon\s*R\s*_?\^?\(?\+\)?", "on [0, ∞)", text)
     total = sum((_term(sign, term, value) for sign, term in _signed(text)), Sum(ZERO, ()))
@@ -234,9 +244,11 @@ def _plain(name: str, words: list[str], values: list[sympy.Expr]) -> Sum | None:
 
 
 def _arguments(inside: str, value: Value) -> tuple[list[str], list[sympy.Expr]]:
-    """Each with any word before it."""
-    pattern = r"\s*(?:(mean|variance|var|sd|scale|rate|shape)\b\s*[=:]?)?(.*?)(?:above 0|below)?\s*"
-    found = [re.fullmatch(pattern, part, re.DOTALL) for part in parted(inside, "[,;]")]
+    """Each with any word before it. Where all have words, their order does not matter."""
+    pattern = r"\s*(?:(mean|variance|var|sd|scale|rate|shape)\b\s*[=:]?)?(.*?)(?:(?:above|below)(?: 0)?)?\s*"
+    parts = sorted(parted(inside, "[,;]"), key=lambda part: not re.search(r"^\s*(shape|mean)\b|above", part))
+    parts = parts if all(re.match(r"\s*[a-z]{2,}\b(?!\()", part) for part in parts) else parted(inside, "[,;]")
+    found = [re.fullmatch(pattern, part, re.DOTALL) for part in parts]
     return [own[1] or "" for own in found if own], [value(own[2]) for own in found if own]
 
 

@@ -47,7 +47,9 @@ class LimitMarker:
         blocks = faces.leading_blocks()
         for i, entry in self._per_unknown(given):
             scale, right = (
-                self._formula("scales", plain(entry) if isinstance(entry, str) else entry, SCALES),
+                self._formula(
+                    "scales", re.sub(r"^O\s*(?=\()", "", plain(entry)) if isinstance(entry, str) else entry, SCALES
+                ),
                 faces.scales[i],
             )
             if scale == right or (self.c != 0 and {scale, right} == {sigma, gamma**2}):
@@ -175,7 +177,7 @@ class LimitMarker:
         values, length = without_roots([a / b for a, b in zip(row, basis.factors, strict=True)], model.field, "")
         w = basis.dual.T @ Matrix.of(model.field, values)
         is_along = basis.prior_is_fixed and basis.block_of[int(np.flatnonzero(row)[0])] is PRIOR_CURVATURE
-        return form, w, length, -length * (w.T @ law.origin).to_sympy()[0] * is_along, None
+        return form, w, length, -length * (w.T @ law.origin).to_sympy()[0] * int(is_along), None
 
     def _equal(self, first: sympy.Expr, second: sympy.Expr) -> bool:
         """To 40 digits, at two points near the symbols' own. The formulas are analytic there."""

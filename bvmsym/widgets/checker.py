@@ -1,18 +1,21 @@
 """Check my answer."""
 
-import ipywidgets as ipw
+from html import escape
+from typing import Any
 
 from bvmsym.api.derivation import Derivation
+from bvmsym.errors import BvmError
 from bvmsym.inputs.arguments import read_c
 from bvmsym.inputs.notation import plain
 from bvmsym.present import worked
 from bvmsym.present.documents.apart import LIMIT, apart
-from bvmsym.present.documents.document import Content, Document, Section
+from bvmsym.present.documents.document import Content, Document, Paragraph, Section
 from bvmsym.present.printers.html import to_html
-from bvmsym.present.teaching.marks import marks_document
+from bvmsym.present.printers.text import to_text
 from bvmsym.present.teaching.tasks import Task, tasks
-from bvmsym.teaching.marking import Marker
-from bvmsym.widgets.parts import Message, Pictured, entry, row, sized
+from bvmsym.teaching.marking import Marker, Marks
+from bvmsym.widgets.controls import button, entry, row
+from bvmsym.widgets.live import Live, alert
 
 BOXES = {
     "x_star": ("x*", "1/2, 1/2"),
@@ -26,61 +29,64 @@ BOXES = {
     "U": ("U", "rows parted by ;"),
     "V": ("V", "rows parted by ;"),
     "support": ("V*", "v1 >= 0, v3 = 0"),
-    "c": ("c", "0, or c for any c > 0"),
 }
 """Each box's label, and an example of what it takes."""
 
 
-def _html(block: Content) -> str:
-    return to_html(apart(Document("", [Section("", [block])]), LIMIT))
+def _html(*blocks: Content) -> str:
+    return to_html(apart(Document("", [Section("", blocks)]), LIMIT))
 
 
-class Help:
-    """One button, which shows a task's hint, and only then its answer."""
-
-    def __init__(self, task: Task, message: Message) -> None:
-        self._task, self._message = task, message
-        self.button, self.text = ipw.Button(description="Hint", layout=sized(90)), ipw.HTMLMath()
-        self.button.on_click(self._reveal)
-
-    def _reveal(self, _: object) -> None:
-        with self._message.catching():
-            if self.button.description == "Hint":
-                self.text.value, self.button.description = _html(self._task.hint), "Answer"
-            else:
-                self.text.value, self.button.disabled = self.text.value + _html(self._task.answer()), True
-
-
-class AnswerChecker(Pictured):
-    """A box for each of the problem's tasks. Each is marked as it is entered."""
+class AnswerChecker(Live):
+    """A box for each of the problem's tasks, which is marked as it is entered. A hint comes before each answer."""
 
     def __init__(self, derivation: Derivation) -> None:
-        self._derivation, self.message, self.marks = derivation, Message(), ipw.HTMLMath()
-        self.boxes = {name: entry(label, 420, self._mark, example) for name, (label, example) in BOXES.items()}
-        for box in self.boxes.values():
-            box.style.description_width = "72px"
-        self.help = {name: Help(task, self.message) for name, task in tasks(derivation).items()}
-        listed = [
-            part
-            for name, task in tasks(derivation).items()
-            for part in (
-                ipw.HTMLMath(_html(task.question)),
-                row(self.boxes[name], self.help[name].button),
-                self.help[name].text,
-            )
-        ]
-        statement = ipw.HTMLMath(to_html(worked.excerpt(derivation, worked.setup.statement)))
-        super().__init__([statement, *listed, self.boxes["c"], self.message, self.marks])
+        self._derivation, self._tasks = derivation, tasks(derivation)
+        self._statement = worked.excerpt(derivation, worked.setup.statement)
+        self._boxes = dict.fromkeys([*self._tasks, "c"], "")
+        self._helped = dict.fromkeys(self._tasks, 0)
+        self.marks = Marks({})
+        super().__init__()
 
-    def _mark(self, _: object) -> None:
-        """A box that cannot be read has its message shown, and the others keep their marks."""
-        self.message.value = self.marks.value = ""
-        answer = {name: box.value for name, box in self.boxes.items() if box.value.strip()}
-        derivation = self._derivation
-        with self.message.catching():
+    def _act(self, name: str, value: Any) -> None:
+        if name == "help":
+            self._helped[value] += 1
+            return
+        self._boxes[name], self.marks = str(value), Marks({})
+        answer = {part: text for part, text in self._boxes.items() if text.strip()}
+        try:
             c = read_c(plain(answer.pop("c", "0")))
             if answer:
-                marks = Marker(derivation.geometry, answer, c, derivation.replaced).partial_marks()
-                self.marks.value = to_html(marks_document(marks))
-                for error in marks.unmarked.values():
-                    raise error
+                self.marks = Marker(self._derivation.geometry, answer, c, self._derivation.replaced).partial_marks()
+        except BvmError as error:
+            self.marks = Marks({}, dict.fromkeys(answer.keys() - {"c"}, error))
+
+    def _regions(self) -> list[str]:
+        """A box has a region to itself, so that a mark never disturbs the typing."""
+        regions = [to_html(self._statement), alert(self.message)]
+        for name, task in self._tasks.items():
+            label, example = BOXES[name]
+            regions.append(f'<div class="bvm-task">{_html(task.question)}{row(entry(name, label, 26, example))}</div>')
+            regions.append(self._reply(name, task))
+        is_done = self.marks.correct and self.marks.parts.keys() == self._tasks.keys()
+        return [
+            *regions,
+            row(entry("c", "Mark at c =", 14, "0, or c for any c > 0")),
+            "<p>All of it is right.</p>" * is_done,
+        ]
+
+    def _reply(self, name: str, task: Task) -> str:
+        helped, mark = self._helped[name], ""
+        if name in self.marks.unmarked:
+            mark = f'<span role="alert">Not marked. {escape(str(self.marks.unmarked[name]))}</span>'
+        elif name in self.marks.parts:
+            fault = self.marks.parts[name]
+            mark = _html(Paragraph("✗ ", *fault) if fault else Paragraph("✓ Right."))
+        shown = [task.hint, *([task.answer()] if helped > 1 else [])] if helped else []
+        return row(button("help", "Answer" if helped else "Hint", name, helped < 2), mark) + _html(*shown) * bool(shown)
+
+    def _values(self) -> dict[str, Any]:
+        return dict(self._boxes)
+
+    def _still(self) -> str:
+        return f"{to_text(self._statement, 90)}\n\n{to_text(self._derivation.tasks.document(), 90)}"

@@ -1,4 +1,4 @@
-"""The functions that open the widgets. ipywidgets and matplotlib load only when one is called."""
+"""The functions that open the widgets. Their libraries load only when one is called."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bvmsym.api.derivation import Derivation
 from bvmsym.api.tomography import Scan
 from bvmsym.errors import InputError
-from bvmsym.inputs.given import TableLike
+from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.model.model import Model, require_model
 
 if TYPE_CHECKING:
@@ -20,26 +20,33 @@ def explore(
     model: Model | str = "example-2.1",
     x_true: TableLike | None = None,
     views: str | Sequence[str] = ("geometry", "comparison", "atlas", "solution"),
+    *,
+    y_exact: TableLike | None = None,
+    gamma: ScalarLike | None = None,
+    counts: TableLike | None = None,
 ) -> "Explorer":
-    """Linked, live views of one problem. Drag x0 or x_true, or edit the boxes.
+    """Linked, live views of one problem. Drag x0 or the truth, or edit the boxes.
 
     Parameters
     ----------
     model, x_true : a problem with 2 to 10 unknowns. Or, with no x_true, a preset's name such as "example-5".
-    views : those to show. Each works alone.
+    views : those to show. Each works alone, and "geometry" brings "magnified" with it.
+    y_exact, gamma, counts : as in `derive` and `functional`.
     """
-    from bvmsym.paper.problems import EXAMPLES
     from bvmsym.widgets.explorer import Explorer
-    from bvmsym.widgets.state import initial
+    from bvmsym.widgets.presets import TITLES, preset
+    from bvmsym.widgets.state import from_description, initial
 
-    if isinstance(model, str):
-        if model not in EXAMPLES:
-            raise InputError(f"The preset {model!r} is not known. Use one of {', '.join(EXAMPLES)}.")
-        example = EXAMPLES[model]
-        model, x_true = example.model, example.x_true if x_true is None else x_true
-    if x_true is None:
-        raise InputError("explore needs x_true with a model.")
-    return Explorer(initial(require_model(model), x_true), [views] if isinstance(views, str) else views)
+    given = {"x_true": x_true, "y_exact": y_exact, "gamma": gamma, "counts": counts}
+    has_data, shown = x_true is not None or y_exact is not None, [views] if isinstance(views, str) else views
+    if not isinstance(model, str):
+        if not has_data:
+            raise InputError("explore needs x_true or y_exact with a model.")
+        return Explorer(initial(require_model(model), x_true, y_exact, gamma, counts), shown)
+    if model not in TITLES:
+        raise InputError(f"The preset {model!r} is not known. Use one of {', '.join(TITLES)}.")
+    own = {name: value for name, value in preset(model).items() if not (has_data and name in ("x_true", "y_exact"))}
+    return Explorer(from_description(own | {name: value for name, value in given.items() if value is not None}), shown)
 
 
 def browse_claims() -> "ClaimsBrowser":

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gestures import drag
 from scipy import stats
 from scipy.optimize import linprog
 from skimage.transform import radon
@@ -105,11 +104,11 @@ def test_bad_input_is_refused_before_the_work(scan):
 
 def test_the_viewer_takes_a_click_and_a_loop(scan):
     viewer = bvm.explore_scan(scan)
-    drag(viewer, (3.2, 8.1))
+    viewer.act(loop=[(3.2, 8.1)])
     assert np.argwhere(viewer.mask).tolist() == [[8, 3]]
-    viewer.limit.value = True
-    drag(viewer, (5.5, 6.5), (8.5, 6.5), (8.5, 8.5), (5.5, 8.5))
-    assert viewer.mask.sum() == viewer.mask[7:9, 6:9].sum() == 6 and viewer.message.value == ""
+    viewer.act(limit=True, loop=[(5.5, 6.5), (8.5, 6.5), (8.5, 8.5), (5.5, 8.5)])
+    assert viewer.mask.sum() == viewer.mask[7:9, 6:9].sum() == 6 and viewer.message == ""
+    assert "the region: 6 pixels" in "".join(viewer.frame["regions"])
 
 
 def test_the_command_writes_its_figures_once(tmp_path, capsys):

@@ -18,29 +18,34 @@ RUN = """async code => {
     await future.done;
     return text.trim();
 }"""
+ON_SCREEN = """(svg, [x, y]) => {
+    const [[x0, x1, y0, y1], [left, top, w, h]] = ["view", "box"].map(key => svg.dataset[key].split(" ").map(Number));
+    const point = new DOMPoint(left + w * (x - x0) / (x1 - x0), top + h * (y1 - y) / (y1 - y0));
+    return [point.matrixTransform(svg.getScreenCTM()).x, point.matrixTransform(svg.getScreenCTM()).y];
+}"""
 IDLE = "() => window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 
 
 class Lab:
     def __init__(self, page, folder, address, token):
         self.page, self.folder, self.address, self.token, self.outside = page, folder, address, token, []
+        self.path = "lab/tree"
         page.route(lambda url: not url.startswith((address, "blob:", "data:")), self._refuse)
 
     def _refuse(self, route):
         self.outside.append(route.request.url)
         route.abort()
 
-    def open(self, *cells, wait_for=".jupyter-matplotlib-canvas-div"):
+    def open(self, *cells, wait_for=".bvm-live"):
         name = f"{secrets.token_hex(4)}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.folder / name)
-        self.page.goto(f"{self.address}/doc/tree/{name}?token={self.token}&reset")
+        self.page.goto(f"{self.address}/{self.path}/{name}?token={self.token}&reset")
         self.page.wait_for_function(IDLE, timeout=60_000)
-        self.page.evaluate("() => window.jupyterapp.shell.collapseLeft()")
         self.page.evaluate("() => window.jupyterapp.commands.execute('notebook:run-all-cells')")
         self.page.wait_for_selector(f".jp-OutputArea {wait_for}", timeout=60_000)
-        self.page.wait_for_timeout(1000)
+        self.page.wait_for_timeout(500)
 
     def run(self, code):
         """What the code prints in the notebook's kernel."""
@@ -52,15 +57,16 @@ class Lab:
             self.page.wait_for_timeout(100)
         assert found == expected
 
-    def on_screen(self, view, x, y, canvas=0):
-        """Where a point of a view's axes is on the page."""
-        left, up = map(float, self.run(f"print(*{view}.axes.transData.transform(({x}, {y})))").split())
-        box = self.page.locator(".jupyter-matplotlib-canvas-div").nth(canvas).bounding_box()
-        return box["x"] + left, box["y"] + box["height"] - up
+    def settle(self):
+        self.page.wait_for_selector(".bvm-live[aria-busy=false]")
+
+    def on_screen(self, picture, x, y):
+        """Where a point of a picture is on the page."""
+        return self.page.locator(f"svg[data-picture={picture}]").evaluate(ON_SCREEN, [x, y])
 
 
 @contextmanager
-def running_lab(folder, chromium, command=(sys.executable, "-m", "bvmsym"), size=(1366, 768)):
+def running_lab(folder, chromium, command=(sys.executable, "-m", "bvmsym"), size=(1280, 720)):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

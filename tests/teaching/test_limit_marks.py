@@ -86,11 +86,11 @@ def test_a_law_with_a_symbol():
 
 
 def test_the_checker_gives_a_hint_before_the_answer():
-    own = bvm.check_my_answer(FIVE).help["laws"]
-    own.button.click()
-    assert "Gamma}" not in own.text.value and "Expand the exponent" in own.text.value
-    own.button.click()
-    assert "Gamma}" in own.text.value
+    checker = bvm.check_my_answer(FIVE)
+    checker.act(help="laws")
+    assert "Gamma" not in (shown := "".join(checker.frame["regions"])) and "Expand the exponent" in shown
+    checker.act(help="laws")
+    assert "Gamma" in "".join(checker.frame["regions"])
 
 
 def test_a_sheet_of_ones_own_problems(pdflatex):
@@ -102,3 +102,18 @@ def test_a_sheet_of_ones_own_problems(pdflatex):
     for bad in ([], [FIVE.model], "five"):
         with pytest.raises(bvm.InputError):
             bvm.problem_sheet(problems=bad)
+
+
+def test_a_kink_that_acts_as_a_bound_belongs_to_the_cone():
+    prior = bvm.GaussianPrior([0, 1]) * bvm.LaplacePrior()
+    d = bvm.derive(bvm.Model([[1, 0]], "gaussian", prior, domain=bvm.Reals()), [3, 0])
+    assert d.check(true_support="u1 >= 0").correct and not d.check(true_support="R^2").correct
+
+
+def test_further_notations():
+    for law in ("Gamma(rate=1, shape=2)", "Ga(2, 1)", "chi2(4)/2", "χ²(4)/2", "Exp(λ=1) + Exp(1)"):
+        assert FIVE.check(laws={"x1 + x2": law}, scales="O(σ²), O(σ²), O(γ²), O(γ²)").correct
+    assert HALF.check(laws={"u0": "standard normal", "x2": "N+(0, 1/2)"}).correct
+    assert derived("example 2.2").check(laws="u1 ~ N(0, 1)").correct
+    assert LASSO.check(laws={"x1": "asymmetric Laplace(rate 3/2 below 0, rate 1/2 above)"}).correct
+    assert not LASSO.check(laws={"x1": "asymmetric Laplace(rate 1/2 below 0, rate 3/2 above)"}).correct

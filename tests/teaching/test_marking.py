@@ -281,19 +281,16 @@ def test_rounded_digits_stand_for_the_derived_value_alone():
 
 def test_the_widget_never_leaves_a_stale_mark(exercise):
     checker = bvm.check_my_answer(exercise)
-    checker.boxes["x_star"].value, checker.boxes["lam"].value = "(1 0 2)", "(1, −1)ᵀ"
-    checker.boxes["c"].value, checker.boxes["support"].value = "c", "v₃ ≥ 0"
-    assert "All of it is right" in checker.marks.value and checker.message.value == ""
-    checker.boxes["lam"].value = "(1, oops"
-    assert "never closed" in checker.message.value
-    assert re.findall(r">(right|not marked|Not yet\.)<", checker.marks.value) == [
-        "Not yet.",
-        "right",
-        "not marked",
-        "right",
-    ]
-    checker.boxes["c"].value = "-1"
-    assert checker.marks.value == "" and "at least 0" in checker.message.value
+
+    def marks():
+        return re.findall("✓|✗|Not marked|All of it is right", "".join(checker.frame["regions"]))
+
+    checker.act(x_star="(1 0 2)", lam="(1, −1)ᵀ", c="c", support="v₃ ≥ 0")
+    assert marks() == ["✓"] * 3 and checker.message == ""
+    checker.act(lam="(1, oops")
+    assert marks() == ["✓", "Not marked", "✓"] and "never closed" in "".join(checker.frame["regions"])
+    checker.act(c="-1")
+    assert marks() == ["Not marked"] * 3 and "at least 0" in "".join(checker.frame["regions"])
 
 
 @pytest.mark.parametrize(

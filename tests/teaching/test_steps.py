@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 import sympy
+from general import general
 from problems import derived, random_case
 
 import bvmsym as bvm
@@ -153,8 +154,8 @@ def test_a_fragment_and_slides_compile(name, pdflatex, tmp_path):
     own = "\\documentclass{article}" + fragment.splitlines()[0].removeprefix("% Needs")
     assert "Overfull" not in pdflatex(f"{own}\\begin{{document}}\n{fragment}\\end{{document}}")
     slides, *figures = d.solution().save_slides(tmp_path / "my talk.tex")
-    assert len(figures) == 2 and "Overfull" not in pdflatex(text := slides.read_text())
-    assert text.count("\\begin{frame}") == len(d.solution().sections) + 2
+    assert len(figures) == 3 and "Overfull" not in pdflatex(text := slides.read_text())
+    assert text.count("\\begin{frame}") == len(d.solution().sections) + 3
     slides.unlink()
     with pytest.raises(bvm.FileError):
         d.solution().save_slides(slides)
@@ -177,3 +178,21 @@ def test_the_command_line_takes_the_same_choices(tmp_path, capsys):
         != 0
         != main(["derive", str(file), "--format", "json", "--short"])
     )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_general_problem_has_its_working_and_accepts_its_own_answers(seed):
+    try:
+        d = general(seed).derived(gamma=1 if seed % 4 == 3 else None)
+    except (bvm.OtherOrderError, bvm.NonUniqueSolutionError, bvm.ImproperPosteriorError, bvm.NoSolutionError):
+        return
+    assert "Name the law" in words(d) and "undecided" not in words(d)
+    for part in d.tasks.parts if d.exact else ():
+        assert d.check(**{part: d.tasks.answer(part).to_text()}).correct
+
+
+def test_kinks_with_no_bounds_and_at_the_end_of_a_half_line():
+    denoised = bvm.derive(bvm.Model([[1, 0], [0, 1]], "gaussian", bvm.TotalVariationPrior()), [1, 1])
+    assert "multiplied by exp(" in words(denoised)
+    d = bvm.derive(bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([0, 2]) * bvm.LaplacePrior(1)), [1, 0])
+    assert "u₃ ∼ Exp(1)" in words(d) and "Any multiple" not in words(d)

@@ -112,7 +112,7 @@ def equations(pairs: Iterable[tuple[object, object]]) -> System:
 
 def listed(items: Iterable[Any], last: str = "and") -> Paragraph:
     """a, b and c."""
-    *first, final = items
+    *first, final = list(items) or [""]
     return Paragraph(*[part for item in first for part in (", ", item)][1:], f" {last} " * bool(first), final)
 
 

@@ -53,7 +53,7 @@ def _unsigned(term: sympy.Expr) -> tuple[bool, Math]:
 
 
 def times(factor: sympy.Expr, *rest: object) -> Math:
-    is_one = factor == 1 or factor == 1.0
+    is_one = factor == 1 or (factor.is_Float and f"{float(factor):.6g}" == "1")
     return Math(*() if is_one else (Coefficient(factor, evaluate=False), " "), *rest)
 
 

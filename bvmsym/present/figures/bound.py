@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from bvmsym.paper.bound.envelopes import envelopes
 from bvmsym.paper.bound.proposition import NAMES, Bound
-from bvmsym.present.figures.style import GREY, INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.present.figures.style import label, new_figure, tidy
+from bvmsym.present.scenes.marks import GREY, INK, PAPER, SCALE_COLOURS
 from bvmsym.studies.convergence import Study
 
 

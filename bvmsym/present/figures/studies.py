@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from bvmsym.arrays import Array
 from bvmsym.laws.estimate import Estimate
-from bvmsym.present.figures.style import GREY, INK, PAPER, SCALE_COLOURS, label, new_figure, tidy
+from bvmsym.present.figures.style import label, new_figure, tidy
+from bvmsym.present.scenes.marks import GREY, INK, PAPER, SCALE_COLOURS
 from bvmsym.present.studies import compared, has_predictions, loss_name, percent, quantities
 from bvmsym.studies.comparison import Distance
 from bvmsym.studies.convergence import Study

@@ -1,6 +1,6 @@
 """The paper's Figure 2, the map of pixels by kind, and the accuracy of the predicted laws."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy.special import ndtri
 
-from bvmsym.present.figures.style import FAINT, GREY, INK, SCALE_COLOURS, new_figure, tidy
+from bvmsym.present.figures.style import new_figure, tidy
+from bvmsym.present.scenes.marks import GREY, INK, SCALE_COLOURS
+from bvmsym.present.scenes.scan import TRUTH
 from bvmsym.spect.predicted import KINDS
 
 KIND_COLOURS = (SCALE_COLOURS[0], "#9ccbe6", SCALE_COLOURS[2], SCALE_COLOURS[1])
-TRUTH = SCALE_COLOURS[0]
 
 
 def draw_image(axes: Axes, image: np.ndarray, title: str) -> None:
@@ -63,20 +64,6 @@ def kinds_figure(kinds: np.ndarray) -> Figure:
     handles = [Patch(color=KIND_COLOURS[k], label=f"{KINDS[k]}: {n}") for k, n in enumerate(counts) if n]
     figure.legend(handles=handles, loc="outside right center", frameon=False)
     return figure
-
-
-def draw_laws(axes: Axes, true: Any, predicted: Mapping[str, Any], truth: float | None) -> None:
-    axes.clear()
-    tidy(axes, yticks=[]).hist(true.sorted, 30, density=True, color=FAINT, label="posterior")
-    for (name, law), style in zip(predicted.items(), ("-", ":"), strict=False):
-        t = np.linspace(law.sorted[0], law.sorted[-1], 300)
-        outside = np.mean((law.sorted < true.support[0]) | (law.sorted > true.support[1]))
-        note = f", {outside:.0%} outside the domain" * bool(outside >= 0.01)
-        axes.plot([t[0], *t, t[-1]], [0, *law.pdf(t), 0], style, color=INK, label=name + note)
-    if truth is not None:
-        axes.axvline(truth, color=TRUTH, label="truth")
-    axes.set_ylim(0, 1.5 * axes.dataLim.ymax)
-    axes.legend(frameon=False, fontsize=8)
 
 
 def accuracy_figure(gaps: Sequence[Any]) -> Figure:

@@ -21,17 +21,17 @@ def math_latex(formula: Math) -> str:
 def display_latex(display: Display | System, line: int = LINE) -> str:
     if isinstance(display, System):
         lines = [
-            f"&\\qquad {{}}{_tall(right)}" if left is None else f"{_tall(left)} &{_tall(right)}"
+            f"&\\qquad {{}}{tall_latex(right)}" if left is None else f"{tall_latex(left)} &{tall_latex(right)}"
             for left, right in aligned(display, line + line // 8)
         ]
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
-    lines = [", \\qquad ".join(map(_tall, own)) for own in packed(display, line)]
+    lines = [", \\qquad ".join(map(tall_latex, own)) for own in packed(display, line)]
     if len(lines) == 1:
         return lines[0]
     return "\\begin{aligned}\n" + " \\\\\n".join(f"& {own}" for own in lines) + "\n\\end{aligned}"
 
 
-def _tall(formula: Math) -> str:
+def tall_latex(formula: Math) -> str:
     """With the notation's brackets grown to fit any fraction inside them."""
     latex, opened = "", []
     for part in formula.parts:

@@ -1,52 +1,89 @@
-"""Documents as HTML with TeX for MathJax, for widgets."""
+"""Documents as HTML. Formulas are MathML, which a browser sets by itself. `style.css` lays them out."""
 
+import re
+from functools import lru_cache
 from html import escape
+from importlib.resources import files
 
-from bvmsym.present.documents.document import Bullets, Code, Content, Document, Grid, Listing, Math, Paragraph
-from bvmsym.present.printers.formulas import display_latex, math_latex
+from bvmsym.present.documents.document import (
+    Bullets,
+    Code,
+    Content,
+    Document,
+    Grid,
+    Listing,
+    Math,
+    Paragraph,
+    Section,
+    System,
+)
+from bvmsym.present.printers.formulas import math_latex, tall_latex
+from bvmsym.present.printers.text import broken
 
-CELL = "padding:1px 12px 1px 0;text-align:left;vertical-align:top"
+PIECE = 34  # characters of a formula that stay on one line, even on a phone
+SPACING = {
+    r"<mo( [^>]*)?>(&#x0002[89F];|/)<": r'<mo lspace="0" rspace="0"\1>\2<',
+    r"(&#x00028;</mo>)<mo>&#x02212;": r'\1<mo form="prefix">&#x02212;',
+    r"(</mi>|</mn>)(<mi>[a-z]{2,}</mi>)": r'\1<mspace width="0.17em"></mspace>\2',
+}
+"""Where MathML would space an operator otherwise than TeX does."""
+
+
+def style() -> str:
+    return files(__package__).joinpath("style.css").read_text(encoding="utf-8")
 
 
 def to_html(document: Document) -> str:
-    parts = [f"<p><b>{inline_html(Paragraph(document.title))}</b></p>"] if document.title else []
-    for section in document.sections:
-        parts += [f"<p><b>{inline_html(Paragraph(section.heading))}</b></p>"] if section.heading else []
-        parts += map(_block, section.blocks)
-    return f'<div style="line-height:1.45">{"".join(parts)}</div>'
+    title = f"<h3>{inline_html(Paragraph(document.title))}</h3>" * bool(document.title)
+    return title + "".join(map(section_html, document.sections))
 
 
-def plain_html(text: str) -> str:
-    """Text that neither the browser nor MathJax will act on."""
-    return (
-        f'<span class="tex2jax_ignore mathjax_ignore">{escape(text)}</span>'
-        if {"$", "\\"} & set(text)
-        else escape(text)
-    )
+def section_html(section: Section) -> str:
+    heading = f"<h4>{inline_html(Paragraph(section.heading))}</h4>" * bool(section.heading)
+    return f"<section>{heading}{''.join(map(_block, section.blocks))}</section>"
 
 
 def inline_html(paragraph: Paragraph) -> str:
     parts = []
     for piece in paragraph.pieces():
         if isinstance(piece, Math):
-            parts.append(f"\\({escape(math_latex(piece))}\\)")
+            parts.append(" ".join(_mathml(math_latex(line)) for line in broken(piece, PIECE)))
         else:
-            parts.append(f"<code>{escape(piece.text)}</code>" if isinstance(piece, Code) else plain_html(piece.text))
+            parts.append(f"<code>{escape(piece.text)}</code>" if isinstance(piece, Code) else escape(piece.text))
     return "".join(parts)
+
+
+@lru_cache(maxsize=8192)
+def _mathml(latex: str, is_display: bool = False) -> str:
+    """The style draws a matrix's brackets, since only a font made for mathematics can stretch its own."""
+    from latex2mathml.converter import convert
+
+    inside = re.sub("^<math[^>]*>", "", convert(latex.replace("{pmatrix}", "{matrix}"))) if latex else "</math>"
+    for loose, tight in SPACING.items():
+        inside = re.sub(loose, tight, inside)
+    return f"<math{' displaystyle=true' * is_display}>{inside}"
+
+
+def _displayed(formula: Math) -> str:
+    pieces = (_mathml("{}" * (k > 0) + tall_latex(line), True) for k, line in enumerate(broken(formula, PIECE)))
+    return f"<span>{''.join(pieces)}</span>"
 
 
 def _block(block: Content) -> str:
     if isinstance(block, Paragraph):
-        return f'<p style="margin:4px 0">{inline_html(block)}</p>'
+        return f"<p>{inline_html(block)}</p>"
     if isinstance(block, Bullets):
-        return "<ul>" + "".join(f"<li>{inline_html(item)}</li>" for item in block.items) + "</ul>"
+        tag = "ol" if block.lettered else "ul"
+        return f"<{tag}>" + "".join(f"<li>{inline_html(item)}</li>" for item in block.items) + f"</{tag}>"
     if isinstance(block, Listing):
-        return f'<pre style="font-size:12px;line-height:1.3;white-space:pre-wrap">{escape(block.code)}</pre>'
+        return f"<pre>{escape(block.code)}</pre>"
     if isinstance(block, Grid):
         tags = ["th"] + ["td"] * len(block.rows)
         rows = (
-            "".join(f'<{tag} style="{CELL}">{inline_html(cell)}</{tag}>' for cell in line)
+            "".join(f"<{tag}>{inline_html(cell)}</{tag}>" for cell in line)
             for tag, line in zip(tags, block.cells(), strict=True)
         )
-        return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
-    return f"\\[{escape(display_latex(block))}\\]"
+        return '<div class="bvm-wide"><table>' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table></div>"
+    if isinstance(block, System):
+        return f'<div class="bvm-system">{"".join(_displayed(side) for row in block.rows for side in row)}</div>'
+    return f'<div class="bvm-display{" bvm-stacked" * block.stacked}">{"".join(map(_displayed, block.formulas))}</div>'

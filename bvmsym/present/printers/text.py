@@ -56,6 +56,11 @@ def aligned(system: System, width: int) -> list[tuple[Math | None, Math]]:
     return _Printer().aligned(system, width)
 
 
+def broken(formula: Math, width: int) -> list[Math]:
+    printer = _Printer()
+    return printer.broken(formula, width) if printer.size(formula) > width else [formula]
+
+
 def column_widths(grid: Grid, width: int) -> list[int]:
     return _Printer().column_widths(grid, width)
 
@@ -151,7 +156,9 @@ class _Printer:
             if isinstance(part, sympy.Add) and not (is_bracketed and self.size(Math(*parts[-1], part)) < width - 8):
                 first, *rest = ordered_terms(part)
                 parts += [(*(parts.pop() if parts and _leads(parts[-1]) else ()), first), *map(signed, rest)]
-            elif parts and (_leads(parts[-1]) or (isinstance(part, str) and part.startswith(TRAILING))):
+            elif parts and (
+                _leads(parts[-1]) or (isinstance(part, str) and (part == " " or part.startswith(TRAILING)))
+            ):
                 parts[-1] += (part,)
             else:
                 parts.append((part,))
@@ -220,7 +227,7 @@ class _Printer:
 
 
 def _leads(unit: tuple[Any, ...]) -> bool:
-    return isinstance(unit[-1], str) and unit[-1].endswith(LEADING)
+    return isinstance(unit[-1], str) and (unit[-1] == " " or unit[-1].endswith(LEADING))
 
 
 def _fill(text: str, width: int, lead: str = "") -> str:

@@ -11,7 +11,7 @@ from bvmsym.present import worked
 from bvmsym.present.documents.apart import LIMIT, apart
 from bvmsym.present.documents.document import Bullets, Content, Display, Document, Math, Paragraph, Section, listed, row
 from bvmsym.present.documents.numbers import rounded
-from bvmsym.present.documents.values import factored, lowered, matrix, vector
+from bvmsym.present.documents.values import condition, factored, lowered, matrix, vector
 from bvmsym.present.teaching.tasks import law_of, quantity
 from bvmsym.present.worked.setup import has_unit_rows
 from bvmsym.teaching.marking import RANKS
@@ -31,7 +31,13 @@ def sheet_document(exercises: Sequence[Derivation], title: str, solutions: bool)
     for number, derivation in enumerate(exercises, 1):
         with derivation.field.recording():
             asked = list(_questions(derivation))
-            given = [*worked.answer.caveats(derivation), *_statement(derivation)]
+            given = list(_statement(derivation))
+        if derivation.condition != sympy.true:
+            given.append(Paragraph("Assume that ", condition(derivation.condition), "."))
+        if derivation.geometry.truth.model.is_local:
+            given.append(
+                Paragraph("Assume that the posterior is proper, and that its mass far from the best fit vanishes.")
+            )
         own = [Section(f"Exercise {number}", [*given, _lettered([question for question, _ in asked])])]
         if solutions:
             own.append(Section(f"Solution {number}", [_lettered([answer for _, answer in asked])]))
@@ -120,7 +126,7 @@ def _questions(derivation: Derivation) -> Iterator[Question]:
                 Paragraph("What error does no amount of data remove? Why can the data not see it?"),
                 Paragraph(vector("x* − x_true", bias), ". $A$ sends it to 0, so both points give the same data."),
             )
-    scales = listed(Paragraph(symbol, " has ", scale) for symbol, scale in zip(x, faces.scales, strict=True))
+    scales = listed(Paragraph(symbol, " has the scale ", scale) for symbol, scale in zip(x, faces.scales, strict=True))
     yield Paragraph("Find the scale of each unknown."), Paragraph(scales, ".")
     yield from _about_laws(derivation)
     if _fails(derivation):
@@ -168,7 +174,10 @@ def _about_laws(derivation: Derivation) -> Iterator[Question]:
             isinstance(law := marginal.form, Gammas)
             and not law.negative
             and marginal.scale != 1
-            and marginal.centre == 0
+            and quantity(derivation, marginal).xreplace(
+                dict(zip(model.x, geometry.solution.x_star.to_sympy(), strict=True))
+            )
+            == 0
         ):
             form, limit = quantity(derivation, marginal), Math(rounded(law.ppf(0.95), 3), " ", marginal.scale)
             yield (

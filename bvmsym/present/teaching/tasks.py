@@ -34,11 +34,13 @@ def tasks(derivation: Derivation) -> dict[str, Task]:
 
 
 def quantity(derivation: Derivation, marginal: Marginal) -> sympy.Expr:
-    return marginal.w.T.times(derivation.model.x)[0]
+    """One that falls with every unknown is shown as a distance from its bound."""
+    form = marginal.w.T.times(derivation.model.x)[0]
+    return form - marginal.centre if (marginal.w.signs() <= 0).all() else form
 
 
 def rescaled(derivation: Derivation, marginal: Marginal) -> Math:
-    form = quantity(derivation, marginal) - marginal.centre
+    form = marginal.w.T.times(derivation.model.x)[0] - marginal.centre
     return Math(form) if marginal.scale == 1 else over(form, marginal.scale)
 
 

@@ -92,7 +92,7 @@ def parameters(derivation: Derivation) -> Iterator[Content]:
     p0, p1, p2, p3 = transform.construction.dims
     yield Paragraph(
         "Theorem 1 restricts a product of Gaussian and exponential laws to $V*$. The preprint gives $a₀$ the opposite "
-        "sign, which is mended here.",
+        "sign, which is mended here. $f_Y$ is $f$ at the noisy data.",
         general=True,
     )
     # The paper's a and b are among the commonest names for a user's own symbols, and are easily done without.

@@ -50,7 +50,8 @@ def statement(derivation: Derivation) -> Iterator[Content]:
         yield Display(Math("w(x) = ", written), vector("α", model.powers + model.C.ones(model.C.height)))
     given = [matrix("A", model.A)] + ([] if model.offset.is_zero() else [vector("offset", model.offset)])
     for table in (*model.prior.tables, *model.noise.tables):
-        name = LETTERS.get(table.name, table.name)
+        stem, _, place = table.name.partition(" (")
+        name = LETTERS.get(stem, stem) + f" of factor {place[:-1]}" * bool(place)
         if len(table.shape) == 1:
             given.append(vector(name, _as_posed(derivation, table.to_sympy())))
         elif max(table.shape) <= SIDE:
@@ -156,7 +157,7 @@ def solved(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph(
             "That choice was made at ", witness(derivation.field), ". Elsewhere it is valid, if not the least."
         )
-    if multipliers.zeta_moves.width == 1 and not is_large(derivation):
+    if multipliers.zeta_moves.width == 1 and not (is_large(derivation) or geometry.solution.met.any()):
         step = row(cut(list(multipliers.zeta_moves.to_sympy())))
         matched = "" if multipliers.lam_is_unique else ", and $λ$ is changed to match"
         yield Paragraph("Any multiple of ", step, f" may be added to $ζ$, so long as it stays non-negative{matched}.")

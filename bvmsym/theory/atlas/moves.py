@@ -8,34 +8,43 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.cones.hull import Hull, Vector
+from bvmsym.errors import InputError
 from bvmsym.model.description import build
 from bvmsym.theory.atlas.chart import Chart, chart
 
 Point = tuple[Fraction, Fraction]
 
 
-def entries_of(truth: Mapping[str, Any], name: str) -> list[Any] | None:
-    """x_true, x0 or q, from a problem's description."""
-    prior = truth.get("prior")
-    return truth[name] if name in truth else prior.get(name) if isinstance(prior, Mapping) else None
+def _factors(problem: Mapping[str, Any]) -> list[Any]:
+    return prior if isinstance(prior := problem.get("prior"), list) else [prior]
 
 
-def with_entries(truth: Mapping[str, Any], name: str, plane: tuple[int, int], values: Any) -> dict[str, Any]:
-    moved = list(entries_of(truth, name) or ())
+def entries_of(problem: Mapping[str, Any], name: str) -> list[Any] | None:
+    """x_true, x0 or q, from a problem's description, with one for each unknown."""
+    holders = (part for part in (problem, *_factors(problem)) if isinstance(part, Mapping) and name in part)
+    found = next((part[name] for part in holders), None)
+    return found and found * (len(problem["A"][0]) // len(found))
+
+
+def with_entries(problem: Mapping[str, Any], name: str, plane: tuple[int, int], values: Any) -> dict[str, Any]:
+    moved, factors = list(entries_of(problem, name) or ()), list(_factors(problem))
     moved[plane[0]], moved[plane[1]] = values
-    return {**truth, name: moved} if name == "x_true" else {**truth, "prior": {**truth["prior"], name: moved}}
+    if name == "x_true":
+        return {**problem, name: moved}
+    k = next(k for k, factor in enumerate(factors) if isinstance(factor, Mapping) and name in factor)
+    factors[k] = {**factors[k], name: moved}
+    return {**problem, "prior": factors if len(factors) > 1 else factors[0]}
 
 
-def plane_chart(truth: Mapping[str, Any], name: str, plane: tuple[int, int]) -> Chart:
-    varied = with_entries(truth, name, plane, sympy.symbols("a b"))
-    return chart(build(varied), varied["x_true"], None)
+def plane_chart(problem: Mapping[str, Any], name: str, plane: tuple[int, int]) -> Chart:
+    if "gamma" in problem:
+        raise InputError("A fixed prior has one case wherever its centre lies, and so no atlas.")
+    varied = with_entries(problem, name, plane, sympy.symbols("a b"))
+    return chart(build(varied), varied.get("x_true"), None, varied.get("y_exact"))
 
 
 def snapped(point: Any, reach: float, atlas: Chart | None) -> Point:
-    """A vertex of the atlas within reach, or else a whole-number point, an edge, or a round decimal.
-
-    A point that the atlas refuses goes to the nearest edge, however far.
-    """
+    """A vertex of the atlas within reach, or else a whole-number point, an edge, or a round decimal."""
     step = Fraction(10) ** int(np.floor(np.log10(reach))) / (1 if reach / 10 ** np.floor(np.log10(reach)) > 3 else 2)
     x, y = (round(Fraction(float(value)) / step) * step for value in point)
     hulls = [] if atlas is None else [case.cells[0].hull for case in atlas.cases if case.cells[0].reason is None]
@@ -58,7 +67,7 @@ def snapped(point: Any, reach: float, atlas: Chart | None) -> Point:
     for candidates in (vertices, whole, edges):
         if (found := nearest(candidates))[0] <= reach:
             return found[1]
-    return (x, y) if is_allowed((x, y)) else nearest(vertices + edges)[1]
+    return x, y
 
 
 def _vertex(ray: Vector) -> Point:

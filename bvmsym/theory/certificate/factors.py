@@ -1,16 +1,18 @@
 """The proof that the limit is a product of named factors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.field import Entries
 from bvmsym.algebra.matrix import beside
+from bvmsym.arrays import Mask
 from bvmsym.errors import CertificateError
 from bvmsym.symbols import c
 from bvmsym.theory.certificate.arithmetic import Scalars, require
-from bvmsym.theory.certificate.claimed import Monomial, claimed_constraints, coefficients, in_field
+from bvmsym.theory.certificate.claimed import Monomial, claimed_constraints, coefficients, in_field, monomial
 from bvmsym.theory.certificate.kinks import check_same_kinks, without_kinks
 from bvmsym.theory.certificate.limit import ProvedLimit, check_support
 from bvmsym.theory.certificate.names import Kernel, NamedFactor, NamedProduct, Powers, one_kernel, summands, written
@@ -62,14 +64,28 @@ class Factor:
         kernel = one_kernel(self.named.notation)
         self._require(kernel is not None, "it is a sum of several laws")
         assert kernel is not None
-        self._check_kinks([kernel.kink * self.named.u[0]] if kernel.kink != 0 else [])
         self._require(self.named.kind == _kind(kernel), f"it is called {self.named.kind}")
+        if kernel.side and kernel.variance is None and self._own_kinks.any():
+            kernel = self._with_kink(kernel)
+        self._check_kinks([kernel.kink * self.named.u[0]] if kernel.kink != 0 else [])
         if kernel.variance is None:
             self._require(self.Q == [[0]], "the exponent is not linear")
             self._check_equal(self.linear[0], self._read(kernel.rate), "its rate is wrong")
         else:
             self._check_gaussian(*(_matrix(value) for value in (kernel.centre, kernel.variance)))
         return [kernel.side * symbol for symbol in self.named.u if kernel.side]
+
+    def _with_kink(self, kernel: Kernel) -> Kernel:
+        """On a half-line |u| is linear, so what the rate has beyond the slope must be the kink's."""
+        slope = self.linear[0].get(monomial(), sympy.S.Zero)
+        kink = kernel.side * (kernel.rate - slope)
+        self._require(self.number.sign(*in_field([kink], self.number.field, "laws")) > 0, "its rate is wrong")
+        return replace(kernel, rate=slope, kink=kink)
+
+    @property
+    def _own_kinks(self) -> Mask:
+        held = self.limit.kinks.fixed if self.only_at_zero else self.limit.kinks.at_one
+        return np.asarray(held.pattern[:, [self.limit.place[symbol] for symbol in self.named.u]].any(axis=1))
 
     def _check_gaussian(self, centre: sympy.MatrixBase, covariance: sympy.MatrixBase) -> None:
         """Q covariance = I and Q centre + linear = 0, so that nothing is inverted."""
@@ -106,9 +122,7 @@ class Factor:
         if forms or limit.kinks.fixed.height:
             claimed = claimed_constraints(forms, limit.u, limit.factors, limit.field, "laws", to_scale=True)
             true, given = (p.fixed if self.only_at_zero else beside(p.fixed, p.moving) for p in (limit.kinks, claimed))
-            held = limit.kinks.fixed if self.only_at_zero else limit.kinks.at_one
-            own = held.pattern[:, [limit.place[symbol] for symbol in self.named.u]].any(axis=1)
-            check_same_kinks(true[own], given, "laws")
+            check_same_kinks(true[self._own_kinks], given, "laws")
 
     def _check_equal(self, true: Polynomial, claimed: Polynomial, otherwise: str) -> None:
         for key in true.keys() | claimed.keys():

@@ -20,6 +20,8 @@ from bvmsym.theory.limit import ConeLaw, Forms
 Pieces = list[tuple[Monomial, Matrix]]
 """Linear forms in x - x*, as a sum over the blocks that they hold. Each piece has a column for every coordinate."""
 
+ROUNDING = 1e-12  # of a term, below which what is left of a sum of floats is taken for zero
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
@@ -54,7 +56,10 @@ class Term:
             for places in product(*(np.flatnonzero(factor.pattern[r]).tolist() for factor in self.factors)):
                 entries = (factor.entries[r, j] for factor, j in zip(self.factors, places, strict=True))
                 key = -1 if self.noisy is None else int(self.noisy[r]), *sorted(places)
-                products[key] += math.prod(entries, start=self.coefficients.entries[r, 0])
+                share = math.prod(entries, start=self.coefficients.entries[r, 0])
+                products[key] += share
+                if field.rounds and abs(products[key]) < ROUNDING * abs(share):
+                    products[key] = 0
         noise = {j: xi[j] * sympy.sqrt(law.truth.variance[j]) if j >= 0 else 1 for j, *_ in products}
         total = sympy.Add(
             *(

@@ -139,7 +139,8 @@ def change_of_variables(law: ConeLaw, letter: str) -> Iterator[Content]:
         yield Paragraph("The rows of $η$ are then")
     else:
         yield Paragraph(
-            "Multiply $η$ and the data by the matrix that makes their errors independent, and keep their names:"
+            "Write the covariance as $LDLᵀ$, with $L$ unit lower triangular and $D$ diagonal. Multiplying $η$ and the "
+            "data by $L⁻¹$ makes their errors independent, with the variances in $D$. Keep their names."
         )
         yield Display(factored("L⁻¹", model.mixing))
     predictors = zip(numbered("eta", model.A.height), substituted(law, model.design, model.design_offset), strict=True)

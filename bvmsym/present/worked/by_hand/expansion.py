@@ -46,10 +46,16 @@ def _rows(law: ConeLaw, found: Expansion) -> Iterator[Content]:
         "family's variance.",
         general=True,
     )
+    if truth.model.noise.sums_to_one:
+        yield Paragraph(
+            "Multinomial shares are Poisson rates, given that they sum to 1. So take the Poisson variances, with "
+            "independent $ξⱼ$. Their part that changes the sum drops out below, as the rows of $η$ keep a fixed sum."
+        )
     loss = truth.model.noise.loss
-    formulas = [derivative(loss, *[eta] * k) for k in range(1, degree + 1)]
+    formulas = [sympy.factor_terms(derivative(loss, *[eta] * k), clear=False) for k in range(1, degree + 1)]
     if sum(map(sympy.count_ops, formulas)) < 60:
-        yield Paragraph("The loss has the derivatives")
+        own = "With $v$ for its variance, a row's" if truth.model.mixing is not None else "The"
+        yield Paragraph(f"{own} loss has the derivatives")
         yield Display(*(Math(f"{name} = ", formula) for name, formula in zip(PRIMES, formulas, strict=False)))
     header = ("Row", "$η$", "Variance", "Datum $y$", *(f"${name}$" for name in PRIMES[:degree]))
     starts = truth.independent_predictor.to_sympy()
@@ -86,7 +92,7 @@ def prior(law: ConeLaw, with_rows: bool = True) -> Iterator[Content]:
     elif model.g or model.K.height:
         yield from _prior(law, found, with_rows)
     else:
-        yield Paragraph("The prior is flat, and adds nothing to the exponent.")
+        yield Paragraph("As $g = 0$, it adds nothing to the exponent.")
     yield from _survivors(law, found)
 
 
@@ -95,11 +101,9 @@ def _prior(law: ConeLaw, found: Expansion, with_rows: bool) -> Iterator[Content]
     yield from [Bullets([_kink(law, kink) for kink in found.kinks])] if found.kinks else ()
     name = "g₀" if any(not kink.side for kink in found.kinks) else "g"
     if with_rows:
-        rest = " Let $g₀$ be $g$ without the kinks that stay." * (name != "g")
+        lead = "Let $g₀$ be $g$ without the kinks that stay. " * (name != "g")
         more = " + …" * (model.P is None)
-        yield Paragraph(
-            f"With $z = x − x*$, the prior's penalty rises by $∇{name}·z + ½zᵀ∇²{name} z{more}$.{rest} Here"
-        )
+        yield Paragraph(f"{lead}With $z = x − x*$, ${name}$ rises by $∇{name}·z + ½zᵀ∇²{name} z{more}$. Here")
         slope = Math(" = ", found.slope, *(" = ", series(found.rise)) * bool(found.slope != 0))
         yield System((f"∇{name}·z", slope), (f"½zᵀ∇²{name} z", Math(" = ", found.curvature)))
         yield Paragraph("Put in the steps $z$, and divide by $γ²$:")
@@ -145,6 +149,8 @@ def _survivors(law: ConeLaw, found: Expansion) -> Iterator[Content]:
     rows += [("$σ/γ²$", c, found.prior[RATIO])] if RATIO in found.prior else []
     if kinks := [absolute(kink.value.limit(PRIOR_SLOPE)) for kink in found.kinks if not kink.side]:
         rows += [("the kinks", "", sympy.Add(*kinks))]
+    if law.restricted and law.restricted.whole.exponent != 0:
+        rows += [("the prior", "", law.restricted.whole.exponent)]
     small = [size_text(size) for size in sizes if size not in (1, RATIO)]
     small += ["…"] * (not all(found.is_whole))
     rows += [(joined(small) if small != ["…"] else "smaller ones", "0", "the rest")] * bool(small)
@@ -156,7 +162,7 @@ def _survivors(law: ConeLaw, found: Expansion) -> Iterator[Content]:
 def constraints(law: ConeLaw) -> Iterator[Content]:
     found = bounds(law)
     if not found:
-        yield Paragraph("The domain has no bounds, so none is left in the limit.")
+        yield Paragraph("The domain has no bounds.")
         return
     tight = [bound for bound in found if bound.is_tight]
     if tight:
@@ -205,5 +211,7 @@ def _weight(law: ConeLaw, found: list[Bound]) -> Iterator[Content]:
 
 def cone(law: ConeLaw) -> Iterator[Content]:
     if forms := law.inequalities():
-        yield Paragraph(f"That leaves the {'support' if law.restricted else 'cone'}")
+        has_walls = law.solution.one_sided(law.truth.model.K).height if law.solution.met.any() else 0
+        lead = "With any kink that acts as a bound, that" if has_walls else "That"
+        yield Paragraph(f"{lead} leaves the {'support' if law.restricted else 'cone'}")
         yield Display(*nonnegative(forms))

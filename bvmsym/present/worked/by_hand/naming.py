@@ -9,7 +9,7 @@ from bvmsym.limit.restricted import WRITTEN_OUT, PriorFactor
 from bvmsym.present.documents.document import Content, Display, Math, Paragraph, System, joined, listed, row
 from bvmsym.present.documents.sums import over, times
 from bvmsym.present.documents.values import factored, nonnegative, vector
-from bvmsym.present.laws import LASSO, factor_law
+from bvmsym.present.laws import LASSO, decay, factor_law
 from bvmsym.symbols import OwnSymbol, sigma
 from bvmsym.teaching.steps.squares import Square, kinks_in, square, total
 from bvmsym.theory.limit import ConeLaw
@@ -57,7 +57,7 @@ def _factor(factor: Factor | PriorFactor) -> Iterator[Content]:
         yield Paragraph(*bounds, law, ".") if factor.notation else _unnamed(factor)
         return
     weight = () if factor.weight == 1 and factor.exponent != 0 else (factor.weight,)
-    density = joined([*weight, *[_decay(factor.exponent)] * (factor.exponent != 0)], " ")
+    density = joined([*weight, *[decay(factor.exponent)] * (factor.exponent != 0)], " ")
     lead = Paragraph("The density of ", u, " goes as ", density, where)
     if not factor.notation:
         yield Paragraph("The law of ", u, " has no short name. Its density", where, " goes as")
@@ -72,22 +72,11 @@ def _factor(factor: Factor | PriorFactor) -> Iterator[Content]:
         yield Paragraph(lead, ". So ", law, ".")
 
 
-def _decay(exponent: sympy.Expr) -> Math:
-    is_bare = not (exponent.is_Add or exponent.could_extract_minus_sign())
-    return (
-        Math("exp(−", exponent, ")")
-        if is_bare
-        else Math("exp(−(", exponent, "))")
-        if exponent.is_Add
-        else Math("exp(", -exponent, ")")
-    )
-
-
 def _unnamed(factor: Factor | PriorFactor) -> Paragraph:
     parts = [Paragraph("confined to ", listed(nonnegative(factor.support)))] * bool(factor.support)
     parts += [Paragraph("weighted by ", factor.weight)] * bool(factor.weight != 1)
     kinks = kinks_in(factor)
-    parts += [Paragraph("multiplied by ", _decay(kinks))] * bool(kinks != 0)
+    parts += [Paragraph("multiplied by ", decay(kinks))] * bool(kinks != 0)
     return Paragraph("So ", row(factor.u), " has that normal law, ", listed(parts or ["as it is"]), ".")
 
 

@@ -39,7 +39,7 @@ def fit(derivation: Derivation) -> Iterator[Content]:
     )
     yield Display(vector("x", point), vector("η", affine(model.A, point, model.offset)))
     if model.mixing is None:
-        slope = Math("f̃′ = ", sympy.factor(derivative(model.noise.loss, eta)))
+        slope = Math("f̃′ = ", derivative(model.noise.loss, eta))
         yield Paragraph("Each row has the slope ", slope, ", so")
         yield Display(vector("f̃′", truth.slope), vector("∇f = Aᵀf̃′", truth.grad_f))
     else:
@@ -103,7 +103,7 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
     geometry, search = derivation.geometry, Search(derivation.geometry)
     model = geometry.truth.model
     if not (model.g or model.K.height):
-        yield Paragraph("The prior is flat, so $∇g = 0$, and the multipliers $λ$ and $ζ$ of the KKT system are zero.")
+        yield Paragraph("Here $g = 0$, so the multipliers $λ$ and $ζ$ of the KKT system are zero.")
         return
     yield from _system(derivation)
     if model.field.has_parameters:
@@ -112,7 +112,8 @@ def kkt(derivation: Derivation) -> Iterator[Content]:
         yield from _checked(derivation, search.trials[0])
     else:
         if model.C.height or model.K.height:
-            yield Paragraph("Guess which bounds bind, solve the equations, and check the signs.", general=True)
+            asked = ["which bounds bind"] * bool(model.C.height) + ["where each kink lies"] * bool(model.K.height)
+            yield Paragraph("Guess ", listed(asked), ". Then solve the equations, and check the signs.", general=True)
         trials = search.trials
         yield Bullets(
             [_trial(derivation, search, own, after) for own, after in zip(trials, [*trials[1:], None], strict=True)]

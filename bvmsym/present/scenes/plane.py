@@ -1,9 +1,11 @@
 """The posterior, the domain and the solution set in the plane of two unknowns: as a slice through x*, or a shadow."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from contourpy import contour_generator
 
 from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.cones.hull import Hull, Vector
@@ -12,16 +14,20 @@ from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.arrays import Array
 from bvmsym.errors import PrecisionError
 from bvmsym.inference.density import Density
+from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.studies.comparison import Rescaled
 from bvmsym.theory.atlas.family import forms
 from bvmsym.theory.geometry import Geometry
 
 Plane = tuple[int, int]
 
-GRID = np.sinh(np.linspace(-1, 1, 81) * 2.9) * 1.3
+GRID = np.sinh(np.linspace(-1, 1, 61) * 2.9) * 1.3
 """Standard deviations, closer together near the middle."""
+NEAR = np.mgrid[-1:1:21j, -1:1:21j].reshape(2, -1).T
 BINS = np.linspace(-7, 7, 71)
 BLUR = 1.5  # bins
+LEVELS = (4.5, 2.0, 0.5)
+"""Falls in log density: three, two and one standard deviations of a Gaussian."""
 
 
 class Surface(NamedTuple):
@@ -48,11 +54,21 @@ def sliced(posterior: Rescaled, plane: Plane) -> Surface:
         exponent = exponent.with_weight(exponent.weight.maps, exponent.weight.shift, exponent.weight.powers)
         density = Density.of(replace(exponent, constraints=exponent.constraints[moving], slack=exponent.slack[moving]))
     frame, grid = density.frame, _square(GRID)
+    values = frame.exponent.value(grid)
     # An infinite density has no top to measure from, so its centre serves.
-    top = frame.origin if frame.exponent.has_poles else density.mode[0]
-    least = frame.exponent.value(np.linalg.solve(frame.axes, top - frame.origin))
+    least = frame.exponent.value(np.zeros(2)) if frame.exponent.has_poles else _least(frame.exponent, grid, values)
     points = centre[chosen] + density.placed(grid) @ axes.T
-    return Surface(points, np.minimum(frame.exponent.value(grid) - least, 1e6))
+    return Surface(points, np.minimum(values - least, 1e6))
+
+
+def _least(exponent: NegLogDensity, grid: Array, values: Array) -> float:
+    """On the domain, by finer and finer grids about the best point so far."""
+    best = grid.reshape(-1, 2)[np.where(exponent.inside(grid), values, np.inf).argmin()]
+    for reach in (0.5, 0.1, 0.02):
+        near = best + reach * NEAR
+        values = exponent.on_domain(near)
+        best = near[values.argmin()]
+    return float(values.min())
 
 
 def integrated(posterior: Rescaled, plane: Plane) -> Surface:
@@ -81,12 +97,35 @@ def outline(geometry: Geometry, plane: Plane, view: Array, solutions: bool, marg
     The set is taken as x* + span @ t. It is solid in t, so it survives the rounding of irrational entries.
     """
     model, x = geometry.truth.model, geometry.solution.x_star
+    if not (solutions or marginal or model.E.height):
+        rows = model.C.floats[:, list(plane)]
+        return clipped(view, rows, (model.C @ x - model.d).floats[:, 0] - rows @ x.floats[list(plane), 0])
     cone, unit = geometry.faces.F3 if solutions else Cone(geometry.faces.rows, model.E), x.identity(x.height)
     span = (cone if marginal else cone.cut(unit[np.setdiff1d(range(x.height), plane)])).span
     constraints = beside(x.zeros(model.C.height, 2), model.C @ span, model.C @ x - model.d)
     position = beside(-x.identity(2), span[list(plane)], x[list(plane)])
     hull = Hull.space(span.width + 3).cut((0,) * (span.width + 2) + (1,)).meet(*_forms(position))
     return corners(hull.cut(*_forms(constraints)), (0, 1), view)
+
+
+def clipped(view: Array, rows: Array, slack: Array) -> Array:
+    """The corners of the part of the view where rows @ point + slack ≥ 0."""
+    polygon = view.ravel()[[[0, 2], [1, 2], [1, 3], [0, 3]]]
+    for row, room in zip(rows, slack, strict=True):
+        heights = polygon @ row + room
+        if (heights < 0).any():
+            ends = zip(polygon, heights, np.roll(polygon, -1, axis=0), np.roll(heights, -1), strict=True)
+            kept = ([a] * int(h >= 0) + ([a + (b - a) * h / (h - k)] if h * k < 0 else []) for a, h, b, k in ends)
+            polygon = np.reshape([point for own in kept for point in own], (-1, 2))
+    return polygon
+
+
+def below(surface: Surface, levels: Sequence[float]) -> list[list[Array]]:
+    """For each level, the rings that bound the region where the fall is less."""
+    x, y = surface.points.T
+    lines = contour_generator(x, y, surface.falls.T, fill_type="ChunkCombinedOffset")
+    found: list[Any] = [lines.filled(-np.inf, level) for level in levels]
+    return [[] if points is None else np.split(points, starts[1:-1]) for (points,), (starts,) in found]
 
 
 def corners(hull: Hull, axes: tuple[int, ...], view: Array) -> Array:
