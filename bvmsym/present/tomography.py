@@ -17,14 +17,18 @@ def regions_document(readings: Mapping[str, Any], level: float) -> Document:
         sensitivity = f"{reading.shift:+.2f} ± {reading.shift.error:.2f}", f"{reading.prior_share:.0%}"
         cells = name, *(["decided by the prior", "", ""] if reading.decided_by_prior else found), *sensitivity
         rows.append(list(map(Verbatim, cells)))
+    has_contrast = any(reading.is_contrast for reading in readings.values())
     note = Paragraph(
-        "From draws of the true posterior. ± is a 99.9% Monte Carlo error. P(hot) is the chance that a contrast is "
-        "positive, and P(cold) is the rest. Shift is the mean's move, in posterior standard deviations, if the prior's "
+        "From draws of the true posterior. ± is a 99.9% Monte Carlo error. ",
+        "P(hot) is the chance that a contrast is positive, and P(cold) is the rest. " * has_contrast,
+        "Shift is the mean's move, in posterior standard deviations, if the prior's "
         "strength doubles. Share is the prior's part of the precision. A shift that may pass 1, or a share past 50%, "
-        "makes a value no measurement, and it is not shown."
+        "makes a value no measurement, and it is not shown.",
     )
     header = "Region", "Mean", f"{100 * level:g}% interval", "P(hot)", "Shift", "Share"
-    return Document("Regions", [Section("", [Grid(header, rows), note])])
+    kept = [k for k in range(len(header)) if k != 3 or has_contrast]
+    table = Grid([header[k] for k in kept], [[row[k] for k in kept] for row in rows])
+    return Document("Regions", [Section("", [table, note])])
 
 
 def accuracy_document(gaps: Sequence[Any]) -> Document:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.matrix import Matrix, beside
 from bvmsym.errors import InputError, ShapeError
 from bvmsym.inputs.notation import key, plain
 from bvmsym.inputs.parser import quoted
@@ -99,6 +99,10 @@ class LimitMarker:
             if not isinstance(text, str):
                 raise InputError(f'A law is given as text, such as "Gamma(2, 1)", and not as {type(text).__name__}.')
             yield from self._law(name, plain(text))
+
+    def lacks(self, given: object, w: Matrix) -> bool:
+        """Whether none of the laws is that of wᵀx, or of a multiple of it."""
+        return all(beside(w, self._quantity(name)[1]).rank > 1 for name, _ in self._quantities(given))
 
     def _quantities(self, given: object) -> list[tuple[Any, Any]]:
         x = self.geometry.truth.model.x

@@ -42,7 +42,8 @@ def with_counts(law: ConeLaw, counts: Table) -> ConeLaw:
         raise InputError("Counts in dark rows need Poisson noise with the identity link. Other data enter through xi.")
     for row in np.flatnonzero(seen & affine(A, law.solution.x_star, truth.model.offset).nonzero_rows()):
         raise InputError(
-            f"Row {row + 1} has counts, and is not dark: its exact mean is not zero.\nIts data enter through xi."
+            f"Row {row + 1} has counts, and is not dark: its exact mean is not zero.\nLeave its count out. Its data "
+            f"enter through xi."
         )
     for row in np.flatnonzero(seen & ~(A @ law.basis.whole).nonzero_rows()):
         raise ImpossibleDataError(f"Row {row + 1} has counts, but its mean is zero on the whole domain.")

@@ -3,6 +3,8 @@
 from html import escape
 from typing import Any
 
+import sympy
+
 from bvmsym.api.derivation import Derivation
 from bvmsym.errors import BvmError
 from bvmsym.inputs.arguments import read_c
@@ -12,8 +14,10 @@ from bvmsym.present.documents.apart import LIMIT, apart
 from bvmsym.present.documents.document import Content, Document, Paragraph, Section
 from bvmsym.present.printers.html import to_html
 from bvmsym.present.printers.text import to_text
-from bvmsym.present.teaching.tasks import Task, tasks
+from bvmsym.present.teaching.tasks import Task, quantity, tasks
+from bvmsym.teaching.limits import LimitMarker
 from bvmsym.teaching.marking import Marker, Marks
+from bvmsym.teaching.quantities import telling
 from bvmsym.widgets.controls import button, entry, row
 from bvmsym.widgets.live import Live, alert
 
@@ -24,7 +28,7 @@ BOXES = {
     "true_dims": ("q₀..q₃", "1, 1, 0, 0"),
     "scales": ("scales", "gamma^2, sigma"),
     "true_support": ("true cone", "u2_1 >= 0"),
-    "laws": ("laws", "x1 + x2 ~ N(0, 1)"),
+    "laws": ("laws", "x1 ~ Exp(3), x2 ~ N(0, 5)"),
     "dims": ("p₀..p₃", "1, 1, 0, 0"),
     "U": ("U", "rows parted by ;"),
     "V": ("V", "rows parted by ;"),
@@ -58,8 +62,18 @@ class AnswerChecker(Live):
             c = read_c(plain(answer.pop("c", "0")))
             if answer:
                 self.marks = Marker(self._derivation.geometry, answer, c, self._derivation.replaced).partial_marks()
+            if "laws" in self.marks.parts and not self.marks.parts["laws"]:
+                self._require_each_law(answer["laws"], c)
         except BvmError as error:
             self.marks = Marks({}, dict.fromkeys(answer.keys() - {"c"}, error))
+
+    def _require_each_law(self, given: str, c: sympy.Expr) -> None:
+        """`d.check` takes the law of any quantity, but the task names its own."""
+        geometry = self._derivation.geometry
+        marker = LimitMarker(geometry, c, {symbol.name: symbol for symbol in self._derivation.parameters})
+        for asked in (own for own in telling(geometry) if marker.lacks(given, own.w)):
+            name = quantity(self._derivation, asked)
+            self.marks.parts["laws"] = "That is right, but the law of ", name, " is still missing."
 
     def _regions(self) -> list[str]:
         """A box has a region to itself, so that a mark never disturbs the typing."""

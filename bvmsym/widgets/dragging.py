@@ -11,22 +11,24 @@ import numpy as np
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError, InputError, OutsideDomainError
 from bvmsym.inputs.table import Table
+from bvmsym.present.atlas import case_law
 from bvmsym.present.scenes.atlas import atlas_scene, default_view
-from bvmsym.present.scenes.geometry import POINTS
-from bvmsym.present.scenes.marks import Dot, Scene
+from bvmsym.present.scenes.geometry import NOTATION, POINTS
+from bvmsym.present.scenes.marks import Dot, Entry, Scene, name_text
 from bvmsym.theory.atlas.chart import Chart
 from bvmsym.theory.atlas.moves import entries_of, plane_chart, snapped, with_entries
 from bvmsym.widgets.presets import Problem
 from bvmsym.widgets.state import State
 
 NAMES = {"x0": "x₀", "q": "q", "x_true": "the truth"}
+KEY_WIDTH, KEY_LINES = 36, 6
 
 
 def moved(state: State, name: str, point: Sequence[float], reach: float) -> State:
     """It snaps to the ties of its own atlas. A truth that leaves the domain stays on as the data that it would give."""
     problem = state.problem
-    if name == "data":
-        name, problem = "x_true", {key: value for key, value in problem.items() if key != "y_exact"}
+    if name == "x_true" and name not in problem:
+        problem = {key: value for key, value in problem.items() if key != "y_exact"}
         problem["x_true"] = [
             str(Fraction(value).limit_denominator(1000)) for value in np.ravel(np.asarray(state.data_point))
         ]
@@ -76,9 +78,20 @@ def plane_atlas(state: State, before: Array | None, is_held: bool) -> Scene:
         inside = ((before[:, 0] < point) & (point < before[:, 1])).all()
         view = before if is_held or (inside and 1 / 3 < np.ptp(before[0]) / np.ptp(view[0]) < 3) else view
     scene = _map(chart, *view.ravel().tolist())
-    x, y = (f"entry {k + 1} of {NAMES[name]}" for k in state.plane)
+    x, y = (f"{NAMES[name]} for {name_text(state.derivation.model.x[k], NOTATION)}" for k in state.plane)
+    values = (Fraction(value).limit_denominator(10**9) for value in point)
+    key = _shortened(scene.key, case_law(chart.cases[chart.index(dict(zip("ab", values, strict=True)))]))
     dot = Dot(point, POINTS.get(name, POINTS["x0"])[1], handle=name)
-    return replace(scene, marks=[*scene.marks, dot], x_label=x, y_label=y, is_square=True)
+    return replace(scene, marks=[*scene.marks, dot], x_label=x, y_label=y, key=key, is_square=True)
+
+
+def _shortened(key: Sequence[Entry], current: str) -> list[Entry]:
+    """A long key would push the results off the screen. The current case always stays."""
+    ranked = sorted(key, key=lambda entry: entry.text != current)
+    lines = np.cumsum([-(-len(entry.text) // KEY_WIDTH) for entry in ranked])
+    kept = {entry.text for entry in ranked[: max(1, (lines <= KEY_LINES).sum())]}
+    rest = [Entry(f"and {len(key) - len(kept)} more")] * (len(kept) < len(key))
+    return [*(entry for entry in key if entry.text in kept), *rest]
 
 
 @lru_cache(maxsize=4)

@@ -1,7 +1,7 @@
 """The explorer: one state, and linked views of it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -55,6 +55,8 @@ class Explorer(Live):
         """Each picture's last view, which it keeps for as long as it can."""
         self._held: dict[str, Array] | None = None
         """Those at the start of a drag."""
+        self._switch: tuple[Mapping[str, str], Mapping[str, str]] | None = None
+        """The boxes before and after the last change between a truth and its data."""
         self._step, self._shows_code = "problem", False
         super().__init__()
 
@@ -67,6 +69,8 @@ class Explorer(Live):
 
     def _act(self, name: str, value: Any) -> None:
         state = self.state
+        if self._refusal and name in ("move", "fixed", "gamma"):
+            raise InputError("Mend or undo that entry first.")
         match name:
             case "sigma":
                 self.state = replace(state, sigma=10 ** float(value))
@@ -100,11 +104,14 @@ class Explorer(Live):
 
     def _edit(self, name: str, text: str) -> None:
         """A bad entry stays in its box, to be mended, and so does its message."""
-        self._form = self._form.edited(name, text, self.state.derivation.model.p)
+        before, self._form = self._form, self._form.edited(name, text, self.state.derivation.model.p)
         if name == "given" and not self._refusal:
             geometry = self.state.derivation.geometry
             same = geometry.truth.y_exact if text == "y_exact" else geometry.solution.x_star.to_sympy()
             self._form = self._form.edited("data", ", ".join(map(str, same)), 0)
+            left, self._switch = self._switch, (before.boxes, self._form.boxes)
+            if left and left[1] == before.boxes:  # straight back, to the truth that gave these data
+                self._form = replace(self._form, boxes=left[0])
         try:
             self.state, self._refusal = self.state.with_problem(self._form.problem()), ""
         except Exception as error:
@@ -141,8 +148,9 @@ class Explorer(Live):
         names = [name for name in self._names if name in PICTURES]
         has_posterior = bool(set(names) & CAPTIONS.keys())
         moves = {"atlas": f' data-moves="{varied(self.state)}"'} if "atlas" in names else {}
+        captions = PICTURES | {"atlas": PICTURES["atlas"] + ", no counts" * ("counts" in self.state.problem)}
         pictures = (
-            panel(PICTURES[name], partial(self._scenes, name), f'data-picture="{name}"{moves.get(name, "")}')
+            panel(captions[name], partial(self._scenes, name), f'data-picture="{name}"{moves.get(name, "")}')
             for name in names
         )
         return [

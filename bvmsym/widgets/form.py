@@ -37,7 +37,7 @@ class Form:
         boxes |= {"given": given, "data": written(problem[given])}
         kept = {name: problem.get(name) for name in ("names", "gamma")}
         prior, boxes["alpha"] = _without_weight(problem.get("prior", "flat"))
-        own_domain = problem.get("domain", "orthant" if _kind(prior) != GIVEN else None)
+        own_domain = problem.get("domain", None if _has(prior, "beta", "dirichlet") else "orthant")
         for name, value, known in (("noise", problem["noise"], FAMILIES), ("domain", own_domain, DOMAINS)):
             is_known = isinstance(value, str) and value in known
             boxes[name] = str(value) if is_known else GIVEN
@@ -81,7 +81,7 @@ class Form:
         if boxes["alpha"].strip() in ("", "1"):
             return prior
         weight = {"kind": "gamma", "alpha": typed_vector(boxes["alpha"])}
-        return weight if prior == "flat" else [*(prior if isinstance(prior, list) else [prior]), weight]
+        return weight if prior == "flat" else [*_factors(prior), weight]
 
     def html(self) -> list[str]:
         def with_given(name: str, options: Mapping[str, str]) -> str:
@@ -93,8 +93,9 @@ class Form:
         controls += [with_given("prior", PRIORS)]
         controls += [entry(kind, DETAILS[kind][0], 12 if kind == "formula" else 6)] if kind in DETAILS else []
         controls += [entry("B", "B", 3.5, "identity")] * (kind == "gaussian")
+        is_weighted = kind == GIVEN and _has(self.kept["prior"], "gamma", "beta", "dirichlet", "boundary-weight")
         controls += [
-            entry("alpha", "weight α", 2.5, "1"),
+            entry("alpha", "further " * is_weighted + "weight α", 2.5, "1"),
             f"<span>{choice('given', '', DATA)}{entry('data', '', 6)}</span>",
         ]
         return [*controls, entry("counts", "dark counts", 2.5, "0")]
@@ -116,9 +117,18 @@ def _kind(prior: Any) -> str:
     return prior["kind"] if isinstance(prior, dict) and prior["kind"] in DETAILS else GIVEN
 
 
+def _has(prior: Any, *kinds: str) -> bool:
+    return any(isinstance(own, dict) and own["kind"] in kinds for own in _factors(prior))
+
+
+def _factors(prior: Any) -> list[Any]:
+    return prior if isinstance(prior, list) else [prior]
+
+
 def _without_weight(prior: Any) -> tuple[Any, str]:
-    """The prior without a last factor that is a plain weight, and that weight's α."""
-    *rest, last = prior if isinstance(prior, list) else [prior]
-    if not (isinstance(last, dict) and last.keys() == {"kind", "alpha"} and last["kind"] == "gamma"):
-        return prior, ""
-    return rest if len(rest) > 1 else rest[0] if rest else "flat", written(last["alpha"])
+    """The prior without a factor that is a plain weight, and that weight's α."""
+    rest = list(_factors(prior))
+    for factor in (own for own in rest if _has(own, "gamma") and own.keys() == {"kind", "alpha"}):
+        rest.remove(factor)
+        return rest if len(rest) > 1 else rest[0] if rest else "flat", written(factor["alpha"])
+    return prior, ""

@@ -37,7 +37,7 @@ function render({ model, el }) {
   let sliding = null;
 
   const picture = (name) => root.querySelector(`svg[data-picture="${name}"]`);
-  const handle = (move) => picture(move.picture)?.querySelector(`[data-handle="${move.handle}"]`);
+  const handle = (own) => picture(own.picture)?.querySelector(`[data-handle="${own.handle}"]`);
 
   function ask(name, value, replaces = false) {
     if (replaces && waiting.at(-1)?.name === name && !waiting.at(-1).value.done) waiting.pop();

@@ -1,7 +1,7 @@
 """Each curve of each figure, from the coordinates that matplotlib holds."""
 
 import re
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -26,7 +26,16 @@ def as_case(case):
 
 
 def legend(figure):
-    return [text.get_text() for text in figure.legends[0].get_texts()]
+    return [text.get_text() for text in (figure.legends or [figure.axes[0].get_legend()])[0].get_texts()]
+
+
+def outline(patch):
+    return patch.get_path().vertices[:-1]
+
+
+def shaded(axes):
+    """The posterior's regions, which lie between the domain and the solution set."""
+    return [patch for patch in axes.patches if type(patch) is PathPatch][1:-1]
 
 
 def assert_draws(points, mean, sd, tolerance):
@@ -39,7 +48,7 @@ def assert_draws(points, mean, sd, tolerance):
 )
 def test_v1_is_drawn_on_its_own_scale(name, law):
     axes = derived(name).plot_comparison(1e-6, 1e-3, coordinates=[1]).axes[0]
-    for points in (axes.patches[0].get_xy(), *(line.get_xydata() for line in axes.lines)):
+    for points in (outline(axes.patches[0]), *(line.get_xydata() for line in axes.lines)):
         assert_draws(points, law.mean(), law.std(), 5e-3)
 
 
@@ -57,21 +66,22 @@ def test_each_curve_of_a_comparison_has_its_laws_moments(case):
     )
     blocks, limit = np.repeat(list(SCALES), d.limit.dims), d.limit.at(c, XI)
     for i, (axes, row) in enumerate(zip(figure.axes, np.linalg.inv(own), strict=True)):
-        scale = re.search("[σγ]²?$", axes.get_ylabel())[0]
+        scale = re.search("[σγ]²?$", axes.get_xlabel())[0]
         assert_draws(
-            axes.patches[0].get_xy(), *mean_and_sd((x - x_star) @ row / SCALES[scale], falls), 0.01 if p == 2 else 0.1
+            outline(axes.patches[0]), *mean_and_sd((x - x_star) @ row / SCALES[scale], falls), 0.01 if p == 2 else 0.1
         )
         leading = row @ W * ((blocks == scale) + c * (scale == "γ²") * (blocks == "σ"))
-        true, paper = (line.get_xydata() for line in axes.lines)
+        true, *papers = (line.get_xydata() for line in axes.lines)
         assert_draws(true, leading @ limit.mean(), np.sqrt(leading @ np.asarray(limit.cov()) @ leading), 0.01)
         low, high = axes.get_xlim()
-        for t, height in (axes.patches[0].get_xy().T, true.T):
+        for t, height in (outline(axes.patches[0]).T, true.T):
             assert moments(np.column_stack([t, height * (low <= t) * (t <= high)]))[0] > 0.97
             assert height.max() < axes.get_ylim()[1]
         if not has_paper:
-            assert not len(paper) and len(legend(figure)) == 2
+            assert not papers and len(legend(figure)) == 2
             continue
         law, ratio = d.paper.law.at(c, XI), SCALES[np.repeat(list(SCALES), d.paper.dims)[i]] / SCALES[scale]
+        (paper,) = papers
         if law.std()[i]:
             assert_draws(paper, ratio * law.mean()[i], ratio * law.std()[i], 0.01)
         else:
@@ -80,7 +90,7 @@ def test_each_curve_of_a_comparison_has_its_laws_moments(case):
 
 def test_a_coordinate_on_another_scale_is_labelled_as_what_is_drawn():
     axes = derived("example 4, equal centres").plot_comparison(0.01, 0.2, coordinates=[0]).axes[0]
-    assert axes.get_ylabel() == "γ$v_{1}$/σ²"
+    assert axes.get_xlabel() == "the paper's v₁ × γ/σ²"
     assert_draws(axes.lines[0].get_xydata(), 0, 1, 5e-3)  # (Exp(1) - Exp(1))/√2
 
 
@@ -93,7 +103,7 @@ def test_the_papers_law_is_called_mended_just_where_it_is():
         "mended" in name
         for name in derived(UNEQUAL_CORNER).convergence([0.1, 0.01]).plot().axes[0].get_legend_handles_labels()[1]
     )
-    assert legend(derived("wedge").plot_comparison())[2] == "paper's law"
+    assert "mended" not in legend(derived("wedge").plot_comparison())[2]
 
 
 @pytest.mark.parametrize("case", [*PLANAR, *(random_case(seed, 2 + seed % 2, seed % 3 == 2) for seed in range(10, 18))])
@@ -107,22 +117,22 @@ def test_the_geometry_agrees_with_the_raw_posterior(case):
     domain, *_, solutions = [patch for patch in axes.patches if not isinstance(patch, FancyArrowPatch)]
     scattered = np.random.default_rng(0).uniform(*np.transpose([axes.get_xlim(), axes.get_ylim()]), (500, 2))
     assert (covers(domain, scattered) == (slacks(case, lifted(scattered)) >= 0).all(axis=1)).all()
-    corners = lifted(solutions.get_xy())
+    corners = lifted(outline(solutions))
     assert np.allclose((corners - x_star) @ floats(case["A"]).T, 0) and (slacks(case, corners) > -1e-9).all()
     marks = [line.get_xydata()[0] for line in axes.lines]
     assert np.allclose(marks, [floats(point)[:2, 0] for point in (case["x0"], case["x_true"], d.x_star)])
     if not covers(domain, scattered).any():
-        assert any("misses" in text.get_text() for text in axes.texts)
+        assert "misses" in legend(axes.figure)[0]
         return
     points, falls = on_a_grid(lambda x: exponent(case, lifted(x), SIGMA, GAMMA, XI), x_star[:2], 300)
     points, falls = points[np.isfinite(falls)][::7], falls[np.isfinite(falls)][::7]
-    for patch, level in zip((p for p in axes.patches if type(p) is PathPatch), (4.5, 2, 0.5), strict=True):
+    for patch, level in zip(shaded(axes), (4.5, 2, 0.5), strict=True):
         assert np.abs(falls - level)[covers(patch, points) != (falls < level)].max(initial=0) < 0.1 + 0.03 * level
 
 
 def test_a_marginal_keeps_its_mode_on_the_boundary():
     d = bvm.derive(bvm.Model(np.eye(3), "poisson"), [0, 0, 0])  # x/σ² is three independent Exp(1)
-    patches = [p for p in d.plot_geometry(0.3, marginal=True).axes[0].patches if type(p) is PathPatch]
+    patches = shaded(d.plot_geometry(0.3, marginal=True).axes[0])
     for patch, level in zip(patches, (4.5, 2, 0.5), strict=True):
         rays = 0.3**2 * np.array([[0.1, 0.9], [0.5, 0.5], [0.9, 0.1]])
         assert covers(patch, 0.7 * level * rays).all() and not covers(patch, (1.2 * level + 0.6) * rays).any()
@@ -132,7 +142,7 @@ def test_a_marginal_keeps_its_mode_on_the_boundary():
 def test_the_solution_set_survives_rounding(arithmetic):
     model = bvm.Model([["sqrt(2)", "sqrt(6)"], ["sqrt(3)", 3]], "gaussian", bvm.GaussianPrior([3, 1]))
     solutions = bvm.derive(model, [1, 0], arithmetic=arithmetic).plot_geometry().axes[0].patches[4]
-    assert np.allclose(np.unique(solutions.get_xy().round(9), axis=0), [[0, 3**-0.5], [1, 0]])
+    assert np.allclose(np.unique(outline(solutions).round(9), axis=0), [[0, 3**-0.5], [1, 0]])
 
 
 @pytest.mark.parametrize("name", PLANAR)
@@ -140,7 +150,7 @@ def test_an_arrow_is_labelled_with_the_scale_that_it_has(name):
     d = derived(name)
     axes = d.plot_geometry().axes[0]
     arrows = [patch for patch in axes.patches if isinstance(patch, FancyArrowPatch)]
-    shown = [(arrow, text.get_text()) for arrow, text in zip(arrows, axes.texts, strict=False) if arrow.get_visible()]
+    shown = list(zip(arrows, (text.get_text() for text in axes.texts[3:]), strict=True))
     assert [text[4:] for _, text in shown] == list(np.repeat(list(SCALES), d.limit.dims))
     for arrow, text in shown:
         block = floats((d.paper.V if text[0] == "V" else d.limit.basis)["₀₁₂₃".index(text[1])])
@@ -155,7 +165,7 @@ def test_an_atlas_colours_and_numbers_each_point_as_its_own_derivation(seed):
     atlas = bvm.atlas(bvm.Model(case["A"], case["noise"], bvm.GaussianPrior(x0)), case["x_true"] + [1, 0, 1])
     figure = atlas.plot()
     axes, key = figure.axes[0], {}
-    for label, handle in zip(legend(figure), figure.legends[0].legend_handles, strict=True):
+    for label, handle in zip(legend(figure), axes.get_legend().legend_handles, strict=True):
         key |= dict.fromkeys(map(int, " ".join(label.split("\n")).split("   ")[0].split(",")), handle)
     assert sorted(key) == [case.number for case in atlas]
     for point in np.random.default_rng(seed).uniform(*np.transpose([axes.get_xlim(), axes.get_ylim()]), (12, 2)):
@@ -259,7 +269,7 @@ def test_a_regions_laws_are_drawn_whole_and_the_limit_owns_up_to_negative_activi
     assert_draws(limit.get_xydata(), 3, 1, 0.12)  # x* + (Y - x*) with the variance x*
     assert axes.get_xlim()[0] <= limit.get_xdata().min() and limit.get_ydata().max() < axes.get_ylim()[1]
     low = bvm.Scan(scan.model, scan.x_true, shape=(3, 4), x_true=scan.x_true).plot_region([(1, 1)], limit=True)
-    share = re.fullmatch(r"limit, (\d+)% outside the domain", low.axes[0].lines[1].get_label())
+    share = re.fullmatch(r"limit, (\d+)% outside the domain", legend(low)[2])
     assert int(share[1]) == pytest.approx(100 * stats.norm.cdf(-1), abs=3)
 
 
@@ -285,12 +295,12 @@ def test_the_accuracy_plot_draws_every_distance_in_view(scan):
 )
 def test_a_posterior_with_a_cliff_or_a_heavy_tail_has_area_one(model, x_true, scales):
     for axes in bvm.derive(model, x_true).plot_comparison(*scales).axes:
-        assert np.trapezoid(*axes.patches[0].get_xy().T[::-1]) == pytest.approx(1, abs=3e-3)
+        assert np.trapezoid(*outline(axes.patches[0]).T[::-1]) == pytest.approx(1, abs=3e-3)
 
 
 def test_a_heavy_tail_is_drawn_right_and_does_not_hide_the_bulk():
     axes = bvm.derive(bvm.Model([[1]], "gamma"), [1]).plot_comparison(0.75, xi=0).axes[0]
-    t, height = axes.patches[0].get_xy().T
+    t, height = outline(axes.patches[0]).T
     law = stats.invgamma(0.75**-2 - 1, loc=-1 / 0.75, scale=0.75**-3)
     assert np.allclose(height, law.pdf(t), atol=1e-3) and np.trapezoid(height, t) == pytest.approx(1, abs=2e-3)
     assert law.ppf(0.75) < axes.get_xlim()[1] < law.ppf(0.99)
@@ -300,7 +310,7 @@ def test_a_density_that_is_not_finite_at_a_point_is_still_drawn(monkeypatch):
     real = ScalarLaw.pdf
     monkeypatch.setattr(ScalarLaw, "pdf", lambda law, t: np.where(np.arange(len(t)) == 3, np.inf, real(law, t)))
     axes = derived("example 2.2").plot_comparison().axes[0]
-    assert np.isfinite(axes.get_ylim()).all() and moments(axes.patches[0].get_xy())[0] == pytest.approx(1, abs=2e-3)
+    assert np.isfinite(axes.get_ylim()).all() and moments(outline(axes.patches[0]))[0] == pytest.approx(1, abs=2e-3)
 
 
 @pytest.mark.parametrize(("x0", "x_true"), [([1, 3], [100, 100]), ([0.1, 0.1], [0.1, 0.1]), ([-5, 2], [-9, 0])])
@@ -309,6 +319,26 @@ def test_the_geometry_holds_its_arrows_labels_and_posterior(x0, x_true):
     figure = bvm.derive(model, x_true).plot_geometry()
     figure.draw_without_rendering()
     axes = figure.axes[0]
-    drawn = [*(patch for patch in axes.patches if isinstance(patch, FancyArrowPatch | PathPatch)), *axes.texts]
-    for artist in filter(lambda artist: artist.get_visible(), drawn):
+    drawn = [*(patch for patch in axes.patches if isinstance(patch, FancyArrowPatch)), *shaded(axes), *axes.texts]
+    for artist in drawn:
         assert axes.bbox.count_contains(artist.get_window_extent().corners()) == 4
+    assert not any(s.get_window_extent().overlaps(t.get_window_extent()) for s, t in combinations(axes.texts, 2))
+
+
+@pytest.mark.parametrize("case", PLANAR)
+def test_the_magnified_view_agrees_with_the_raw_posterior_and_settles_onto_the_limit(case):
+    d, case = derived(case), as_case(case)
+    W, x_star = floats(sympy.Matrix.hstack(*d.limit.basis)), floats(d.x_star)[:, 0]
+    axes = d.plot_magnified(SIGMA, GAMMA, XI).axes[0]
+    scales = [SCALES[label.split()[-1]] for label in (axes.get_xlabel(), axes.get_ylabel())]
+    u = np.random.default_rng(0).uniform(*np.transpose([axes.get_xlim(), axes.get_ylim()]), (4000, 2))
+    falls = exponent(case, x_star + u * scales @ W.T, SIGMA, GAMMA, XI)
+    u, falls = u[np.isfinite(falls)], falls[np.isfinite(falls)] - falls.min()
+    for patch, level in zip(axes.patches[1:], (4.5, 2, 0.5), strict=True):
+        assert np.abs(falls - level)[covers(patch, u) != (falls < level)].max(initial=0) < 0.25
+    axes = d.plot_magnified(1e-9, 1e-9**0.5, XI).axes[0]
+    cone, *regions = axes.patches
+    limit = np.vstack([line.get_xydata() for line in axes.lines[1:]])
+    posterior = np.vstack([patch.get_path().vertices for patch in regions])
+    gaps = np.abs(limit[covers(cone, limit)][:, None] - posterior).sum(axis=2).min(axis=1)
+    assert len(gaps) > 20 and gaps.max() < 0.01

@@ -55,8 +55,10 @@ def test_a_symbol_prints_apart_in_every_format(name):
     assert f"where 1 < {text}′ < 3" in answer and f"{text}′ is the problem's own {name}." in answer
     # It is primed wherever a harmless name stands, and nowhere else but in the note.
     assert primes(d) == len(re.findall(r"(?<![a-z])m(?![a-z])", repr(plain))) + 1
-    for page in (d.to_markdown(), d.to_latex(), to_html(d.document())):
+    for page in (d.to_markdown(), d.to_latex()):
         assert page.count(f"{{{latex}^{{\\prime }}}}") == primes(d)
+    marked = [to_html(own.document()).count("&#x02032;") for own in (d, plain)]
+    assert marked[0] - marked[1] == primes(d)
 
 
 def test_the_three_centres_a_b_c():

@@ -88,9 +88,9 @@ def test_a_law_with_a_symbol():
 def test_the_checker_gives_a_hint_before_the_answer():
     checker = bvm.check_my_answer(FIVE)
     checker.act(help="laws")
-    assert "Gamma" not in (shown := "".join(checker.frame["regions"])) and "Expand the exponent" in shown
+    assert "<mtext>Gamma" not in (shown := "".join(checker.frame["regions"])) and "Expand the exponent" in shown
     checker.act(help="laws")
-    assert "Gamma" in "".join(checker.frame["regions"])
+    assert "<mtext>Gamma" in "".join(checker.frame["regions"])
 
 
 def test_a_sheet_of_ones_own_problems(pdflatex):

@@ -184,7 +184,8 @@ def test_the_command_line_takes_the_same_choices(tmp_path, capsys):
 def test_every_general_problem_has_its_working_and_accepts_its_own_answers(seed):
     try:
         d = general(seed).derived(gamma=1 if seed % 4 == 3 else None)
-    except (bvm.OtherOrderError, bvm.NonUniqueSolutionError, bvm.ImproperPosteriorError, bvm.NoSolutionError):
+    except bvm.BvmError as refusal:  # which refusals are right is tested with the theory
+        assert not isinstance(refusal, bvm.CertificateError)
         return
     assert "Name the law" in words(d) and "undecided" not in words(d)
     for part in d.tasks.parts if d.exact else ():

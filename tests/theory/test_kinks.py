@@ -57,7 +57,7 @@ def test_a_kink_that_the_prior_leans_on_is_a_constraint(arithmetic):
     d = bvm.derive(on_reals([[1, 1]], bvm.LaplacePrior() * bvm.GaussianPrior([1, 0])), [1, 0], arithmetic=arithmetic)
     law = d.functional([0, 1])
     assert (law.name, str(law.scale), float(law.mean())) == ("half-normal", "gamma", pytest.approx(np.pi**-0.5))
-    assert "constraint on u₁" in str(d).replace("\n", " ") and len(d.certificate.check()) == 6
+    assert "leaves the cone u₁ ≥ 0" in " ".join(str(d).split()) and len(d.certificate.check()) == 6
 
 
 def test_on_the_orthant_the_lasso_is_an_exponential_prior():

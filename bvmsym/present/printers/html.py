@@ -18,9 +18,12 @@ from bvmsym.present.documents.document import (
     System,
 )
 from bvmsym.present.printers.formulas import math_latex, tall_latex
-from bvmsym.present.printers.text import broken
+from bvmsym.present.printers.text import broken, inline_text
 
 PIECE = 34  # characters of a formula that stay on one line, even on a phone
+COLUMNS = 4  # that fit on a phone
+STOPPED = re.compile(r"<math>(?:(?!<math>).)*?</math>[.,;:]")
+"""A formula, and a stop that must stay on its line."""
 SPACING = {
     r"<mo( [^>]*)?>(&#x0002[89F];|/)<": r'<mo lspace="0" rspace="0"\1>\2<',
     r"(&#x00028;</mo>)<mo>&#x02212;": r'\1<mo form="prefix">&#x02212;',
@@ -50,7 +53,18 @@ def inline_html(paragraph: Paragraph) -> str:
             parts.append(" ".join(_mathml(math_latex(line)) for line in broken(piece, PIECE)))
         else:
             parts.append(f"<code>{escape(piece.text)}</code>" if isinstance(piece, Code) else escape(piece.text))
-    return "".join(parts)
+    return STOPPED.sub(r'<span style="white-space:nowrap">\g<0></span>', "".join(parts))
+
+
+def _table(grid: Grid) -> str:
+    header, *rows = grid.cells()
+    heads = [f' data-head="{escape(inline_text(cell))}"' for cell in header]
+    lines = ["".join(f"<th>{inline_html(cell)}</th>" for cell in header)]
+    lines += [
+        "".join(f"<td{head}>{inline_html(cell)}</td>" for head, cell in zip(heads, row, strict=False)) for row in rows
+    ]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<div class="bvm-wide{" bvm-cards" * (len(header) > COLUMNS)}"><table>{body}</table></div>'
 
 
 @lru_cache(maxsize=8192)
@@ -78,12 +92,7 @@ def _block(block: Content) -> str:
     if isinstance(block, Listing):
         return f"<pre>{escape(block.code)}</pre>"
     if isinstance(block, Grid):
-        tags = ["th"] + ["td"] * len(block.rows)
-        rows = (
-            "".join(f"<{tag}>{inline_html(cell)}</{tag}>" for cell in line)
-            for tag, line in zip(tags, block.cells(), strict=True)
-        )
-        return '<div class="bvm-wide"><table>' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table></div>"
+        return _table(block)
     if isinstance(block, System):
         return f'<div class="bvm-system">{"".join(_displayed(side) for row in block.rows for side in row)}</div>'
     return f'<div class="bvm-display{" bvm-stacked" * block.stacked}">{"".join(map(_displayed, block.formulas))}</div>'

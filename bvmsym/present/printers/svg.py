@@ -106,7 +106,9 @@ class _Canvas:
                 return f'<path d="{shape}" transform="{turn}" fill="{mark.colour}"/>'
             case Label():
                 x, y = self.at(mark.point)
-                return _text(x, y, mark.text, f'class="bvm-label" fill="{THEMED.get(mark.colour, mark.colour)}"')
+                return _text(
+                    x, y, mark.text, f'class="bvm-label" style="--bvm-own:{THEMED.get(mark.colour, mark.colour)}"'
+                )
             case Pixels():
                 return self.image(mark.values)
 
@@ -144,7 +146,8 @@ class _Canvas:
 
 
 def _number(value: float) -> str:
-    return f"{value + 0.0:.6g}".replace("-", "−")
+    plain, short = f"{value + 0.0:.6g}", np.format_float_scientific(value, 5, trim="-", exp_digits=1).replace("+", "")
+    return (short if len(plain) > max(4, len(short)) else plain).replace("-", "−")
 
 
 def _text(x: float, y: float, text: str, attributes: str = "") -> str:

@@ -48,7 +48,7 @@ def _scene(subject: Subject, panel: Panel, views: Mapping[str, Array]) -> Scene:
     outline = np.vstack([curves[0][0] * (1, 0), curves[0], curves[0][-1] * (1, 0)])
     marks: list[Area | Curve] = [Area([outline], SCALE_COLOURS[panel.block], 0.5), Curve(curves[1], INK)]
     drawn = [", from draws" * (law.method == "sampling") for law in laws]
-    names = ["posterior" + drawn[0], "true limit" + drawn[1] + f": {panel.names[0]}" * bool(panel.names[0])]
+    names = ["posterior" + drawn[0], "true limit" + drawn[1] + f": {panel.names[0] or 'no short name'}"]
     if subject.has_paper:
         marks.append(Curve(np.array([[0, 0], [0, 1.2 * top]]) if panel.is_collapsed else curves[2], PAPER, 2, True))
         names.append(_papers(subject, panel))
@@ -116,6 +116,6 @@ def distances(subject: Subject) -> list[str]:
 def _shown(distance: Distance) -> str:
     if distance.method == "singular":
         return "1 (singular)"
-    value = float(f"{distance.value:.2g}")
+    value = float(f"{distance.value:.2g}") if distance.value > distance.error / 100 else 0.0
     error = Context(prec=1, rounding=ROUND_UP).create_decimal(distance.error + abs(distance.value - value))
     return f"{value:g} ± {float(error):g}"

@@ -35,6 +35,8 @@ POINTS: dict[str, tuple[str, Any, str, tuple[float, float]]] = {
     "data": ("data", "circle", BLANK, (-1, -1)),
     "x_star": ("x*", "star", INK, (1, 1)),
 }
+HANDLES = {"x_star": "", "data": "x_true"}
+"""The truth and the data are one handle, since a drag turns each into the other."""
 MARGIN, ARROW, ROOM = 0.12, 0.2, 0.1
 """As shares of the view's side: the room around a point, an arrow's length, and the room around its tip."""
 
@@ -65,11 +67,12 @@ def geometry_scene(
         *(posterior := [Area(own, POSTERIOR, 0.3, 0.4, domain) for own in rings]),
         Area([solutions], INK, 0.08, 1.4),
         *(Arrow(star, tip, colour) for tip, (_, _, colour) in zip(tips, arrows, strict=True)),
-        *(Dot(point, *POINTS[name][1:3], handle=name * (name != "x_star")) for name, point in shown.items()),
+        *(Dot(point, *POINTS[name][1:3], handle=HANDLES.get(name, name)) for name, point in shown.items()),
         *placed(view, names, [*shown.values(), *tips, *((star + tip) / 2 for tip in tips)]),
     ]
     whose = "V, the paper's directions" if arrows and arrows[0][1][0] == "V" else "W, the true directions"
     key = [Entry("posterior" + note, posterior[0]), Entry(f"arrows: {whose}")]
+    key += [Entry("points and arrows are projected")] * (subject.derivation.model.p > 2)
     x, y = (name_text(subject.derivation.model.x[k], NOTATION) for k in subject.plane)
     return Scene(view, marks, x, y, key, is_square=True)
 
@@ -97,7 +100,7 @@ def _posterior(subject: Subject) -> tuple[list[list[Array]], str]:
         rings = below(subject.surface, LEVELS)
     except PrecisionError:
         return [[] for _ in LEVELS], ": the slice misses the domain's interior"
-    return rings, f"{note}; points and arrows are projected" * (subject.derivation.model.p > 2)
+    return rings, note * (subject.derivation.model.p > 2)
 
 
 def _in_domain(subject: Subject, rings: list[Array]) -> Array:

@@ -8,8 +8,10 @@ from bvmsym.present.worked import assumptions, construction, error, fixed, limit
 from bvmsym.present.worked.by_hand import directions, expansion, naming, paper, x_star
 from bvmsym.present.worked.size import is_by_hand, is_large
 from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.limit import ConeLaw
 
 Blocks = Callable[[Derivation], Iterator[Content]]
+LawBlocks = Callable[[ConeLaw], Iterator[Content]]
 ROUTES = ("both", "true", "paper")
 
 
@@ -28,7 +30,7 @@ def steps(derivation: Derivation, route: str = "both", short: bool = False) -> l
     in_full, has_paper = is_by_hand(derivation) and not short, derivation.geometry.construction.applies
     found += _point(derivation, in_full)
     if route != "paper":
-        found += _true(derivation) if in_full else _true_in_brief(derivation)
+        found += _true() if in_full else _true_in_brief(derivation)
         if not short:
             found += [Step("certificate", "The certificate", limit.certificate)]
             found += [Step("error", "The limit's error", error.error)]
@@ -45,6 +47,15 @@ def _chained(*parts: Blocks) -> Blocks:
     return lambda derivation: (block for part in parts for block in part(derivation))
 
 
+def _of_limit(*parts: LawBlocks) -> Blocks:
+    """The law is found only when the step is written, since floats may leave it undecided."""
+    return lambda derivation: (block for part in parts for block in part(derivation.geometry.limit))
+
+
+def _of_papers(*parts: LawBlocks) -> Blocks:
+    return lambda derivation: (block for part in parts for block in part(derivation.geometry.transform.law))
+
+
 def _point(derivation: Derivation, in_full: bool) -> list[Step]:
     found = [Step("fit", "The best fit", x_star.fit)] * (in_full and not derivation.geometry.truth.is_fitted)
     if derivation.prior_is_fixed:
@@ -55,20 +66,14 @@ def _point(derivation: Derivation, in_full: bool) -> list[Step]:
     return [*found, Step("x_star", "Find $x*$", x_star.kkt if in_full else setup.kkt)]
 
 
-def _true(derivation: Derivation) -> list[Step]:
-    law = derivation.geometry.limit
-    named = _chained(lambda _: naming.names(law), lambda _: naming.of_the_total(law), limit.sandwich)
+def _true() -> list[Step]:
     return [
         Step("directions", "Find the directions", directions.directions),
         Step("substitution", "Substitute", directions.substitution),
-        Step("likelihood", "Expand the likelihood", lambda _: expansion.likelihood(law)),
-        Step("prior", "Add the prior", lambda _: expansion.prior(law)),
-        Step(
-            "bounds",
-            "Rescale the bounds",
-            _chained(lambda _: expansion.constraints(law), lambda _: expansion.cone(law)),
-        ),
-        Step("law", "Name the law", named),
+        Step("likelihood", "Expand the likelihood", _of_limit(expansion.likelihood)),
+        Step("prior", "Add the prior", _of_limit(expansion.prior)),
+        Step("bounds", "Rescale the bounds", _of_limit(expansion.constraints, expansion.cone)),
+        Step("law", "Name the law", _chained(_of_limit(naming.names, naming.of_the_total), limit.sandwich)),
     ]
 
 
@@ -92,18 +97,16 @@ def _paper(derivation: Derivation, follows_true: bool) -> list[Step]:
     last = Step("verdict", "Why the paper is right here" if holds else "Where the paper fails", paper.outcome)
     if geometry.construction.obstacle:
         return [*found, last]
-    is_known, law = holds and follows_true, geometry.transform.law
+    is_known = holds and follows_true
     found += [Step("paper_basis", "The paper's coordinates", lambda own: paper.basis(own, is_known))]
     if not is_known:
-        parts = (
-            lambda _: expansion.likelihood(law, not follows_true),
-            lambda _: expansion.prior(law, not follows_true),
+        exponent = _of_papers(
+            lambda law: expansion.likelihood(law, not follows_true), lambda law: expansion.prior(law, not follows_true)
         )
-        found += [
-            Step("paper_substitution", "The paper's substitution", lambda _: directions.change_of_variables(law, "V"))
-        ]
-        found += [Step("paper_exponent", "The paper's exponent", _chained(*parts))]
-    worked_out = (lambda _: naming.names(law)) if not follows_true else construction.product
+        substitution = _of_papers(lambda law: directions.change_of_variables(law, "V"))
+        found += [Step("paper_substitution", "The paper's substitution", substitution)]
+        found += [Step("paper_exponent", "The paper's exponent", exponent)]
+    worked_out = construction.product if follows_true else _of_papers(naming.names)
     named = construction.parameters if is_known else _chained(construction.parameters, worked_out)
     return [
         *found,

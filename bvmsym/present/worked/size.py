@@ -5,6 +5,7 @@ import sympy
 from bvmsym.theory.derivation import Derivation
 
 WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
+IN_FLOATS = 5  # unknowns, up to which a student could work with decimals
 LONGEST = 20  # operations in one number, up to which a student could work with it
 COMPUTED = 30  # unknowns, up to which showing a solution computes its basis, law and certificate
 
@@ -21,6 +22,8 @@ def is_by_hand(derivation: Derivation) -> bool:
     """Whether every line of the working is shown. That needs few constraints, and numbers that are short to write."""
     truth, solution = derivation.geometry.truth, derivation.geometry.solution
     if not is_small(derivation) or truth.model.C.height + truth.model.K.height > 3 * WRITTEN_OUT:
+        return False
+    if derivation.field.rounds and derivation.model.p > IN_FLOATS:
         return False
     if not derivation.field.holds_irrationals:
         return True
