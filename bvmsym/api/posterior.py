@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError, TooLargeError
 from bvmsym.frozen import Frozen
-from bvmsym.inputs.arguments import count, generator, probability
+from bvmsym.inputs.arguments import count, flag, generator, probability
 from bvmsym.inputs.given import Loss, ScalarLike, Seed, TableLike
-from bvmsym.laws.estimate import Estimates
+from bvmsym.laws.estimate import Estimate, Estimates
+from bvmsym.model.domains import Domain
 from bvmsym.model.model import Model, require_model
 from bvmsym.present.documents.document import Document
 from bvmsym.present.shown import Shown
@@ -88,6 +89,12 @@ class Posterior(Frozen):
     def functional(self, w: TableLike) -> "ScalarLaw":
         """The law of wᵀx."""
         return self._law.functional(w)
+
+    def probability(self, region: Domain) -> Estimate:
+        """Of a `Box`, a `Polyhedron` or any other domain, with its error."""
+        from bvmsym.inference.events import event_probability
+
+        return event_probability(self._raw, self._law, region)
 
     def estimate(self, loss: Loss = "mean") -> Array:
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
@@ -186,7 +193,9 @@ def posterior(
     gamma: ScalarLike | None = None,
     *,
     counts: TableLike | None = None,
-    exposure: ScalarLike | None = None,
+    exposure: TableLike | None = None,
+    leave_out: TableLike | None = None,
+    drop_unseen: bool = False,
     seed: Seed = 0,
     draws: int = 20_000,
 ) -> Posterior:
@@ -196,17 +205,21 @@ def posterior(
     ----------
     y, sigma : the data, on the scale of their mean, and the noise's scale.
     counts, exposure : instead, for Poisson noise: counts ~ Poisson(exposure * (Ax + offset)). exposure is 1 by default.
-        Multinomial counts take none.
-    gamma : the prior's scale. Only a flat prior does without it.
+        It may differ by row. Multinomial counts take none.
+    gamma : the prior's scale. A flat prior does without it, as does one given by `sd` or `covariance`.
+    leave_out : True for each row to leave out. A NumPy masked array's own mask does the same.
+    drop_unseen : leave out the unknowns that no row sees. The result's `model.x` names the others.
     seed, draws : for the draws behind the summaries, where they need sampling.
     """
     from bvmsym.inference.density import Effort
     from bvmsym.inference.posterior import RawPosterior
     from bvmsym.model.data import observe
+    from bvmsym.model.selection import without_unseen
 
-    data = observe(require_model(model), y, counts, sigma, exposure, gamma)
+    own, data = observe(require_model(model), y, counts, sigma, exposure, gamma, leave_out)
+    own = without_unseen(own) if flag("drop_unseen", drop_unseen) else own
     effort = Effort(int(generator(seed).integers(2**62)), count("draws", draws, least=100))
-    return Posterior(RawPosterior(model, data, effort))
+    return Posterior(RawPosterior(own, data, effort))
 
 
 def simulate(
@@ -214,14 +227,18 @@ def simulate(
     x_true: TableLike,
     sigma: ScalarLike | None = None,
     *,
-    exposure: ScalarLike | None = None,
+    exposure: TableLike | None = None,
     size: int | None = None,
     seed: Seed = 0,
 ) -> np.ndarray:
     """Data from the model: y for a given sigma, or whole counts for a given exposure. `size` stacks replicates."""
     from bvmsym.model import data
+    from bvmsym.model.selection import with_exposures
 
-    scale = data.noise_scale(require_model(model), sigma, exposure, exposure is not None)
+    exposures = data.row_exposures(require_model(model), exposure, (), np.ones(model.n, dtype=bool))
+    if exposures is not None:
+        model, exposure = with_exposures(model, exposures), 1
+    scale = data.noise_scale(model, sigma, exposure, exposure is not None)
     shape = () if size is None else (count("size", size, most=10**9 // (4 * model.n)),)
     y = data.simulate(model, x_true, scale, shape, generator(seed))
     if exposure is None:

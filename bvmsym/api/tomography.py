@@ -44,7 +44,10 @@ class Scan(Frozen):
         exposure: ScalarLike = 1, x_true: ArrayLike | None = None, regions: Mapping[str, ArrayLike] | None = None,
         seed: Seed = 0,
     ) -> None:  # fmt: skip
-        self.model, self.counts, self.exposure = require_model(model), np.ravel(counts), exposure
+        self.model, self.counts = require_model(model), np.ravel(counts)
+        self.exposure = positive("exposure", exposure)
+        if np.ma.is_masked(counts):
+            raise InputError("A Scan takes no masked counts. Leave their rows out of A, or use bvm.posterior.")
         sides = np.ravel(getattr(model.prior, "shape", ()) if shape is None else shape)
         if len(sides) != 2 or count("shape", sides[0]) * count("shape", sides[1]) != model.p:
             raise InputError(f"Give the image's shape: rows and columns whose product is A's {model.p} columns.")

@@ -41,7 +41,8 @@ DENSE_UP_TO = 1000
 class RawPosterior:
     """w(x) exp(-f_y(x)/σ² - g(x)/γ²) on the domain. It uses nothing of the theory."""
 
-    def __init__(self, model: Model, data: Observation, effort: Effort) -> None:
+    def __init__(self, model: Model, data: Observation, effort: Effort, cut: tuple[Any, Array] | None = None) -> None:
+        """A `cut` is further rows and levels of Cx ≥ d."""
         self.model, self.data, self.effort, self.functions = model, data, effort, model.lambdify()
         self.likelihood = self.functions.likelihood(data.y)
         self.C, self.d = domain_rows(self.functions)
@@ -57,6 +58,8 @@ class RawPosterior:
                 sparse.csr_array(stack(region.E, -region.E).floats),
                 stack(region.e, -region.e).floats[:, 0],
             )
+        if cut is not None:
+            self.C, self.d = sparse.vstack([self.C, cut[0]], format="csr"), np.append(self.d, cut[1])
         self.size = model.p if self.hull is None else self.hull.axes.shape[1]
         check_possible(self.functions, data.y, None if self.hull is None else (self.hull.origin, self.hull.axes))
         self.is_concave = self._prior_is_convex and model.noise.is_convex and all(self.weight[2] > 0)

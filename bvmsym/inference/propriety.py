@@ -35,9 +35,12 @@ def check_proper(functions: ModelFunctions, y: Array, constraints: sparse.csr_ar
     unseen = np.flatnonzero(free)[(abs(cuts).sum(axis=0) == 0) & (rows.min(axis=0).toarray().ravel() >= 0)]
     if len(unseen):
         names = [str(functions.x[i]) for i in unseen]
+        them = "them" if len(names) > 1 else "it"
+        is_blind = not abs(A[:, unseen]).sum()
         raise ImproperPosteriorError(
             f"The posterior is improper: no datum bounds {listed(names, 40)}, and the prior does not either.\n"
-            f"Leave {'them' if len(names) > 1 else 'it'} out of the model, bound the domain, or use a proper prior.",
+            f"Leave {them} out {'with drop_unseen=True' if is_blind else 'of the model'}, bound the domain, or use "
+            f"a proper prior.",
             float_direction(np.isin(np.arange(len(free)), unseen) * 1.0),
         )
     if free.sum() <= DENSE_UP_TO:

@@ -118,6 +118,10 @@ class Table:
         given = [value.xreplace(values) if isinstance(value, sympy.Expr) else value for value in self.given.flat]
         return Table(self.name, np.fromiter(given, object).reshape(self.shape), len(self.shape))
 
+    def times_rows(self, factors: NDArray[Any]) -> Table:
+        given = self.given.multiply(factors[:, None]) if self.is_sparse else (self.given.T * factors).T
+        return Table(self.name, given, len(self.shape))
+
     def require(self, shape: tuple[int, ...], reason: str) -> None:
         if self.shape != shape:
             raise ShapeError(f"{self.name} has {size_text(self.shape)}, but needs {size_text(shape)}: {reason}.")

@@ -1,17 +1,27 @@
 """Observed data: checked against the model, or drawn from it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from bvmsym.arrays import Array
+from bvmsym.arrays import Array, Mask
 from bvmsym.errors import ImpossibleDataError, InputError, OutsideDomainError
 from bvmsym.inputs.arguments import positive
+from bvmsym.inputs.containers import gather
 from bvmsym.inputs.given import ScalarLike, TableLike
 from bvmsym.inputs.phrases import listed
+from bvmsym.inputs.table import Table, positive_entries
 from bvmsym.model.functions import ModelFunctions
 from bvmsym.model.model import Model
 from bvmsym.model.noise.families import PoissonNoise
+from bvmsym.model.selection import by_row, left_out, with_exposures, with_rows
+
+SUBTRACTED = "Put a background in the model's offset, and do not subtract it."
+CORRECTED = (
+    "Give the raw counts, with any correction as an exposure for each row. Or, to use these numbers as they are, give "
+    "them as y, with sigma=1."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +32,29 @@ class Observation:
 
 
 def observe(
-    model: Model, y: TableLike, counts: TableLike, sigma: ScalarLike, exposure: ScalarLike, gamma: ScalarLike
-) -> Observation:
+    model: Model,
+    y: TableLike,
+    counts: TableLike,
+    sigma: ScalarLike,
+    exposure: TableLike,
+    gamma: ScalarLike,
+    leave_out: TableLike | None = None,
+) -> tuple[Model, Observation]:
+    """The model is that of the rows that are kept, with any exposures of their own."""
     if (y is None) == (counts is None):
         raise InputError("Give either y with sigma, or counts.")
-    name, given = ("y", y) if counts is None else ("counts", counts)
-    table = model.per_row(name, [given] if np.isscalar(given) else given)
-    values = table.floats
+    name = "y" if counts is None else "counts"
+    given: Any = y if counts is None else counts
+    if not hasattr(given, "shape"):
+        given = gather(name, given, 2 if _is_table(given) else 1)
+    entries, kept = by_row(model, name, given), ~left_out(model, given, leave_out)
+    filler = entries[kept][0]  # so that a message counts the rows as they were given
+    values = Table(name, np.where(kept, entries, filler), 1).floats
     if counts is None and exposure is not None:
         raise InputError("exposure goes with counts. With y, give sigma.")
     if counts is not None:
         for row in np.flatnonzero((values < 0) | (values != np.round(values))):
-            cure = "Put a background in the model's offset, and do not subtract it."
-            fault = "negative" if values[row] < 0 else "not a whole number"
+            fault, cure = ("negative", SUBTRACTED) if values[row] < 0 else ("not a whole number", CORRECTED)
             raise ImpossibleDataError(f"Entry {row + 1} of counts is {values[row]:g}, which is {fault}.\n{cure}")
     if model.noise.sums_to_one and counts is not None:
         if exposure is not None or not values.any():
@@ -42,12 +62,26 @@ def observe(
                 "Multinomial counts take no exposure. Their total is the number of trials, and must not be 0."
             )
         exposure = values.sum()
-    scale = noise_scale(model, sigma, exposure, counts is not None)
+    exposures = row_exposures(model, exposure, np.shape(given), kept)
+    scale = noise_scale(model, sigma, exposure if exposures is None else 1, counts is not None)
     values = values if counts is None else values * scale**2
     check_range(model, values, name)
     if model.noise.sums_to_one and abs(values.sum() - 1) > 1e-9:
         raise ImpossibleDataError(f"Multinomial shares sum to 1, and y sums to {values.sum():.10g}. Give the counts.")
-    return Observation(values, scale, prior_scale(model, gamma))
+    own = with_rows(model if exposures is None else with_exposures(model, exposures), kept)
+    return own, Observation(values[kept], scale, prior_scale(model, gamma))
+
+
+def _is_table(given: Any) -> bool:
+    return isinstance(given, list | tuple) and any(isinstance(row, list | tuple | np.ndarray) for row in given)
+
+
+def row_exposures(model: Model, exposure: TableLike, shape: tuple[int, ...], kept: Mask) -> Array | None:
+    """None where one number serves all rows."""
+    if isinstance(exposure, str) or not np.iterable(exposure):
+        return None
+    entries = np.where(kept, by_row(model, "exposure", exposure, shape), 1)
+    return np.asarray(positive_entries(Table("exposure", entries, 1)).floats)
 
 
 def noise_scale(model: Model, sigma: ScalarLike, exposure: ScalarLike, counted: bool) -> float:
@@ -61,7 +95,7 @@ def noise_scale(model: Model, sigma: ScalarLike, exposure: ScalarLike, counted: 
 
 
 def prior_scale(model: Model, gamma: ScalarLike) -> float:
-    return 1.0 if gamma is None and model.prior_is_flat else positive("gamma", gamma)
+    return 1.0 if gamma is None and (model.prior_is_flat or model.prior.has_scale) else positive("gamma", gamma)
 
 
 def check_range(model: Model, y: Array, name: str) -> None:

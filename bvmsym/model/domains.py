@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from bvmsym.arrays import Indices
-from bvmsym.errors import InputError, ShapeError
+from bvmsym.errors import InputError
 from bvmsym.frozen import Frozen
 from bvmsym.inputs.arguments import flag
-from bvmsym.inputs.floats import FLOATS
 from bvmsym.inputs.given import TableLike
+from bvmsym.inputs.infinite import finite_part, with_infinities
 from bvmsym.inputs.table import Table
 
 
@@ -80,15 +80,12 @@ class Box(Domain):
     """
 
     def __init__(self, lower: TableLike | None = None, upper: TableLike | None = None) -> None:
-        self._sides = (_side("lower", lower, -np.inf), _side("upper", upper, np.inf))
+        self._sides = (finite_part("lower", lower, -np.inf, 0), finite_part("upper", upper, np.inf, 0))
 
     @property
     def arguments(self) -> dict[str, Any]:  # type: ignore[override]
         """An unknown that has no bound on one side has an infinite one."""
-        ends = {}
-        for (table, present), open_end in zip(self._sides, ("-inf", "inf"), strict=True):
-            ends[table.name] = [value if there else open_end for value, there in zip(table.exact, present, strict=True)]
-        return ends
+        return {"lower": with_infinities(*self._sides[0], "-inf"), "upper": with_infinities(*self._sides[1])}
 
     def inequalities(self, p: int) -> tuple[Table, Table]:
         columns, signs, levels = [], [], []
@@ -133,20 +130,6 @@ def _fitted(system: tuple[Table, ...], p: int) -> tuple[Table, ...]:
     for rows in system[:1]:
         rows.require((rows.shape[0], p), f"A has {p} columns, one for each unknown")
     return system
-
-
-def _side(name: str, bounds: object, open_end: float) -> tuple[Table, list[bool]]:
-    values: list[Any] = list(bounds) if np.iterable(bounds) and not isinstance(bounds, str) else [bounds]
-    if any(np.ndim(value) for value in values):
-        raise ShapeError(f"{name} must be one number, or a list with one for each unknown.")
-    present = [not (value is None or (_is_infinite(value) and float(value) == open_end)) for value in values]
-    return Table(name, [value if there else 0 for value, there in zip(values, present, strict=True)], 1), present
-
-
-def _is_infinite(value: object) -> bool:
-    if isinstance(value, str):
-        return value.strip().lstrip("+-") == "inf"
-    return bool(np.isinf(value)) if isinstance(value, FLOATS) else getattr(value, "is_infinite", False) is True
 
 
 def _rows(

@@ -57,6 +57,8 @@ class Model(Frozen):
             raise ShapeError(f"A has shape {self.n} × {self.p}, but needs at least one row and one column.")
         self.x = _symbols(names, self.p)
         self.noise = family(noise, self.n)
+        if self.noise.ignored:
+            matrix = matrix.times_rows(~np.isin(np.arange(self.n), self.noise.ignored))
         self.prior = _fitted(FlatPrior() if prior is None else prior, self.x)
         self.domain = _part("domain", (self.prior.domain or Orthant()) if domain is None else domain, Domain)
         C, d = self.domain.inequalities(self.p)

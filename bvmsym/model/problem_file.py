@@ -13,9 +13,24 @@ from bvmsym.model.description import KINDS, MODEL_KEYS, check_keys
 
 POSED_BY = ("x_true", "y_exact")
 TRUTH_KEYS = (*POSED_BY, "gamma", "at", "arithmetic", "digits", "tolerance")
-DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed")
+DATA_KEYS = ("y", "counts", "sigma", "exposure", "gamma", "seed", "leave_out", "drop_unseen")
 MATRICES = ("A", "B", "P", "C", "D", "E", "covariance")
-VECTORS = ("x_true", "y_exact", "x0", "q", "d", "e", "y", "counts", "offset", "weights", "alpha", "beta", "rate")
+VECTORS: tuple[str, ...] = (
+    "x_true",
+    "y_exact",
+    "x0",
+    "q",
+    "d",
+    "e",
+    "y",
+    "counts",
+    "offset",
+    "weights",
+    "alpha",
+    "beta",
+    "rate",
+)
+VECTORS += ("sd", "exposure", "leave_out")
 
 
 def read_description(path: Path) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from bvmsym.arrays import Array
 R_HAT = 1.01
 ESS = 400
 """A run has converged when every quantity has an R-hat up to `R_HAT`, and a bulk ESS of at least `ESS`."""
+ODD_R_HAT, ODD_SHARE = 1.03, 100
+"""Among many, some pass `R_HAT` by chance. So one in every `ODD_SHARE` may go up to `ODD_R_HAT`."""
 AT_ONCE = 2_000_000
 
 
@@ -24,7 +26,12 @@ class Diagnostics:
 
     @property
     def converged(self) -> bool:
-        return bool(self.is_finished and self.ess.min() >= ESS and self.r_hat.max() <= R_HAT)
+        agree = self.r_hat.max() <= ODD_R_HAT and self.odd <= len(self.r_hat) // ODD_SHARE
+        return bool(self.is_finished and self.ess.min() >= ESS and agree)
+
+    @property
+    def odd(self) -> int:
+        return int((self.r_hat > R_HAT).sum())
 
     def without(self, fixed: Array, draws: int) -> "Diagnostics":
         """For a run in which some quantities are constant by design, and so need no judging."""

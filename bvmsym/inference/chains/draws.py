@@ -7,7 +7,7 @@ import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError
-from bvmsym.inference.chains.diagnostics import Diagnostics
+from bvmsym.inference.chains.diagnostics import ODD_SHARE, R_HAT, Diagnostics
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +72,7 @@ class Draws:
         source = "" if chains * draws == np.prod(self.run_shape) else ", from a run of {} × {}".format(*self.run_shape)
         state = "converged" if self.converged else "NOT CONVERGED"
         figures = f"least ESS {np.min(self.ess):.0f}, largest R-hat {np.max(self.r_hat):.3f}"
+        figures += f", {self.diagnostics.odd} above {R_HAT}" * (p >= ODD_SHARE)
         return (
             f"<{chains} × {draws} draws of {p} unknowns{source}, {state}: {figures}{self.caveat and '. '}{self.caveat}>"
         )

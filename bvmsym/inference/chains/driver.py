@@ -1,4 +1,4 @@
-"""The one driver of Markov chains: it runs any kernel on threads, and doubles the run until it has converged."""
+"""The one driver of Markov chains: it runs any kernel on threads, and lengthens the run until it has converged."""
 
 import math
 import os
@@ -28,6 +28,8 @@ class Kernel(ABC):
     """So many make one call of compiled code, which nothing can interrupt."""
     patience = math.inf
     """How often a run may double while its chains stay apart."""
+    growth = 2
+    """The factor by which a run and its thinning grow."""
     keeps_interrupted = False
     """Whether an interruption returns the draws so far."""
 
@@ -62,7 +64,7 @@ def blocks(kernel: Kernel, draws: int, thin: int, label: str = "sampling") -> It
 
 
 def run(kernel: Kernel, length: int, thin: int, most_thin: float) -> Draws:
-    """The run doubles, keeping every second draw, until it has converged or would pass `most_thin`."""
+    """The run grows, and is thinned to the same length, until it has converged or would pass `most_thin`."""
     check_room(kernel.chains, length, kernel.size)
     kept, filled, apart = np.empty((kernel.chains, length, kernel.size)), 0, 0
     try:
@@ -72,10 +74,10 @@ def run(kernel: Kernel, length: int, thin: int, most_thin: float) -> Draws:
                 filled += block.shape[1]
             x, found = kernel.judged(kept)
             apart += found.r_hat.max() > APART
-            if found.converged or 2 * thin > most_thin or apart > kernel.patience:
+            if found.converged or kernel.growth * thin > most_thin or apart > kernel.patience:
                 return Draws.of(x, found, thin)
-            kept[:, : length // 2] = kept[:, length % 2 + 1 :: 2]
-            filled, thin = length // 2, 2 * thin
+            filled, thin = length // kernel.growth, kernel.growth * thin
+            kept[:, :filled] = kept[:, :: -kernel.growth][:, :filled][:, ::-1]
             if found.ess.min() < ESS / 8:  # the warm-up was too short for so slow a chain
                 filled = 0
                 kernel.tune(length * thin // 8)

@@ -17,8 +17,8 @@ from bvmsym.inference.sparse.single_site import SingleSite
 from bvmsym.inference.sparse.target import NEEDS, is_sparse_poisson, poisson_target
 from bvmsym.inputs.caps import DRAWN_VALUES
 
-JUDGED = 2000  # draws in all
-MOST_THIN = 512
+JUDGED = 1500  # draws in all
+FIRST_THIN, MOST_THIN = 3, 768
 
 
 class SparsePosterior:
@@ -75,7 +75,7 @@ class SparsePosterior:
     def _converged(self, kernel: SingleSite, draws: int = 1) -> Draws:
         """Convergence is judged on a run that may be longer than what is asked for."""
         length = max(draws, min(JUDGED, DRAWN_VALUES // kernel.size) // kernel.chains, 100)
-        found = replace(run(kernel, length, 1, MOST_THIN), names=self.names)
+        found = replace(run(kernel, length, FIRST_THIN, MOST_THIN), names=self.names)
         if found.diagnostics.is_finished and not found.converged:
             raise ConvergenceError(
                 f"The sampler did not converge: {found}.\nUse a stronger prior, or fewer pixels.", found

@@ -21,6 +21,7 @@ class SingleSite(Kernel):
     def __init__(self, target: Target, mode: Array, walk: bool, chains: int, rng: np.random.Generator) -> None:
         self.members = [Chain(target, mode, walk, own) for own in rng.spawn(chains)]
         self.chains, self.size = chains, len(mode)
+        self.growth = 2 if walk else 3  # an over-relaxed chain alternates, so an even thinning would see one side
         self.sweeps_at_once = BLOCK / (target.A.nnz + 20 * target.edges.nnz + 100 * len(mode))
         self.advance(0, np.empty((0, self.size)), 1)  # compiles
         for sweeps in bar("warming up", WARM_UP):
@@ -68,5 +69,5 @@ class Chain:
             ratio = np.quantile(draws.std(axis=0) / spread, 0.99)
             rests = (anchor - self.target.low < 2 * spread) & (spread < 0.2 * spread.mean())  # pinned to the bound
             self.tuning = self.tuning._replace(
-                walk_every=np.where(poor, 2, 32), rests=rests & ~poor, jitter=float(0.5 / max(ratio, 1))
+                walk_every=np.where(poor, 2, 32), rests=rests & ~poor, jitter=float(0.9 / max(ratio, 1))
             )

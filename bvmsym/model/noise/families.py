@@ -10,6 +10,7 @@ from bvmsym.algebra.fields.field import Entries
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inputs.given import ScalarLike, TableLike
+from bvmsym.inputs.infinite import finite_part, with_infinities
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table, exact_scalar, positive_entries, symmetric
 from bvmsym.model.noise.links import defined_on, eta, formula_in, mu, slope_sign, smooth
@@ -23,7 +24,7 @@ class GaussianNoise(Noise):
 
     Parameters
     ----------
-    variances : the diagonal of Σ, for unequal variances.
+    variances : the diagonal of Σ, for unequal variances. An infinite one leaves its row out.
     covariance : Σ itself, positive definite, with the identity link. ξ is then the standardised error of each row
         given the rows before it.
     """
@@ -34,10 +35,14 @@ class GaussianNoise(Noise):
         if variances is not None and covariance is not None:
             raise InputError("Give variances or a covariance, and not both.")
         self._covariance = None if covariance is None else symmetric(Table("covariance", covariance, 2))
-        self.positive = () if variances is None else (positive_entries(Table("variances", variances, 1)),)
+        table, present = (None, []) if variances is None else finite_part("variances", variances, np.inf, 1)
+        self.positive = () if table is None else (positive_entries(table),)
+        self.ignored = tuple(row for row, there in enumerate(present) if not there)
         self.tables = self.positive if self._covariance is None else (self._covariance,)
         v = dispersion if self.tables else sympy.S.One
         super().__init__("Gaussian", (y - mu) ** 2 / (2 * v), v, REAL_LINE, link)
+        if table is not None and self.ignored:
+            self.__dict__["arguments"] = {**self.arguments, "variances": with_infinities(table, present)}
         if covariance is not None and self.mean != eta:
             raise InputError("A covariance needs the identity link. With another link, give variances.")
 

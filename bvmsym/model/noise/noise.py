@@ -49,6 +49,8 @@ class Noise(Frozen):
     """Whether the means must, and so the data do."""
     smoothed: sympy.Expr | None = None
     """Where the loss has a kink or a flat bottom, a loss to search on that has neither within `softness` of it."""
+    ignored: tuple[int, ...] = ()
+    """The rows that tell nothing. A model sets theirs of A to zero."""
     tables: tuple[Table, ...] = ()
     positive: tuple[Table, ...] = ()
     """The tables whose entries must be positive."""

@@ -56,6 +56,9 @@ class Prior(Frozen, ABC):
     positive: tuple[Table, ...] = ()
     """The tables whose entries must be positive."""
 
+    has_scale = False
+    """Whether it is given in the unknowns' own units, so that γ is 1 by default."""
+
     domain: Domain | None = None
     """Its own, where that is not the orthant."""
 
@@ -123,6 +126,7 @@ class ProductPrior(Prior):
         self.tables = tuple(table for own in self._renamed for table in own.values())
         self.positive = tuple(own[t] for own, f in zip(self._renamed, self.factors, strict=True) for t in f.positive)
         self.domain = next((factor.domain for factor in self.factors if factor.domain is not None), None)
+        self.has_scale = all(factor.has_scale or factor.notation == "0" for factor in self.factors)
         terms = [factor.notation for factor in self.factors if factor.notation != "0"]
         self.notation = (" + ".join(terms) or "0") if all(terms) and max(taken.values(), default=1) == 1 else ""
 

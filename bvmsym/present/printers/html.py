@@ -25,8 +25,9 @@ COLUMNS = 4  # that fit on a phone
 STOPPED = re.compile(r"<math>(?:(?!<math>).)*?</math>[.,;:]")
 """A formula, and a stop that must stay on its line."""
 SPACING = {
+    "<mi>(?:&#x0007E;|~)</mi>": "<mo>&#x0223C;</mo>",
     r"<mo( [^>]*)?>(&#x0002[89F];|/)<": r'<mo lspace="0" rspace="0"\1>\2<',
-    r"(&#x00028;</mo>)<mo>&#x02212;": r'\1<mo form="prefix">&#x02212;',
+    r"((?:&#x0002[8C];|&#x0003D;|>,)</mo>)<mo>&#x02212;": r'\1<mo form="prefix">&#x02212;',
     r"(</mi>|</mn>)(<mi>[a-z]{2,}</mi>)": r'\1<mspace width="0.17em"></mspace>\2',
 }
 """Where MathML would space an operator otherwise than TeX does."""
