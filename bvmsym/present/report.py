@@ -202,7 +202,7 @@ def _table(results: Sequence[Result]) -> Iterator[Content]:
 
 
 def witness(result: Result) -> str:
-    """The claim's code, which prints the preprint's value, and then each derived one under its name."""
+    """The claim's code, which states the preprint's value and the right one, and then derives the evidence by name."""
     lines = []
     for line in result.claim.witness.splitlines():
         if not (code := line.lstrip()).startswith("print("):
@@ -211,12 +211,10 @@ def witness(result: Result) -> str:
         call = next(node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call))
         for name in map(ast.unparse, call.args):
             lines.append(f"{line.removesuffix(code)}print({f'Derived, {name}:'!r}, {name})")
-    printed = inline_text(Paragraph("Printed, ", result.claim.subject, ": ", _printed(result)))
-    return (
-        "\n".join([*lines[:1], f"print({in_ascii(printed).replace(HARD_SPACE, ' ')!r})", *lines[1:], ""])
-        if lines
-        else ""
-    )
+    values = [("Printed", _printed(result)), *[("Corrected", _derived(result))] * (result.claim.label != "holds")]
+    texts = (in_ascii(inline_text(Paragraph(whose, ", ", result.claim.subject, ": ", own))) for whose, own in values)
+    stated = [f"print({text.replace(HARD_SPACE, ' ')!r})" for text in texts]
+    return "\n".join([*lines[:1], *stated, *lines[1:], ""]) if lines else ""
 
 
 def explained(result: Result) -> Document:

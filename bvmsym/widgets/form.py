@@ -92,7 +92,7 @@ class Form:
         controls += [with_given("noise", {name: name for name in FAMILIES}), with_given("domain", DOMAINS)]
         controls += [with_given("prior", PRIORS)]
         controls += [entry(kind, DETAILS[kind][0], 12 if kind == "formula" else 6)] if kind in DETAILS else []
-        controls += [entry("B", "B", 3.5, "identity")] * (kind == "gaussian")
+        controls += [entry("B", "B", 4.2, "identity")] * (kind == "gaussian")
         is_weighted = kind == GIVEN and _has(self.kept["prior"], "gamma", "beta", "dirichlet", "boundary-weight")
         controls += [
             entry("alpha", "further " * is_weighted + "weight α", 2.5, "1"),

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch, PathPatch
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
 from matplotlib.transforms import ScaledTranslation
 
 from bvmsym.arrays import Array
@@ -104,7 +103,7 @@ def _draw(axes: Axes, mark: Mark) -> None:
             axes.add_artist(FancyArrowPatch(tuple(mark.start), tuple(mark.end), color=mark.colour, **style))
         case Label():
             centred: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 10, "zorder": 6}
-            centred["path_effects"] = [withStroke(linewidth=2.5, foreground=BLANK, alpha=0.8)]
+            centred["bbox"] = {"boxstyle": "round,pad=0.08", "facecolor": BLANK, "linewidth": 0, "alpha": 0.9}
             axes.annotate(_literal(mark.text), tuple(mark.of), tuple(mark.point), color=mark.colour, **centred)
         case Pixels():
             axes.imshow(mark.values, cmap="gray_r", vmin=0)

@@ -105,10 +105,10 @@ class _Canvas:
                 shape = f"M0 0L-7-3.2V-.9H{-math.hypot(dx, dy):.1f}V.9H-7V3.2Z"
                 return f'<path d="{shape}" transform="{turn}" fill="{mark.colour}"/>'
             case Label():
-                x, y = self.at(mark.point)
-                return _text(
-                    x, y, mark.text, f'class="bvm-label" style="--bvm-own:{THEMED.get(mark.colour, mark.colour)}"'
-                )
+                (x, y), half = self.at(mark.point), 2.6 * len(mark.text)
+                ground = f'<path class="bvm-ground" d="M{x - half:.1f} {y:.1f}h{2 * half:.1f}"/>'
+                paint = f'class="bvm-label" style="--bvm-own:{THEMED.get(mark.colour, mark.colour)}"'
+                return ground + _text(x, y, mark.text, paint)
             case Pixels():
                 return self.image(mark.values)
 
