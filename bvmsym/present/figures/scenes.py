@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
@@ -105,5 +106,7 @@ def _draw(axes: Axes, mark: Mark) -> None:
             centred: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 10, "zorder": 6}
             centred["bbox"] = {"boxstyle": "round,pad=0.08", "facecolor": BLANK, "linewidth": 0, "alpha": 0.9}
             axes.annotate(_literal(mark.text), tuple(mark.of), tuple(mark.point), color=mark.colour, **centred)
+            if mark.is_far:
+                axes.add_collection(LineCollection([[mark.of, mark.point]], color=INK, linewidth=0.5), autolim=False)
         case Pixels():
             axes.imshow(mark.values, cmap="gray_r", vmin=0)

@@ -108,7 +108,8 @@ class _Canvas:
                 (x, y), half = self.at(mark.point), 2.6 * len(mark.text)
                 ground = f'<path class="bvm-ground" d="M{x - half:.1f} {y:.1f}h{2 * half:.1f}"/>'
                 paint = f'class="bvm-label" style="--bvm-own:{THEMED.get(mark.colour, mark.colour)}"'
-                return ground + _text(x, y, mark.text, paint)
+                line = f'<path class="bvm-leader" d="{self.path([np.array([mark.of, mark.point])], "")}"/>'
+                return line * mark.is_far + ground + _text(x, y, mark.text, paint)
             case Pixels():
                 return self.image(mark.values)
 

@@ -38,5 +38,6 @@ def placed(view: Array, wanted: Sequence[Wanted], dots: Sequence[Array] = (), zo
         overlaps = np.maximum(half + boxes[:, 2:] - np.abs(places[:, None] - boxes[:, :2]), 0).prod(axis=2).sum(axis=1)
         best = places[overlaps.argmin()]
         boxes = np.vstack([boxes, [*best, *half]])
-        found.append(Label(low + best * side, text, point, colour))
+        is_far = bool(np.hypot(*np.maximum(np.abs(best - at) - half, 0)) > 1.5 * GAPS[0] / zoom)
+        found.append(Label(low + best * side, text, point, colour, is_far))
     return found

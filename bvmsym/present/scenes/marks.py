@@ -64,6 +64,8 @@ class Label:
     of: Array
     """What it names."""
     colour: str = INK
+    is_far: bool = False
+    """Whether it needs a line to that."""
 
 
 @dataclass(frozen=True, eq=False)
