@@ -231,7 +231,10 @@ def simulate(
     size: int | None = None,
     seed: Seed = 0,
 ) -> np.ndarray:
-    """Data from the model: y for a given sigma, or whole counts for a given exposure. `size` stacks replicates."""
+    """Data from the model: y for a given sigma, or whole counts for a given exposure. `size` stacks replicates.
+
+    A row of infinite variance is NaN.
+    """
     from bvmsym.model import data
     from bvmsym.model.selection import with_exposures
 
@@ -242,6 +245,7 @@ def simulate(
     shape = () if size is None else (count("size", size, most=10**9 // (4 * model.n)),)
     y = data.simulate(model, x_true, scale, shape, generator(seed))
     if exposure is None:
+        y[..., list(model.noise.ignored)] = np.nan
         return y
     if not (y < 2.0**63 * scale**2).all():
         raise TooLargeError(

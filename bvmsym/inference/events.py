@@ -1,5 +1,7 @@
 """The posterior probability of a polyhedron."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -7,15 +9,20 @@ from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
-from bvmsym.errors import InputError
+from bvmsym.errors import InputError, PrecisionError
 from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inference.chains.sampled import proportion_error
 from bvmsym.inference.law import DensityLaw
-from bvmsym.inference.neg_log_density import within
-from bvmsym.inference.posterior import RawPosterior, equality_rows
+from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, equality_rows
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.laws.estimate import Estimate, error_of
+from bvmsym.laws.point import Point
+from bvmsym.laws.scalar import ScalarLaw
 from bvmsym.model.domains import Domain
+
+ROUNDING, THIN = 4e-16, 1e-12
+"""Relative to a level: its own error, and the width below which a region counts as flat."""
+SHARP = 1e-7  # the relative error at which the bounds from single constraints are answer enough
 
 
 def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Domain) -> Estimate:
@@ -30,41 +37,72 @@ def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Dom
     assert law.density is not None
     if law.method == "sampling":
         return _share(raw.placed(law.density.draws), rows, levels)
-    origin = np.zeros(raw.size) if raw.hull is None else raw.hull.origin
-    cutting = []
-    for k, (row, level) in enumerate(zip(rows.toarray() @ raw.axes, levels - rows @ origin, strict=True)):
-        size = (
-            1e-13 * (abs(rows[[k]]) @ np.abs(raw.axes)).max(),
-            1e-13 * (abs(levels[k]) + abs(rows[[k]]) @ np.abs(origin)),
-        )
-        low, high = law.density.support(row) if np.abs(row).max() > size[0] else (0.0, 0.0)
-        if low < level - size[1]:
-            if high <= level:
-                return Estimate(0, 0)
-            cutting.append(k)
-    if not cutting:
-        return Estimate(1, 0)
-    if not _has_interior(raw, rows[cutting].toarray() @ raw.axes, levels[cutting] - rows[cutting] @ origin):
+    low, high = np.clip(coordinate_bounds(raw.C, raw.d), -1e290, 1e290)
+    needed = np.flatnonzero(rows.maximum(0) @ low + rows.minimum(0) @ high < levels)
+    sides = [
+        Side(law.functional(row) if row.any() else Point(0.0), levels[k])
+        for k, row in zip(needed, rows[needed].toarray(), strict=True)
+    ]
+    if any(side.is_never for side in sides):
         return Estimate(0, 0)
-    part = RawPosterior(raw.model, raw.data, raw.effort, (rows[cutting], levels[cutting]))
-    point = part.density.frame.origin
-    whole, own = law.density.logpdf(point), part.density.logpdf(point)
+    cutting = needed[[not side.is_always for side in sides]]
+    sides = [side for side in sides if not side.is_always]
+    shares = [side.law.sf(side.level) for side in sides]
+    most, least = min(shares, default=1.0), max(0.0, 1 - sum(1 - share for share in shares))
+    doubt = sum(side.near(ROUNDING) for side in sides)
+    bracket = Estimate((most + least) / 2, abs(most - least) / 2 + float(sum(map(error_of, shares))) + doubt)
+    if bracket.error <= SHARP * bracket:
+        return bracket
+    origin = np.zeros(raw.size) if raw.hull is None else raw.hull.origin
+    rows, levels = rows[cutting], levels[cutting]
+    if not _has_interior(raw, rows.toarray() @ raw.axes, levels - rows @ origin):
+        return min(bracket, Estimate(0, sum(side.near(100 * THIN) for side in sides)), key=lambda own: own.error)
+    try:
+        part = RawPosterior(raw.model, raw.data, raw.effort, (rows, levels)).density
+    except PrecisionError:  # too far out, or too thin, to be placed
+        return bracket
+    whole, own = (density.logpdf(part.frame.origin) for density in (law.density, part))
     value = min(float(np.exp(whole - own)), 1.0)
-    error = law.density.log_mass.error + part.density.log_mass.error + error_of(whole) + 1e-15 * abs(whole)
-    return Estimate(value, value * np.expm1(error))
+    error = law.density.log_mass.error + part.log_mass.error + 1e-15 * abs(whole)
+    return Estimate(value, value and value * np.expm1(error) + doubt)
+
+
+class Side(NamedTuple):
+    """The event that a linear form, with this law, is at least a level."""
+
+    law: ScalarLaw
+    level: float
+
+    @property
+    def is_always(self) -> bool:
+        low, high = self.law.support
+        return bool(low >= self.level - (low == high) * THIN * abs(self.level))
+
+    @property
+    def is_never(self) -> bool:
+        return not self.is_always and bool(self.law.support[1] < self.level or self.law.support[1] == self.level == 0)
+
+    def near(self, share: float) -> float:
+        """The mass within that share of the level."""
+        below, above = self.law.cdf(self.level + share * abs(self.level) * np.array([-1, 1]))
+        return abs(float(above - below))
 
 
 def _share(draws: Array, rows: sparse.csr_array, levels: Array) -> Estimate:
-    inside = within(draws, rows, -levels)
-    is_constant = inside.all() or not inside.any()
-    size = effective_size(draws if is_constant else inside[..., None])
+    """A draw within rounding of a face adds to the error, unless all of them lie on it."""
+    flat = draws.reshape(-1, draws.shape[-1]).T
+    room, rounding = rows @ flat - levels[:, None], 4 * ROUNDING * (abs(rows) @ np.abs(flat))
+    is_near = np.abs(room) <= rounding
+    room[(np.abs(room) <= 10 * rounding).all(axis=1)] = 0
+    inside = (room >= 0).all(axis=0).reshape(draws.shape[:2])
+    size = effective_size(draws if inside.all() or not inside.any() else inside[..., None])
     error = proportion_error(inside.mean(), float(size[size > 1].min(initial=inside.size)))
-    return Estimate(inside.mean(), float(error))
+    return Estimate(inside.mean(), float(error + is_near[room.any(axis=1)].any(axis=0).mean()))
 
 
 def _has_interior(raw: RawPosterior, rows: Array, levels: Array) -> bool:
     """By Gordan's theorem it has none just when some of the constraints add up to 0 > 0."""
     forms = np.block([[rows, -levels[:, None]], [raw.domain.constraints, raw.domain.slack[:, None]]])
     forms = np.vstack([forms[forms[:, :-1].any(axis=1)], np.eye(1, raw.size + 1, raw.size)])
-    field = Floats(1e-12)
+    field = Floats(THIN)
     return Cone(Matrix(field, np.eye(len(forms))), Matrix(field, forms.T)).ray() is None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bvmsym.arrays import Array, Mask
-from bvmsym.errors import ImpossibleDataError, InputError, OutsideDomainError
+from bvmsym.errors import ImpossibleDataError, InputError, OutsideDomainError, ShapeError
 from bvmsym.inputs.arguments import positive
 from bvmsym.inputs.containers import gather
 from bvmsym.inputs.given import ScalarLike, TableLike
@@ -46,6 +46,8 @@ def observe(
     name = "y" if counts is None else "counts"
     given: Any = y if counts is None else counts
     if not hasattr(given, "shape"):
+        if _is_table(given) and any(np.ndim(cell) for row in given if np.iterable(row) for cell in row):
+            raise ShapeError(f"{name} is nested too deeply. Give a list, a table, or one NumPy array.")
         given = gather(name, given, 2 if _is_table(given) else 1)
     entries, kept = by_row(model, name, given), ~left_out(model, given, leave_out)
     filler = entries[kept][0]  # so that a message counts the rows as they were given
@@ -80,6 +82,9 @@ def row_exposures(model: Model, exposure: TableLike, shape: tuple[int, ...], kep
     """None where one number serves all rows."""
     if isinstance(exposure, str) or not np.iterable(exposure):
         return None
+    masked = np.ma.getmaskarray(exposure) if isinstance(exposure, np.ma.MaskedArray) else None
+    if masked is not None and (by_row(model, "exposure", masked, shape) & kept).any():
+        raise InputError("exposure has masked entries. Fill them in, or leave their rows out.")
     entries = np.where(kept, by_row(model, "exposure", exposure, shape), 1)
     return np.asarray(positive_entries(Table("exposure", entries, 1)).floats)
 

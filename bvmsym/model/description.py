@@ -51,6 +51,8 @@ KINDS: dict[str, dict[str, type]] = {
     },
 }
 TELLTALE = {
+    "variances": "gaussian",
+    "trials": "binomial",
     "D": "laplace",
     "x0": "gaussian",
     "P": "quadratic",

@@ -7,6 +7,7 @@ import sympy
 
 from bvmsym.arrays import Array, Mask
 from bvmsym.errors import InputError, ShapeError
+from bvmsym.inputs.containers import size_text
 from bvmsym.inputs.table import Table
 from bvmsym.model.domains import Domain, Orthant, Polyhedron, Reals
 from bvmsym.model.model import Model
@@ -21,11 +22,12 @@ def by_row(model: Model, name: str, values: Any, shape: tuple[int, ...] = ()) ->
     if hasattr(values, "tocsr") or isinstance(values, sympy.MatrixBase):
         values = values.toarray() if hasattr(values, "toarray") else values.tolist()
     try:
-        array = np.ma.getdata(values) if hasattr(values, "__array__") else np.array(values, dtype=object)
-        if shape and array.size != model.n:
+        array = np.asarray(np.ma.getdata(values)) if hasattr(values, "__array__") else np.array(values, dtype=object)
+        if len(shape) > 1 and (array.ndim > 1 or array.size != model.n):
             array = np.broadcast_to(array, shape)
     except ValueError:
-        raise ShapeError(f"{name} does not fit the data's shape, {' × '.join(map(str, shape))}.") from None
+        wanted = f"the data's {size_text(shape)}" if shape else "one table"
+        raise ShapeError(f"{name} does not fit {wanted}.") from None
     if array.size != model.n:
         raise ShapeError(f"{name} has {array.size} entries, but needs {model.n}: one for each row of A.")
     return array.ravel()

@@ -108,3 +108,29 @@ def test_the_probability_of_a_region_from_draws():
     assert_covers(post.probability(bvm.Box(None, 2)), stats.expon.cdf(2) ** 5, 0.1)
     rare = post.probability(bvm.Box(5, None))
     assert rare == 0 and 0 < rare.error < 0.01
+
+
+def test_a_probability_near_the_limits_of_floats_is_right_or_owns_its_error():
+    post, law = bvm.posterior(bvm.Model([[1]], "binomial", bvm.BetaPrior(0.1, 0.1)), [1], 0.5), stats.beta(0.1, 4.1)
+    assert post.probability(bvm.Box(0, 1)).error == 0
+    for k in (9, 12, 13):
+        assert_covers(post.probability(bvm.Box(f"1 - 1/10^{k}", 1)), law.cdf(10.0**-k), 0.01)
+        assert_covers(post.probability(bvm.Box(0, f"1 - 1/10^{k}")), law.sf(10.0**-k), 0.01)
+
+    def normal(p, y, sigma):
+        return bvm.posterior(bvm.Model(np.eye(p), "gaussian", domain=bvm.Reals()), [y] * p, sigma)
+
+    assert_covers(normal(1, 1, 1e-10).probability(bvm.Box(1, "1 + 1/10^12")), 0.0039894, 1e3)
+    assert_covers(normal(4, 1, 1e-13).probability(bvm.Box(1, None)), 1 / 16, 1)
+    assert_covers(normal(2, 0, 1).probability(bvm.Box(-1e160, 1e160)), 1, 1e-6)
+    assert normal(1, 0, 1).probability(bvm.Box(1e7, None)) == 0
+
+
+def test_tables_that_do_not_fit_are_refused():
+    model, counts = bvm.Model([[1]] * 6, "poisson"), np.arange(6).reshape(2, 3)
+    hidden = np.ma.array(np.ones(6), mask=np.eye(6)[0])
+    for bad in ({"exposure": counts.T + 1}, {"leave_out": counts.T == 1}, {"exposure": hidden}):
+        with pytest.raises(bvm.InputError):
+            bvm.posterior(model, counts=counts, **bad)
+    assert bvm.posterior(model, counts=sparse.csr_matrix(counts).todense()).mean()[0] == pytest.approx(16 / 6)
+    assert np.isnan(bvm.simulate(bvm.Model([[1], [1]], bvm.GaussianNoise([1, np.inf])), [9], 1)).tolist() == [0, 1]

@@ -52,7 +52,9 @@ def atlas_scene(chart: Chart, view: Array, numbered: bool = True) -> Scene:
                 names.append(Wanted(corners.mean(axis=0), str(number), INK, beside))
             seen.add(number)
     marks.sort(key=lambda mark: [Area, Curve, Dot].index(type(mark)))
-    labels = placed(whole, names, [mark.point for mark in marks if isinstance(mark, Dot)], zoom=2.4 if len(view) == 2 else 0.7)
+    labels = placed(
+        whole, names, [mark.point for mark in marks if isinstance(mark, Dot)], zoom=2.4 if len(view) == 2 else 0.7
+    )
     x_label, *others = (name_text(symbol, NOTATION) for symbol in parameters)
     y_label = others[0] if others else None
     listed = [k for k in range(1, min(len(chart.cases), KEYED) + 1) if numbered or k in seen]
