@@ -63,7 +63,7 @@ def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Dom
         return bracket
     whole, own = (density.logpdf(part.frame.origin) for density in (law.density, part))
     value = min(float(np.exp(whole - own)), 1.0)
-    error = law.density.log_mass.error + part.log_mass.error + 1e-15 * abs(whole)
+    error = law.density.log_mass.error + part.log_mass.error + 1e-15 * abs(float(whole))
     return Estimate(value, value and value * np.expm1(error) + doubt)
 
 
