@@ -20,16 +20,16 @@ def geometry(A: Integers, x0: Integers, x_true: Integers) -> tuple[object, ...]:
 
 
 def all_active_sets(A: Integers, x0: Integers, x_true: Integers) -> set[tuple[sympy.Expr, ...]]:
-    """x* alone. Each set's system is the smallest that settles it: the one for λ."""
-    lam, found = sympy.symbols(f"lam:{len(A)}"), set()
-    for free in product((0, 1), repeat=len(x0)):
+    """x* alone, stopping at the first set that gives it. Each set's system is the smallest: the one for λ."""
+    lam = sympy.symbols(f"lam:{len(A)}")
+    for free in sorted(product((0, 1), repeat=len(x0)), key=sum, reverse=True):
         kept = A * np.array(free)
         system = sympy.Matrix(kept @ A.T), sympy.Matrix(A @ x_true - kept @ x0)
         for solution in sympy.linsolve(system, *lam):
             pulled = x0 + A.T @ np.array([value.xreplace(dict.fromkeys(lam, 0)) for value in solution])
             if all(value >= 0 if is_free else value <= 0 for value, is_free in zip(pulled, free, strict=True)):
-                found.add(tuple(pulled * free))
-    return found
+                return {tuple(pulled * free)}
+    return set()
 
 
 def example_5() -> bvm.Derivation:
@@ -56,7 +56,7 @@ def main() -> None:
     assert all(all_active_sets(*problem) <= {tuple(geometry(*problem)[0])} for problem in problems[:1])
     ours = statistics.mean(seconds(partial(geometry, *problem), 9) for problem in problems)
     peer = statistics.mean(seconds(partial(all_active_sets, *problem), 1) for problem in problems)
-    report("p = 12", ours, "linsolve over all active sets", peer, "300 times faster")
+    report("p = 12", ours, "linsolve over active sets", peer, "300 times faster")
 
     times = [seconds(partial(geometry, *planted(200, seed)), 3) for seed in range(8)]
     square = fmpq_mat(sparse_matrix(np.random.default_rng(0), 200, 200).tolist())

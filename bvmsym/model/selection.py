@@ -29,7 +29,7 @@ def by_row(model: Model, name: str, values: Any, shape: tuple[int, ...] = ()) ->
         wanted = f"the data's {size_text(shape)}" if shape else "one table"
         raise ShapeError(f"{name} does not fit {wanted}.") from None
     if array.size != model.n:
-        raise ShapeError(f"{name} has {array.size} entries, but needs {model.n}: one for each row of A.")
+        raise ShapeError(f"{name} has {size_text((array.size,))}, but needs {model.n}: one for each row of A.")
     return array.ravel()
 
 
