@@ -64,6 +64,8 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
     zeta = both[n:].scattered(rows, C.height)
     if A.field.rounds:
         return Multipliers(_shortest(A, C, grad_g, both[:n], zeta), zeta, *freedom)
+    if n > 2 * A.rank:  # the same projection, through the smaller of the two spaces
+        return Multipliers(both[:n] - residual(both[:n], A[:, A.T.independent_rows()]), zeta, *freedom)
     return Multipliers(residual(both[:n], A.T.null_space), zeta, *freedom)
 
 

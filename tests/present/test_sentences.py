@@ -190,3 +190,10 @@ def test_no_quantile_of_a_scaled_limit_leaves_the_domain():
     for ask in (law.interval, law.shortest_interval, law.ppf):
         with pytest.raises(bvm.OutsideDomainError, match="at least 0 in the domain and at most 1 in the domain"):
             ask(0.99999)
+
+
+def test_a_logistic_regression_with_many_rows_prints_its_least_multiplier():
+    A = np.random.default_rng(0).integers(-3, 4, (30, 3))
+    d = bvm.derive(Model(A, bvm.BinomialNoise(link="logit"), GaussianPrior([0, 0, 0]), domain=bvm.Reals()), [1, -1, 2])
+    assert "The limit law is large" in words(d)
+    assert np.allclose(np.array(d.kkt.lam, dtype=float)[:, 0], np.linalg.pinv(A.T) @ [1, -1, 2])

@@ -10,7 +10,7 @@ from bvmsym.model.in_field import absolute
 from bvmsym.present.documents.document import Bullets, Content, Display, Grid, Math, Paragraph, Verbatim, joined
 from bvmsym.present.documents.values import cut, factored, lowered, matrix, nonnegative, witness
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.worked.size import is_large, is_small
+from bvmsym.present.worked.size import CERTIFIED, is_large, is_small
 from bvmsym.theory.blocks import PRIOR_CURVATURE, PRIOR_SLOPE, Block
 from bvmsym.theory.derivation import Derivation
 
@@ -180,7 +180,7 @@ def sandwich(derivation: Derivation) -> Iterator[Content]:
 
 
 def certificate(derivation: Derivation) -> Iterator[Content]:
-    if is_large(derivation):
+    if is_large(derivation) or derivation.model.n * derivation.model.p > CERTIFIED:
         yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
         return
     try:
