@@ -13,7 +13,7 @@ from bvmsym.errors import InputError, PrecisionError
 from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inference.chains.sampled import proportion_error
 from bvmsym.inference.law import DensityLaw
-from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, equality_rows
+from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, cut_the_box, equality_rows
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.laws.estimate import Estimate, error_of
 from bvmsym.laws.point import Point
@@ -30,15 +30,14 @@ def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Dom
     if not isinstance(region, Domain):
         raise InputError(f"The region is a {type(region).__name__}. Give one such as Box(lower, upper).")
     C, d = region.inequalities(raw.model.p)
-    E, e = equality_rows({"A": raw.model.tables["A"], **{own.name: own for own in region.equalities(raw.model.p)}})
+    E, e = equality_rows(region, raw.model.p)
     rows, levels = sparse.vstack([sparse.csr_array(C.floats), E], format="csr"), np.append(d.floats, e)
     if isinstance(law, DrawnLaw):
         return _share(law.draws, rows, levels)
     assert law.density is not None
     if law.method == "sampling":
         return _share(raw.placed(law.density.draws), rows, levels)
-    low, high = np.clip(coordinate_bounds(raw.C, raw.d), -1e290, 1e290)
-    needed = np.flatnonzero(rows.maximum(0) @ low + rows.minimum(0) @ high < levels)
+    needed = np.flatnonzero(cut_the_box(rows, levels, coordinate_bounds(raw.C, raw.d)))
     sides = [
         Side(law.functional(row) if row.any() else Point(0.0), levels[k])
         for k, row in zip(needed, rows[needed].toarray(), strict=True)

@@ -1,6 +1,6 @@
 """The posterior for observed data, in the unknowns themselves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import stack
-from bvmsym.arrays import Array
+from bvmsym.arrays import Array, Mask
 from bvmsym.errors import ConvergenceError, InputError, PrecisionError, TooLargeError
 from bvmsym.formulas.convexity import is_convex_by_form, singularities
 from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
@@ -28,8 +28,8 @@ from bvmsym.inference.rough.density import rough_density
 from bvmsym.inference.rough.ridges import Formulas, Ridges, prior_ridges
 from bvmsym.inference.rough.tails import tails
 from bvmsym.inference.weighted import is_rough, with_kinks, with_weight
-from bvmsym.inputs.table import Table
 from bvmsym.model.data import Observation, check_possible
+from bvmsym.model.domains import Domain
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.model import Model
 from bvmsym.model.noise.links import eta
@@ -48,7 +48,7 @@ class RawPosterior:
         self.C, self.d = domain_rows(self.functions)
         self.hull = affine_hull(model) if model.p <= DENSE_UP_TO else None
         """Where it is not None, `density`, `formulas` and `domain` are in its coordinates."""
-        self.weight, self._equalities = self.functions.weight, equality_rows(model.tables)
+        self.weight, self._equalities = self.functions.weight, equality_rows(model.domain, model.p)
         if self.hull is not None:
             region = self.hull.region
             self.C, self.d = sparse.csr_array(region.C.floats), region.d.floats[:, 0]
@@ -255,20 +255,26 @@ def domain_rows(functions: ModelFunctions) -> tuple[sparse.csr_array, Array]:
     """C and d, sparse, with the family's bounds that the signs of the coordinate bounds do not imply."""
     tables = functions.tables
     C, d, A = sparse.csr_array(tables["C"].floats), tables["d"].floats, sparse.csr_array(functions.A)
-    low, high = np.clip(coordinate_bounds(C, d), -1e290, 1e290)  # a stored zero times infinity would give NaN
+    box = coordinate_bounds(C, d)
     for bound in functions.noise.bounds:
         rows, levels = bound.side * A, bound.side * (float(bound.level) - functions.offset)
-        needed = rows.maximum(0) @ low + rows.minimum(0) @ high < levels
+        needed = cut_the_box(rows, levels, box)
         C, d = sparse.vstack([C, rows[needed]], format="csr"), np.concatenate([d, levels[needed]])
     kept = (np.diff(C.indptr) > 0) | (d > 0)
     return C[kept], d[kept]
 
 
-def equality_rows(tables: Mapping[str, Table]) -> tuple[sparse.csr_array, Array]:
+def cut_the_box(rows: sparse.csr_array, levels: Array, box: tuple[Array, Array]) -> Mask:
+    """Which of rows @ x ≥ levels fail somewhere between the box's two ends."""
+    low, high = np.clip(box, -1e290, 1e290)  # a stored zero times infinity would give NaN
+    return np.asarray(rows.maximum(0) @ low + rows.minimum(0) @ high < levels)
+
+
+def equality_rows(domain: Domain, p: int) -> tuple[sparse.csr_array, Array]:
     """Ex = e, as pairs of inequalities."""
-    if "E" not in tables:
-        return sparse.csr_array((0, tables["A"].shape[1])), np.zeros(0)
-    E, e = sparse.csr_array(tables["E"].floats), tables["e"].floats
+    if not (tables := domain.equalities(p)):
+        return sparse.csr_array((0, p)), np.zeros(0)
+    E, e = sparse.csr_array(tables[0].floats), tables[1].floats
     return sparse.vstack([E, -E], format="csr"), np.concatenate([e, -e])
 
 

@@ -90,6 +90,11 @@ def _described(name: str, part: Noise | Prior | domains.Domain) -> Any:
     raise InputError(f"A {type(part).__name__} cannot be stored, as it is not one of the library's own kinds.")
 
 
+def prior_factors(prior: Any) -> list[Any]:
+    """Of a described prior, which may be a product."""
+    return prior if isinstance(prior, list) else [prior]
+
+
 def plain(value: Any) -> Any:
     if isinstance(value, Table):
         return plain(value.exact[0] if value.name == "delta" else value.exact)

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from bvmsym.inputs.typed import typed_matrix, typed_vector
-from bvmsym.model.description import KINDS
+from bvmsym.model.description import KINDS, prior_factors
 from bvmsym.model.noise.families import FAMILIES
 from bvmsym.widgets.controls import choice, entry
 from bvmsym.widgets.presets import Problem
@@ -81,7 +81,7 @@ class Form:
         if boxes["alpha"].strip() in ("", "1"):
             return prior
         weight = {"kind": "gamma", "alpha": typed_vector(boxes["alpha"])}
-        return weight if prior == "flat" else [*_factors(prior), weight]
+        return weight if prior == "flat" else [*prior_factors(prior), weight]
 
     def html(self) -> list[str]:
         def with_given(name: str, options: Mapping[str, str]) -> str:
@@ -118,16 +118,12 @@ def _kind(prior: Any) -> str:
 
 
 def _has(prior: Any, *kinds: str) -> bool:
-    return any(isinstance(own, dict) and own["kind"] in kinds for own in _factors(prior))
-
-
-def _factors(prior: Any) -> list[Any]:
-    return prior if isinstance(prior, list) else [prior]
+    return any(isinstance(own, dict) and own["kind"] in kinds for own in prior_factors(prior))
 
 
 def _without_weight(prior: Any) -> tuple[Any, str]:
     """The prior without a factor that is a plain weight, and that weight's α."""
-    rest = list(_factors(prior))
+    rest = list(prior_factors(prior))
     for factor in (own for own in rest if _has(own, "gamma") and own.keys() == {"kind", "alpha"}):
         rest.remove(factor)
         return rest if len(rest) > 1 else rest[0] if rest else "flat", written(factor["alpha"])

@@ -8,7 +8,6 @@ from matplotlib.path import Path
 
 from bvmsym.api.tomography import Scan
 from bvmsym.frozen import work_out
-from bvmsym.inputs.given import TableLike
 from bvmsym.present.figures.scenes import side_by_side
 from bvmsym.present.printers.html import section_html
 from bvmsym.present.printers.panels import panel
@@ -27,9 +26,6 @@ class ScanViewer(Live):
         self.mask = self._mean == self._mean.max()
         super().__init__()
 
-    def choose(self, region: TableLike) -> None:
-        self.act(region=region)
-
     def _act(self, name: str, value: Any) -> None:
         if name == "limit":
             self._with_limit = False
@@ -40,10 +36,10 @@ class ScanViewer(Live):
         if name == "loop":
             centres = np.indices(self.scan.shape)[::-1].reshape(2, -1).T
             inside = Path(value).contains_points(centres).reshape(self.scan.shape) if len(value) > 2 else np.False_
-            value = inside if inside.any() else self._pixel(value[0])
-        self.mask = (
-            self.scan.weights(self._pixel(value["at"]) if name == "move" else value).reshape(self.scan.shape) > 0
-        )
+            region = inside if inside.any() else self._pixel(value[0])
+        else:
+            region = self._pixel(value["at"])
+        self.mask = self.scan.weights(region).reshape(self.scan.shape) > 0
 
     def _pixel(self, point: list[float]) -> list[tuple[int, ...]]:
         return [tuple(np.clip(np.rint(point[::-1]), 0, np.array(self.scan.shape) - 1).astype(int).tolist())]

@@ -16,7 +16,7 @@ from bvmsym.inference.chains.draws import Draws
 from bvmsym.inputs.caps import DRAWN_VALUES
 from bvmsym.progress import bar
 
-APART = 1.5  # an R-hat that, as the run doubles again and again, shows chains that will not meet
+APART = 1.5  # an R-hat that, as the run grows again and again, shows chains that will not meet
 
 
 class Kernel(ABC):
@@ -27,7 +27,7 @@ class Kernel(ABC):
     sweeps_at_once: float
     """So many make one call of compiled code, which nothing can interrupt."""
     patience = math.inf
-    """How often a run may double while its chains stay apart."""
+    """How often a run may grow while its chains stay apart."""
     growth = 2
     """The factor by which a run and its thinning grow."""
     keeps_interrupted = False

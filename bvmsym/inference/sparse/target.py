@@ -154,7 +154,7 @@ def _orthant(raw: RawPosterior) -> tuple[Array, Array] | None:
     """Where the domain is the orthant with some unknowns fixed: each one's least value, and which are fixed."""
     tables = raw.model.tables
     C, d = sparse.csr_array(tables["C"].floats), tables["d"].floats
-    E, e = equality_rows(tables)
+    E, e = equality_rows(raw.model.domain, raw.model.p)
     C, d = sparse.vstack([C, E], format="csr"), np.concatenate([d, e])
     low, high = coordinate_bounds(C, d)
     fixed = (low == high) & (low >= 0)

@@ -11,13 +11,12 @@ from bvmsym.algebra.fields.field import Entries
 from bvmsym.errors import InputError
 from bvmsym.formulas.terms import Terms
 from bvmsym.frozen import with_values
+from bvmsym.inputs.caps import EXACT_UNKNOWNS
 from bvmsym.inputs.given import TableLike
 from bvmsym.inputs.infinite import finite_part, with_infinities
 from bvmsym.inputs.reading import NumericReading, Reading
 from bvmsym.inputs.table import Table, positive_entries, symmetric
 from bvmsym.model.priors.prior import Prior, s, s0, t, t0, weight
-
-EXACT_UP_TO = 400  # unknowns, past which nothing is derived exactly
 
 
 class GaussianPrior(Prior):
@@ -110,7 +109,7 @@ class QuadraticPrior(Prior):
 
 def _precisions(sd: Table, present: list[bool], size: int) -> Any:
     """A diagonal matrix: exact, unless the entries are rounded floats or too many."""
-    if (sd.noisy or size > EXACT_UP_TO) and not sd.expressions:
+    if (sd.noisy or size > EXACT_UNKNOWNS) and not sd.expressions:
         from scipy import sparse
 
         return sparse.diags_array(np.broadcast_to(np.where(present, sd.floats**-2, 0), size))
@@ -126,7 +125,7 @@ def _inverse(covariance: Table) -> Any:
     values = covariance.floats.toarray() if covariance.is_sparse else covariance.floats
     try:
         root = np.linalg.inv(np.linalg.cholesky(values))
-        if covariance.noisy or len(values) > EXACT_UP_TO:
+        if covariance.noisy or len(values) > EXACT_UNKNOWNS:
             return root.T @ root
         if covariance.expressions:
             return covariance.to_sympy().inv().applyfunc(sympy.radsimp)

@@ -9,25 +9,23 @@ import sympy
 
 from bvmsym.algebra.cones.hull import Hull, Vector
 from bvmsym.errors import InputError
-from bvmsym.model.description import build
+from bvmsym.model.description import build, prior_factors
 from bvmsym.theory.atlas.chart import Chart, chart
 
 Point = tuple[Fraction, Fraction]
 
 
-def _factors(problem: Mapping[str, Any]) -> list[Any]:
-    return prior if isinstance(prior := problem.get("prior"), list) else [prior]
-
-
 def entries_of(problem: Mapping[str, Any], name: str) -> list[Any] | None:
     """x_true, x0 or q, from a problem's description, with one for each unknown."""
-    holders = (part for part in (problem, *_factors(problem)) if isinstance(part, Mapping) and name in part)
+    holders = (
+        part for part in (problem, *prior_factors(problem.get("prior"))) if isinstance(part, Mapping) and name in part
+    )
     found = next((part[name] for part in holders), None)
     return found and found * (len(problem["A"][0]) // len(found))
 
 
 def with_entries(problem: Mapping[str, Any], name: str, plane: tuple[int, int], values: Any) -> dict[str, Any]:
-    moved, factors = list(entries_of(problem, name) or ()), list(_factors(problem))
+    moved, factors = list(entries_of(problem, name) or ()), list(prior_factors(problem.get("prior")))
     moved[plane[0]], moved[plane[1]] = values
     if name == "x_true":
         return {**problem, name: moved}
