@@ -12,7 +12,7 @@ import numpy as np
 from timing import report, seconds
 
 import bvmsym as bvm
-from bvmsym.inference.chains.diagnostics import diagnose, effective_size
+from bvmsym.inference.chains.diagnostics import diagnose
 
 
 def rate(post: bvm.Posterior, method: str, seed: int) -> float:
@@ -20,16 +20,30 @@ def rate(post: bvm.Posterior, method: str, seed: int) -> float:
     began = time.process_time()
     draws = post.sample(750, chains=2, seed=seed, method=method).x
     taken = time.process_time() - began
-    tails = (effective_size(draws <= level) for level in np.quantile(draws, [0.05, 0.95], axis=(0, 1)))
-    return float(min(size.min() for size in (diagnose(draws).ess, *tails))) / taken
+    return diagnose(draws).least_ess / taken
+
+
+def blobs(seed: int) -> bvm.Posterior:
+    """A disc with eight random spots, hot or cold, in place of the pelvis to which the sampler was tuned."""
+    rng, places = np.random.default_rng(seed), np.indices((48, 48)) - 23.5
+    image = 40.0 * (np.hypot(*places) < rng.uniform(15, 23))
+    A = bvm.system_matrix(attenuation=0.15 * (image > 0))
+    for centre in rng.uniform(-11, 11, (8, 2, 1, 1)):
+        image[np.hypot(*(places - centre) / rng.uniform(2, 6, (2, 1, 1))) < 1] = rng.choice([0, 15, 100, 250])
+    model = bvm.Model(A * 63_000 / (A @ image.ravel()).sum(), "poisson", bvm.LogCoshPrior((48, 48), 8))
+    return bvm.posterior(model, counts=bvm.simulate(model, image.ravel(), exposure=1, seed=seed), gamma=25)
 
 
 scan = bvm.synthetic_scan()
 post, A = scan.posterior, scan.model.tables["A"].floats
 start = post.sample(10, sweeps=10).x[0, -1]
-others = [bvm.synthetic_scan(seed=seed).posterior for seed in (11, 12, 13)]
+others = [blobs(seed) for seed in (11, 12, 13)]
 ours, paper = (np.median([rate(own, name, k) for k, own in enumerate(others)]) for name in ("auto", "metropolis"))
 print(f"least ESS per second: {ours:.0f}; the paper's sampler: {paper:.0f}; {ours / paper:.1f} times (target: 5)")
+few = bvm.synthetic_scan(angles=6)
+counts = bvm.simulate(few.model, few.x_true.ravel(), exposure=100)
+strong = bvm.posterior(few.model, counts=counts, exposure=100, gamma=25)
+print(f"six angles at 100 times the exposure: {rate(strong, 'auto', 0):.0f} a second")
 if "--nutpie" in sys.argv:
     from peers import nutpie_rate
 

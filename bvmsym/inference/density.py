@@ -155,8 +155,7 @@ class Density:
             if run.caveat:
                 advice = "The posterior may have several modes, or a plateau. Bound the domain to one of them"
             raise ConvergenceError(
-                f"The sampler did not converge: its least ESS is {run.diagnostics.ess.min():.0f} ({ESS} is needed) and "
-                f"its largest R-hat {run.diagnostics.r_hat.max():.3f} ({R_HAT} is allowed).\n"
+                f"The sampler did not converge: {run.diagnostics}. It needs an ESS of {ESS} and an R-hat of {R_HAT}.\n"
                 f"{advice}, or use a stronger prior. "
                 "The draws so far are in this error's `draws`.",
                 run,

@@ -29,8 +29,7 @@ def summary_document(summary: Any) -> Document:
     notes: list[Any] = [f"Computed by {summary.method}. In {unit}, the errors are at most "]
     notes += [means, " for the means and ", ends, " for the intervals' ends."]
     if summary.diagnostics is not None:
-        ess, r_hat = summary.diagnostics.ess.min(), summary.diagnostics.r_hat.max()
-        notes.append(f" The run converged: the least ESS is {ess:.0f}, and the largest R-hat {r_hat:.3f}.")
+        notes.append(f" The run converged: {summary.diagnostics}.")
     if summary.caveat:
         notes.append(f" {summary.caveat}")
     if not np.isfinite(sd).all():

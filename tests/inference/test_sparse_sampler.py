@@ -6,6 +6,7 @@ from scipy import optimize, sparse, stats
 
 import bvmsym as bvm
 from bvmsym.inference.chains import driver
+from bvmsym.inference.chains.diagnostics import diagnose
 from bvmsym.inference.sparse.single_site import SingleSite
 
 A = np.array([[1.0, 0.5], [0.3, 1.0], [1.0, 1.0]])
@@ -115,3 +116,55 @@ def test_both_maps_agree_with_a_direct_search():
     )  # fmt: skip
     for found in (post.find_map(), post.find_map("one-step-late", 3000)):
         assert np.allclose(found.x, best.x, atol=1e-3) and found.kkt_residual < 1e-4
+
+
+RIDGE = np.array([[1.0, 2.0]])
+
+
+@pytest.mark.parametrize("prior", [*PRIORS, "total variation"])
+def test_joint_moves_cross_a_thin_ridge_to_its_bounds(prior):
+    given, g = PRIORS.get(prior, (bvm.TotalVariationPrior(), lambda x, y: abs(x - y)))
+    post = bvm.posterior(bvm.Model(RIDGE, "poisson", given), counts=[3 * 10**6], exposure=10**6, gamma=1)
+    kernel = post._sparse.kernel(1, False, np.random.default_rng(0))
+    y = (np.arange(3000) + 0.5) / 2000  # x + 2y = 3, to within 0.002
+    mass = np.exp(-g(3 - 2 * y, y) + 0 * y)
+    kernel.tune(100)
+    assert kernel.is_joint
+    assert_agrees(
+        driver.run(kernel, 6000, 2, 2).x,
+        [f @ mass / mass.sum() for f in (3 - 2 * y, y, (3 - 2 * y) * y, y**2)],
+    )
+
+
+def test_strong_data_with_a_null_space_converge_to_dirichlet_laws():
+    """Each row sums ten unknowns, whose shares of that sum are then uniform on the simplex."""
+    A = sparse.kron(sparse.eye_array(25), np.ones((1, 10)), format="csr")
+    draws = bvm.posterior(bvm.Model(A, "poisson"), counts=np.full(25, 10**7)).sample()
+    assert draws.converged and draws.thin <= 8
+    x = draws.x[0].reshape(-1, 25, 10)
+    assert stats.kstest((x / x.sum(axis=2, keepdims=True))[::5, :, 0].ravel(), stats.beta(1, 9).cdf).pvalue > 1e-3
+    assert stats.kstest(x.sum(axis=2)[::5].ravel(), stats.gamma(10**7 + 10).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("top", [1e-3, 1e8])
+def test_a_useless_table_of_chords_leaves_the_moves_exact(top):
+    post = bvm.posterior(bvm.Model(A, "poisson", PRIORS["log cosh"][0]), counts=[3, 0, 1], gamma=0.7)
+    kernel = post._sparse.kernel(1, False, np.random.default_rng(0))
+    kernel.members[0].arrays = kernel.target.arrays(top)
+
+    def exponent(x, y):
+        means = [a * x + b * y for a, b in A]
+        return sum(m - n * np.log(m) for m, n in zip(means, [3, 0, 1], strict=True)) + log_cosh(x, y) / 0.7**2
+
+    assert_agrees(driver.run(kernel, 80_000, 4, 4).x, moments(exponent, 20))
+
+
+def test_a_chain_that_sticks_in_one_tail_has_not_converged():
+    x = np.random.default_rng(0).standard_normal((2, 4000, 1))
+    assert diagnose(x).converged and 6500 < diagnose(x).tail_ess[0] < 9500
+    for chain in x[..., 0]:  # the same values, with the largest 5% gathered into eight visits
+        high, visits = chain > np.quantile(chain, 0.95), np.arange(4000) % 500 < 25
+        chain[visits], chain[~visits] = chain[high], chain[~high]
+    found = diagnose(x)
+    assert found.ess[0] > 400 > found.tail_ess[0] and found.r_hat[0] < 1.01 and not found.converged
+    assert f"{found.tail_ess[0]:.0f} in the tails" in str(found)

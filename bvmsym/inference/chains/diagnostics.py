@@ -12,22 +12,28 @@ from bvmsym.arrays import Array
 
 R_HAT = 1.01
 ESS = 400
-"""A run has converged when every quantity has an R-hat up to `R_HAT`, and a bulk ESS of at least `ESS`."""
+"""A run has converged when every quantity has an R-hat up to `R_HAT`, and bulk and tail ESS of at least `ESS`."""
 ODD_R_HAT, ODD_SHARE = 1.03, 100
 """Among many, some pass `R_HAT` by chance. So one in every `ODD_SHARE` may go up to `ODD_R_HAT`."""
-AT_ONCE = 2_000_000
+AT_ONCE = 100_000  # values, which then stay in the processor's cache
+TAIL = 1.645  # the normal score of the 95% quantile
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnostics:
     ess: Array
+    tail_ess: Array
     r_hat: Array
     is_finished: bool = True
 
     @property
     def converged(self) -> bool:
         agree = self.r_hat.max() <= ODD_R_HAT and self.odd <= len(self.r_hat) // ODD_SHARE
-        return bool(self.is_finished and self.ess.min() >= ESS and agree)
+        return bool(self.is_finished and self.least_ess >= ESS and agree)
+
+    @property
+    def least_ess(self) -> float:
+        return float(np.minimum(self.ess, self.tail_ess).min())
 
     @property
     def odd(self) -> int:
@@ -35,21 +41,34 @@ class Diagnostics:
 
     def without(self, fixed: Array, draws: int) -> "Diagnostics":
         """For a run in which some quantities are constant by design, and so need no judging."""
-        return replace(self, ess=np.where(fixed, draws, self.ess), r_hat=np.where(fixed, 1, self.r_hat))
+        ess, tail_ess = np.where(fixed, draws, [self.ess, self.tail_ess])
+        return replace(self, ess=ess, tail_ess=tail_ess, r_hat=np.where(fixed, 1, self.r_hat))
+
+    def __str__(self) -> str:
+        sizes = f"least ESS {self.ess.min():.0f} in the bulk and {self.tail_ess.min():.0f} in the tails"
+        odd = f", {self.odd} above {R_HAT}" * (len(self.r_hat) >= ODD_SHARE)
+        return f"{sizes}, largest R-hat {self.r_hat.max():.3f}{odd}"
 
 
 def diagnose(draws: Array) -> Diagnostics:
     if draws.shape[1] < 8:
-        return Diagnostics(np.full(draws.shape[2], np.nan), np.full(draws.shape[2], np.nan))
+        return Diagnostics(*np.full((3, draws.shape[2]), np.nan))
     width = max(1, AT_ONCE // (draws.shape[0] * draws.shape[1]))
     parts = []
     for first in range(0, draws.shape[2], width):
         halves = _halves(draws[..., first : first + width])
         scores = _normal_scores(halves)
         folded = _normal_scores(np.abs(halves - np.median(halves, axis=(1, 2), keepdims=True)))
-        parts.append((_ess(scores), np.maximum(split_r_hat(*_moments(scores)), split_r_hat(*_moments(folded)))))
-    ess, r_hat = np.concatenate(parts, axis=1)
-    return Diagnostics(ess, r_hat)
+        r_hat = np.maximum(split_r_hat(*_moments(scores)), split_r_hat(*_moments(folded)))
+        parts.append((_ess(scores), np.minimum(_tail_ess(scores < -TAIL), _tail_ess(scores > TAIL)), r_hat))
+    ess, tail_ess, r_hat = np.concatenate(parts, axis=1, dtype=float)
+    return Diagnostics(ess, tail_ess, r_hat)
+
+
+def _tail_ess(beyond: Array) -> Array:
+    """Where tied values fill a whole tail, there is nothing to estimate."""
+    is_tied = beyond.all(axis=(1, 2)) | ~beyond.any(axis=(1, 2))
+    return np.where(is_tied, beyond[0].size, _ess(beyond.astype(np.float32)))
 
 
 def effective_size(draws: Array) -> Array:
@@ -65,7 +84,7 @@ def _halves(draws: Array) -> Array:
 
 def _normal_scores(halves: Array) -> Array:
     flat = halves.reshape(len(halves), -1)
-    order, scores = np.argsort(flat, axis=1), np.empty(flat.shape)
+    order, scores = np.argsort(flat, axis=1), np.empty(flat.shape, dtype=np.float32)
     table = special.ndtri((np.arange(flat.shape[1]) + 5 / 8) / (flat.shape[1] + 1 / 4))
     # Tied values, which a rejected move leaves, all take the score of the first of them.
     fresh = np.diff(np.take_along_axis(flat, order, axis=1), axis=1, prepend=-np.inf) > 0
@@ -82,7 +101,7 @@ def split_r_hat(means: Array, variances: Array, length: int) -> Array:
 def _variances(means: Array, variances: Array, length: int) -> tuple[Array, Array]:
     within = variances.mean(axis=1)
     pooled = within * (1 - 1 / length) + means.var(axis=1, ddof=1)
-    return np.maximum(within, 1e-300), np.maximum(pooled, 1e-300)
+    return np.maximum(within, 1e-300, dtype=float), np.maximum(pooled, 1e-300, dtype=float)
 
 
 def _moments(halves: Array) -> tuple[Array, Array, int]:

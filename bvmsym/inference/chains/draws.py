@@ -7,7 +7,7 @@ import numpy as np
 
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError
-from bvmsym.inference.chains.diagnostics import ODD_SHARE, R_HAT, Diagnostics
+from bvmsym.inference.chains.diagnostics import Diagnostics
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class Draws:
     """`x` holds the draws, with the shape (chains, draws, p). `converged` says whether the run met the criteria.
 
     A lone chain cannot be checked, so a request for one joins several end to end, and `to_arviz` parts them again.
-    A short request is cut from a longer run, whose `ess` and `r_hat` it keeps.
+    A short request is cut from a longer run, whose `ess`, `tail_ess` and `r_hat` it keeps.
     """
 
     x: Array
@@ -50,6 +50,11 @@ class Draws:
         return self.diagnostics.ess
 
     @property
+    def tail_ess(self) -> Array:
+        """For each unknown, the lesser effective sample size of its 5% and 95% quantiles."""
+        return self.diagnostics.tail_ess
+
+    @property
     def r_hat(self) -> Array:
         """The rank-normalised split R-hat of each unknown."""
         return self.diagnostics.r_hat
@@ -71,8 +76,5 @@ class Draws:
         chains, draws, p = self.x.shape
         source = "" if chains * draws == np.prod(self.run_shape) else ", from a run of {} × {}".format(*self.run_shape)
         state = "converged" if self.converged else "NOT CONVERGED"
-        figures = f"least ESS {np.min(self.ess):.0f}, largest R-hat {np.max(self.r_hat):.3f}"
-        figures += f", {self.diagnostics.odd} above {R_HAT}" * (p >= ODD_SHARE)
-        return (
-            f"<{chains} × {draws} draws of {p} unknowns{source}, {state}: {figures}{self.caveat and '. '}{self.caveat}>"
-        )
+        figures = f"{self.diagnostics}{self.caveat and '. '}{self.caveat}"
+        return f"<{chains} × {draws} draws of {p} unknowns{source}, {state}: {figures}>"

@@ -30,6 +30,8 @@ class Kernel(ABC):
     """How often a run may grow while its chains stay apart."""
     growth = 2
     """The factor by which a run and its thinning grow."""
+    most_thin = math.inf
+    """Where sweeps are so dear that a run must give up sooner than others do."""
     keeps_interrupted = False
     """Whether an interruption returns the draws so far."""
 
@@ -38,8 +40,8 @@ class Kernel(ABC):
         """Fill `out` with every `thin`-th state. It releases the interpreter's lock."""
 
     @abstractmethod
-    def tune(self, sweeps: int) -> None:
-        """Adapt the moves to what so many further sweeps show."""
+    def tune(self, sweeps: int) -> bool:
+        """Adapt the moves to what so many further sweeps show. Returns whether they have changed in kind."""
 
     def judged(self, states: Array) -> tuple[Array, Diagnostics]:
         """The unknowns that some states stand for, and their diagnostics."""
@@ -66,7 +68,7 @@ def blocks(kernel: Kernel, draws: int, thin: int, label: str = "sampling") -> It
 def run(kernel: Kernel, length: int, thin: int, most_thin: float) -> Draws:
     """The run grows, and is thinned to the same length, until it has converged or would pass `most_thin`."""
     check_room(kernel.chains, length, kernel.size)
-    kept, filled, apart = np.empty((kernel.chains, length, kernel.size)), 0, 0
+    kept, filled, apart, first_thin = np.empty((kernel.chains, length, kernel.size)), 0, 0, thin
     try:
         while True:
             for block in blocks(kernel, length - filled, thin):
@@ -74,13 +76,12 @@ def run(kernel: Kernel, length: int, thin: int, most_thin: float) -> Draws:
                 filled += block.shape[1]
             x, found = kernel.judged(kept)
             apart += found.r_hat.max() > APART
-            if found.converged or kernel.growth * thin > most_thin or apart > kernel.patience:
+            if found.converged or kernel.growth * thin > min(most_thin, kernel.most_thin) or apart > kernel.patience:
                 return Draws.of(x, found, thin)
             filled, thin = length // kernel.growth, kernel.growth * thin
             kept[:, :filled] = kept[:, :: -kernel.growth][:, :filled][:, ::-1]
-            if found.ess.min() < ESS / 8:  # the warm-up was too short for so slow a chain
-                filled = 0
-                kernel.tune(length * thin // 8)
+            if found.least_ess < ESS / 8:  # the warm-up was too short for so slow a chain
+                filled, thin = 0, first_thin if kernel.tune(length * thin // 8) else thin
     except KeyboardInterrupt:
         if not kernel.keeps_interrupted:
             raise

@@ -25,7 +25,7 @@ class RunningSummary:
 
     @property
     def converged(self) -> bool:
-        return Diagnostics(self.ess, self.r_hat).converged
+        return Diagnostics(self.ess, self.ess, self.r_hat).converged
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "NOT CONVERGED"
@@ -52,5 +52,5 @@ def running_summary(kernel: Kernel, origin: Array, sweeps: int, fixed: Array) ->
     variance = about_mean.mean(axis=0)
     std = estimated(np.sqrt(variance), batch_error(about_mean) / (2 * np.sqrt(variance + fixed)))
     ess = len(first) * variance / (first.var(axis=0, ddof=1) + fixed)
-    found = Diagnostics(ess, r_hat).without(fixed, kernel.chains * length)
+    found = Diagnostics(ess, ess, r_hat).without(fixed, kernel.chains * length)  # the tails need draws
     return RunningSummary(estimated(origin + mean, batch_error(first)), std, found.ess, found.r_hat, length)

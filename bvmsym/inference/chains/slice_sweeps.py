@@ -12,6 +12,7 @@ from numba import types
 from bvmsym.arrays import Array
 from bvmsym.formulas.compiled import jitted
 from bvmsym.formulas.remainder import AGREES, Remainder, integral_form
+from bvmsym.inference.chains.caching import CAN_CACHE
 from bvmsym.inference.neg_log_density import TINY
 
 VECTOR = types.float64[::1]
@@ -23,18 +24,6 @@ Shape = tuple[sympy.Expr, tuple[sympy.Symbol, ...], tuple[sympy.Symbol, ...]]
 WINDOW, REACH, FAR = 9.0, 3.0, 40.0
 """In standard deviations: a slice's window, how far past the centre a step from a pole goes, and the farthest pole."""
 TRIES = 100
-
-
-def _can_cache() -> bool:
-    """numba refuses to cache where it finds no folder that it may write to."""
-    try:
-        numba.njit(cache=True)(_can_cache)
-    except RuntimeError:
-        return False
-    return True
-
-
-CAN_CACHE = _can_cache()
 
 
 def packed(remainders: list[tuple[Remainder, int]]) -> tuple[Any, Any, Array]:

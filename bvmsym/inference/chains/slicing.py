@@ -109,8 +109,9 @@ class Slicing(Kernel):
         # A narrow direction can lag while every unknown, ruled by a wide one, looks well.
         return x, replace(found, is_finished=found.converged and effective_size(steps).min() >= ESS / 2)
 
-    def tune(self, sweeps: int) -> None:
+    def tune(self, sweeps: int) -> bool:
         self._aim_at(*self._trial(100, -(-sweeps // 100)))
+        return False
 
     def warm_up(self, budget: float) -> tuple[int, float]:
         """The sweeps to make between draws, and the work that it took to learn that."""

@@ -243,10 +243,10 @@ class Product(ByMarginals):
             part._run(max(draws, judged_length(chains, self.size)), chains, rng, independent) for part in self.parts
         ]
         order = np.argsort(np.concatenate(self.blocks))
-        ess, r_hat = np.concatenate([[run.diagnostics.ess, run.diagnostics.r_hat] for run in runs], axis=1)[:, order]
+        ess, tail_ess, r_hat = np.concatenate([[run.ess, run.tail_ess, run.r_hat] for run in runs], axis=1)[:, order]
         whole = Draws.of(
             np.concatenate([run.x[:chains] for run in runs], axis=2)[..., order],
-            Diagnostics(ess, r_hat, all(run.diagnostics.converged for run in runs)),
+            Diagnostics(ess, tail_ess, r_hat, all(run.diagnostics.converged for run in runs)),
             max(run.thin for run in runs),
         )
         return replace(whole, caveat=max(run.caveat for run in runs))

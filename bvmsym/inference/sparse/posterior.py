@@ -11,6 +11,7 @@ from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.chains.driver import check_room, run
 from bvmsym.inference.chains.running import RunningSummary, running_summary
 from bvmsym.inference.posterior import RawPosterior
+from bvmsym.inference.sparse.joint import MOST
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.inference.sparse.mode import Mode, quasi_newton
 from bvmsym.inference.sparse.single_site import SingleSite
@@ -18,7 +19,7 @@ from bvmsym.inference.sparse.target import NEEDS, is_sparse_poisson, poisson_tar
 from bvmsym.inputs.caps import DRAWN_VALUES
 
 JUDGED = 1500  # draws in all
-FIRST_THIN, MOST_THIN = 3, 768
+FIRST_THIN, MOST_THIN = 2, 768
 
 
 class SparsePosterior:
@@ -77,7 +78,10 @@ class SparsePosterior:
         length = max(draws, min(JUDGED, DRAWN_VALUES // kernel.size) // kernel.chains, 100)
         found = replace(run(kernel, length, FIRST_THIN, MOST_THIN), names=self.names)
         if found.diagnostics.is_finished and not found.converged:
-            raise ConvergenceError(
-                f"The sampler did not converge: {found}.\nUse a stronger prior, or fewer pixels.", found
-            )
+            advice = "Use a stronger prior, or fewer pixels"
+            if not kernel.may_join:
+                advice = 'Use method="single-site"'
+            elif kernel.size > MOST and not kernel.is_joint:
+                advice += f": the moves that strong data need are limited to {MOST:,} unknowns off their bounds"
+            raise ConvergenceError(f"The sampler did not converge: {found.diagnostics}.\n{advice}.", found)
         return found

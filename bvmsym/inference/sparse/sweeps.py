@@ -2,31 +2,23 @@
 
 The paper's move is a random walk in √x. The fast move fits a simple law to the unknown's conditional law at a fixed
 anchor, so that the fit does not depend on the unknown itself, and then jumps to about the opposite quantile. Such
-over-relaxation carries the chain along ridges. The likelihood's change comes from four power sums with a bound on the
-remainder, and its logarithms are taken only when that bound leaves the decision open. Both moves are exact.
+over-relaxation carries the chain along ridges. The likelihood's change comes from four power sums, and the prior's from
+chords, both with bounds on their errors. The true values are taken only when those bounds leave the decision open. So
+both moves are exact.
 """
 
 import math
-from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numba
-import sympy
 
 from bvmsym.arrays import Array
-from bvmsym.formulas.compiled import jitted
-from bvmsym.formulas.stable import stable
-from bvmsym.formulas.terms import derivative
-from bvmsym.inference.sparse.target import COUNTED
-from bvmsym.model.noise.links import eta
-from bvmsym.model.noise.noise import y
-from bvmsym.model.priors.markov import delta
-from bvmsym.model.priors.prior import s, t
+from bvmsym.inference.chains.caching import CAN_CACHE
+from bvmsym.inference.sparse.chords import cell
 
-compiled = numba.njit(error_model="numpy", nogil=True)
-summing = numba.njit(error_model="numpy", nogil=True, fastmath={"reassoc", "contract"})
-_log_part = jitted(COUNTED, (eta, y), {}, ())
+compiled = numba.njit(error_model="numpy", nogil=True, cache=CAN_CACHE)
+summing = numba.njit(error_model="numpy", nogil=True, cache=CAN_CACHE, fastmath={"reassoc", "contract"})
+REST = 2
 
 
 class Tuning(NamedTuple):
@@ -38,40 +30,33 @@ class Tuning(NamedTuple):
     walk_every: Array
     """An unknown takes the walk in one sweep out of so many."""
     rests: Array
-    """The unknowns that mix so well that they sit out every second sweep."""
+    """The unknowns that mix so well that one fresh draw in every `REST` sweeps is enough."""
     jitter: float
     """Added to the opposite quantile: 0 reflects the start, and 1 forgets it."""
 
 
-def _series_sums(row: sympy.Expr) -> Callable[..., tuple[float, float, float, float]]:
+@summing
+def _series_sums(T: Any, j: int, mu: Array, shift: float) -> tuple[float, float, float, float]:
     """s₁ to s₄, where a step d of one unknown adds Σ sₖ(-d)ᵏ/k to its rows. For counts, sₖ = Σ weight (a/μ)ᵏ."""
-    a, ratio = sympy.symbols("a ratio", real=True)
-    terms = ((-a) ** k * row.diff(eta, k) / math.factorial(k - 1) for k in range(1, 5))
-    # Written in a/μ, the four terms share one division.
-    shortest = (min(term, term.subs(a, ratio * eta), key=sympy.count_ops) for term in terms)
-    t1, t2, t3, t4 = (jitted(term, (a, ratio, eta, y), {}, ()) for term in shortest)
-
-    @summing
-    def sums(T: Any, j: int, mu: Array, shift: float) -> tuple[float, float, float, float]:
-        s1 = s2 = s3 = s4 = 0.0
+    s1 = s2 = s3 = s4 = 0.0
+    if T.gaussian:
         for k in range(T.starts[j], T.starts[j + 1]):
-            entry, weight = T.entries[k], T.weights[k]
-            mean = mu[T.rows[k]] + entry * shift
-            share = entry / mean
-            s1 += t1(entry, share, mean, weight)
-            s2 += t2(entry, share, mean, weight)
-            s3 += t3(entry, share, mean, weight)
-            s4 += t4(entry, share, mean, weight)
-        return s1, s2, s3, s4
-
-    return sums
+            s1 -= T.weights[k] * T.entries[k] * mu[T.rows[k]]
+            s2 += T.weights[k] * T.entries[k] ** 2
+        return s1 - s2 * shift, s2, s3, s4
+    for k in range(T.starts[j], T.starts[j + 1]):
+        share = T.entries[k] / (mu[T.rows[k]] + T.entries[k] * shift)
+        first, square = T.weights[k] * share, share * share
+        s1, s2, s3, s4 = s1 + first, s2 + first * share, s3 + first * square, s4 + first * share * square
+    return s1, s2, s3, s4
 
 
 @summing
-def _exact_rise(T: Any, j: int, mu: Array, step: float) -> float:
+def _rise_of_rows(T: Any, j: int, mu: Array, step: float) -> float:
+    """For counts."""
     rise = 0.0
     for k in range(T.starts[j], T.starts[j + 1]):
-        rise += _log_part(1 + T.entries[k] * step / mu[T.rows[k]], T.weights[k])
+        rise -= T.weights[k] * math.log(1 + T.entries[k] * step / mu[T.rows[k]])
     return rise
 
 
@@ -100,62 +85,65 @@ def _opposite(level: float, noise: float) -> float:
     return 1 - abs(1 - abs(1 - level + noise))
 
 
-@cache
-def sweeper(row: sympy.Expr, potential: sympy.Expr) -> Callable[..., None]:
-    """A function that fills `out` with every `thin`-th state, and counts the moves accepted of each kind."""
-    value, force = (jitted(derivative(stable(potential), *[s] * k), (s, t, delta), {}, ()) for k in (0, 1))
-
-    series_sums = _series_sums(row)
-    springs = potential != s * t  # otherwise the edges are those of a quadratic prior, and are linear in each end
-
-    @compiled
-    def sweeps(
-        T: Any, tuning: Any, x: Array, mu: Array, out: Array, thin: int, first: int, taken: Array, rng: Any
-    ) -> None:
-        for sweep in range(len(out) * thin):
-            for j in range(len(x)):
-                if T.fixed[j] or (tuning.rests[j] and (first + sweep + j) % 2):
-                    continue
-                old, anchor, low = x[j], tuning.anchor[j], T.low[j]
-                walk = not T.gaussian and (first + sweep + j) % tuning.walk_every[j] == 0
-                rows, doubt = 0.0, math.inf
-                if walk:
-                    new = (math.sqrt(old) + tuning.step[j] * rng.standard_normal()) ** 2
-                    allowed = math.log(new / old) / 2
-                else:
-                    s1, s2, s3, s4 = series_sums(T, j, mu, anchor - old)
-                    slope, curvature = T.linear[j] + T.square[j] * anchor - s1, s2 + T.square[j]
-                    for k in range(T.edge_starts[j], T.edge_starts[j + 1]):
-                        other = x[T.others[k]]
-                        if springs:
-                            length = math.sqrt((anchor - other) ** 2 + tuning.variance[j])
-                            spring = T.edge_weights[k] * force(length, 0.0, T.width) / length
-                            slope, curvature = slope + spring * (anchor - other), curvature + spring
-                        else:
-                            slope += T.edge_weights[k] * force(anchor, other, T.width)
-                    slope, soft = slope - curvature * (anchor - low), 1 - (s2 + T.square[j]) / (curvature + 1e-300)
-                    new, allowed = _relaxed(old - low, slope, curvature, soft, tuning.jitter, rng)
-                    new, doubt, largest = new + low, 0.0, math.sqrt(math.sqrt(s4 / T.least_weight))
-                    for sign, d in ((1.0, new - anchor), (-1.0, old - anchor)):
-                        rows -= sign * d * (s1 - d * (s2 / 2 - d * (s3 / 3 - d * s4 / 4)))
-                        reach = largest * abs(d)
-                        doubt += s4 * d**4 * reach / (5 - 5 * reach) if reach < 1 else math.inf
-                if not low < new < math.inf:
-                    continue
-                step = new - old
-                allowed += rng.standard_exponential() - step * (T.linear[j] + T.square[j] * (new + old) / 2)
+@compiled
+def sweeps(
+    T: Any, potential: Any, tuning: Any, x: Array, mu: Array, out: Array, thin: int, first: int, taken: Array, rng: Any
+) -> None:
+    """Fill `out` with every `thin`-th state, and count the moves accepted of each kind."""
+    for sweep in range(len(out) * thin):
+        for j in range(len(x)):
+            if T.fixed[j] or (tuning.rests[j] and (first + sweep + j) % REST):
+                continue
+            old, anchor, low = x[j], tuning.anchor[j], T.low[j]
+            walk = not T.gaussian and (first + sweep + j) % tuning.walk_every[j] == 0
+            rows = doubt = 0.0
+            if walk:
+                new = (math.sqrt(old) + tuning.step[j] * rng.standard_normal()) ** 2
+                allowed, rows = math.log(new / old) / 2, _rise_of_rows(T, j, mu, new - old)
+            else:
+                s1, s2, s3, s4 = _series_sums(T, j, mu, anchor - old)
+                slope, curvature = T.linear[j] + T.square[j] * anchor - s1, s2 + T.square[j]
                 for k in range(T.edge_starts[j], T.edge_starts[j + 1]):
                     other = x[T.others[k]]
-                    allowed -= T.edge_weights[k] * (value(new, other, T.width) - value(old, other, T.width))
-                if abs(rows - allowed) < doubt:
-                    rows = _exact_rise(T, j, mu, step)
-                if rows < allowed:
-                    x[j] = new
-                    taken[int(walk), j] += 1
-                    for k in range(T.starts[j], T.starts[j + 1]):
-                        mu[T.rows[k]] += T.entries[k] * step
-            if (sweep + 1) % thin == 0:
-                for j in range(len(x)):
-                    out[sweep // thin, j] = x[j]
-
-    return sweeps
+                    if T.springs:
+                        length = math.sqrt((anchor - other) ** 2 + tuning.variance[j])
+                        spring = T.edge_weights[k] * T.chords[cell(length, T.top), 1] / length
+                        slope, curvature = slope + spring * (anchor - other), curvature + spring
+                    else:
+                        slope += T.edge_weights[k] * other
+                slope, soft = slope - curvature * (anchor - low), 1 - (s2 + T.square[j]) / (curvature + 1e-300)
+                jitter = 1.0 if tuning.rests[j] else tuning.jitter
+                new, allowed = _relaxed(old - low, slope, curvature, soft, jitter, rng)
+                new, largest = new + low, math.sqrt(math.sqrt(s4 / T.least_weight))
+                for sign, d in ((1.0, new - anchor), (-1.0, old - anchor)):
+                    rows -= sign * d * (s1 - d * (s2 / 2 - d * (s3 / 3 - d * s4 / 4)))
+                    reach = largest * abs(d)
+                    doubt += s4 * d**4 * reach / (5 - 5 * reach) if reach < 1 else math.inf
+            if not low < new < math.inf:
+                continue
+            step, edges, unsure = new - old, 0.0, 0.0
+            allowed += rng.standard_exponential() - step * (T.linear[j] + T.square[j] * (new + old) / 2)
+            for k in range(T.edge_starts[j], T.edge_starts[j + 1]):
+                other, weight = x[T.others[k]], T.edge_weights[k]
+                if T.springs:
+                    for sign, length in ((1.0, abs(new - other)), (-1.0, abs(old - other))):
+                        i = cell(length, T.top)
+                        edges += sign * weight * (T.chords[i, 0] + T.chords[i, 1] * length)
+                        unsure += weight * T.chords[i, 2]
+                else:
+                    edges += weight * step * other
+            if doubt and not abs(rows + edges - allowed) > doubt + unsure:
+                rows, doubt = _rise_of_rows(T, j, mu, step), 0.0
+            if unsure and not abs(rows + edges - allowed) > doubt + unsure:
+                edges = 0.0
+                for k in range(T.edge_starts[j], T.edge_starts[j + 1]):
+                    other = x[T.others[k]]
+                    edges += T.edge_weights[k] * (potential(new, other, T.width) - potential(old, other, T.width))
+            if rows + edges < allowed:
+                x[j] = new
+                taken[int(walk), j] += 1
+                for k in range(T.starts[j], T.starts[j + 1]):
+                    mu[T.rows[k]] += T.entries[k] * step
+        if (sweep + 1) % thin == 0:
+            for j in range(len(x)):
+                out[sweep // thin, j] = x[j]

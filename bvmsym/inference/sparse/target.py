@@ -14,6 +14,7 @@ from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.stable import stable
 from bvmsym.formulas.terms import derivative, numeric_derivative
 from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, equality_rows
+from bvmsym.inference.sparse.chords import chords
 from bvmsym.model.noise.families import PoissonNoise
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
@@ -46,6 +47,9 @@ class Arrays(NamedTuple):
     edge_starts: Array
     others: Array
     edge_weights: Array
+    springs: bool
+    chords: Array
+    top: float
     width: float
     least_weight: float
     gaussian: bool
@@ -76,13 +80,20 @@ class Target:
     def gaussian(self) -> bool:
         return bool(self.row == SQUARED)
 
-    @cached_property
-    def arrays(self) -> Arrays:
+    @property
+    def springs(self) -> bool:
+        """Whether the edges pull by their length. Otherwise they are a quadratic prior's, and linear in each end."""
+        return bool(self.potential != s * t)
+
+    def arrays(self, top: float) -> Arrays:
+        """The springs are tabulated up to the length `top`."""
         A, edges = self.A, self.edges
         starts, rows, first, others = (v.astype(np.uint32) for v in (A.indptr, A.indices, edges.indptr, edges.indices))
+        table = chords(self.potential, self.width, top) if self.springs else np.zeros((0, 3))
         return Arrays(
             starts, rows, A.data, self.weights[A.indices], self.linear, self.square, self.low, self.fixed,
-            first, others, edges.data, self.width, float(self.weights.min(initial=1)), self.gaussian,
+            first, others, edges.data, self.springs, table, top, self.width, float(self.weights.min(initial=1)),
+            self.gaussian,
         )  # fmt: skip
 
     def on_edges(self, x: Array, *by: sympy.Symbol) -> Any:
@@ -114,6 +125,16 @@ class Target:
 
     def slope(self, x: Array) -> Array:
         return self.linear + self.prior_slope(x) + self.A.T @ self.on_rows(self.A @ x + self.offset, 1)
+
+    def rise(self, x: Array, new: Array) -> float:
+        """E(new) - E(x), term by term, so that rounding does not hide it."""
+        step, means, edges = new - x, self.A @ x + self.offset, self.edges
+        moves, ends = self.A @ step, np.repeat(np.arange(len(x)), np.diff(edges.indptr))
+        rows = moves * (means + moves / 2) if self.gaussian else -np.log1p(moves / means)
+        potential = vectorised(stable(self.potential), (s, t, delta))
+        after, before = (potential(point[ends], point[edges.indices], self.width) for point in (new, x))
+        own = (self.linear + self.square * (x + step / 2)) @ step
+        return float(own + self.weights @ rows + edges.data @ (after - before) / 2)
 
     def spread(self, x: Array) -> Array:
         """Roughly each unknown's standard deviation given the others."""
