@@ -66,8 +66,10 @@ class Posterior(Frozen):
         return self._law.pdf(x)
 
     def map(self) -> np.ndarray:
-        """The mode. For a small model in which several points tie, the most central of them."""
-        return self.find_map().x if self._is_large else self._raw.placed(self._raw.mode())
+        """The mode. It needs no proper posterior. Where several points tie, a small model gives a central one."""
+        from bvmsym.inference.optimum.search import posterior_mode
+
+        return self.find_map().x if self._is_large else posterior_mode(self._raw)
 
     def find_map(self, method: str = "quasi-newton", iterations: int = 200) -> "Mode":
         """A sparse Poisson model's mode `x`, with its `kkt_residual`. "one-step-late" runs so many steps of EM."""
@@ -98,7 +100,7 @@ class Posterior(Frozen):
 
     def estimate(self, loss: Loss = "mean") -> Array:
         """The Bayes estimator for "mean", "median", "mode", a `QuantileLoss`, or a convex function of the error."""
-        return self._law.estimate(loss, self._seed)
+        return self.map() if isinstance(loss, str) and loss == "mode" else self._law.estimate(loss, self._seed)
 
     def sample(
         self, draws: int = 1000, chains: int = 1, seed: Seed = 0, method: str = "auto", sweeps: int | None = None

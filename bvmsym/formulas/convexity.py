@@ -116,14 +116,25 @@ def _by_rules(f: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> bool:
             e == 1 or (e.func == sympy.exp and _by_rules(e.exp, variables)) for _, e in parts
         ):
             return True
-        squares = all(e == 1 or (e.is_Pow and e.exp == 2 and _is_affine(e.base, variables)) for _, e in parts)
-        if f.is_Pow and f.exp.is_number and f.exp >= sympy.S.Half and squares:
+        if is_norm(f, variables):
             return True
     for form in (part for part in sympy.preorder_traversal(f) if part.has(*variables) and _is_affine(part, variables)):
         t = sympy.Dummy(positive=True) if form.is_positive else sympy.Dummy(real=True)
         if not (line := f.xreplace({form: t})).has(*variables):
             return _never_negative(line.diff(t, 2))
     return False
+
+
+def is_norm(f: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> bool:
+    """Whether it is a multiple of a length, or of a higher power of one. That is convex, though it may have a cusp."""
+    factor, rest = f.as_independent(*variables, as_Add=False)
+    if not (factor.is_nonnegative and rest.is_Pow and rest.exp.is_number and rest.exp >= sympy.S.Half):
+        return False
+    parts = [term.as_independent(*variables, as_Add=False) for term in sympy.Add.make_args(rest.base)]
+    return all(
+        weight.is_nonnegative and (e == 1 or (e.is_Pow and e.exp == 2 and _is_affine(e.base, variables)))
+        for weight, e in parts
+    )
 
 
 def _by_minors(f: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> bool:

@@ -122,6 +122,17 @@ def numeric_derivative(sums: Iterable[Terms], order: int, x: Any, backend: Backe
     return np.asarray(total)
 
 
+def sparse_hessian(sums: Iterable[Terms], x: Any) -> Any:
+    from scipy import sparse
+
+    total = sparse.csr_array((len(x), len(x)))
+    for terms in sums:
+        for places, formula in terms.stabilised().derivatives(2):
+            values = np.broadcast_to(terms.numeric(formula, terms.columns(x)), len(terms.index))
+            total = total + sparse.coo_array((values.copy(), places), shape=total.shape)
+    return total
+
+
 def evaluate(formula: sympy.Expr, values: Mapping[sympy.Symbol, Entries], field: Field, count: int) -> Entries:
     """A formula's value in the field, for each of `count` settings of its symbols."""
 

@@ -14,6 +14,7 @@ from scipy.linalg import lapack
 from bvmsym.algebra.programmes.guess import interior_point
 from bvmsym.arrays import Array
 from bvmsym.errors import ConvergenceError, ImproperPosteriorError, PrecisionError
+from bvmsym.inference.bounds import inside_box
 from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inputs.phrases import float_direction, vector_text
 
@@ -102,9 +103,7 @@ def inner_point(constraints: Array, slack: Array, unit: float = 1.0) -> Array:
     if (np.count_nonzero(rows, axis=1) == 1).all():
         low = np.where(rows > 0, -room[:, None], -np.inf).max(axis=0, initial=-np.inf)
         high = np.where(rows < 0, room[:, None], np.inf).min(axis=0, initial=np.inf)
-        ends = np.nan_to_num([low, high], posinf=0, neginf=0)
-        margin = np.minimum(np.maximum(unit, 1e-6 * np.abs(ends).min(axis=0)), (high - low) / 2)
-        point = np.clip(0, low + margin, high - margin)
+        point = inside_box(low, high, unit)
     else:
         unit = max(unit, -room.min())
         limits = np.append(-np.minimum(room / unit, 1e3), -1)

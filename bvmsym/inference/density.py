@@ -20,6 +20,7 @@ from bvmsym.inference.neg_log_density import NegLogDensity
 from bvmsym.inference.quadrature.region import LOST, Region, enclosing
 from bvmsym.inference.quadrature.rule import Integral, integrate
 from bvmsym.inference.quadrature.tabulated import Tabulated
+from bvmsym.inference.truncated import Moments, truncated_moments
 from bvmsym.laws.estimate import Estimate, Estimates, batch_error, batches, error_of, estimated
 from bvmsym.laws.point import Point
 from bvmsym.laws.scalar import Affine, ScalarLaw
@@ -65,6 +66,18 @@ class Density:
         region = _enclosing(self.frame.exponent)
         return region if region.is_simple else None
 
+    @cached_property
+    def truncated(self) -> Moments | None:
+        """Past quadrature, a Gaussian's mass and moments have a better way than chains."""
+        if self._region is not None:
+            return None
+        return truncated_moments(self.frame.exponent, self.frame.axes, self.effort.seed)
+
+    @property
+    def _blur(self) -> float:
+        """What rounding may add to `truncated`, in the density's widths."""
+        return 1e-10 + 32 * self.rounding
+
     @property
     def method(self) -> str:
         return "sampling" if self._region is None else "quadrature"
@@ -77,6 +90,8 @@ class Density:
     @cached_property
     def log_mass(self) -> Estimate:
         """Of exp(-frame.exponent), over w."""
+        if (found := self.truncated) is not None:
+            return Estimate(found.log_mass.mean() + self.frame.log_volume, batch_error(found.log_mass) + self._blur)
         if self._region is None:
             return self._sampled_log_mass()
         integral = self._integral(self.frame.exponent, self._region)
@@ -93,10 +108,18 @@ class Density:
 
     def mean(self, M: Array) -> Estimates:
         """Of M @ w."""
+        if self.truncated is not None:
+            means = self.truncated.mean @ M.T
+            error = batch_error(means) + self._blur * np.linalg.norm(M @ self.frame.axes, axis=1)
+            return estimated(M @ self.frame.origin + means.mean(axis=0), error)
         mean = self._moments[0]
         return estimated(M @ np.asarray(mean), np.abs(M) @ (error_of(mean) + 4e-16 * np.abs(mean)))
 
     def cov(self, M: Array) -> Estimates:
+        if self.truncated is not None:
+            each, reach = M @ self.truncated.covariance @ M.T, np.abs(M) @ np.linalg.norm(self.frame.axes, axis=1)
+            error = batch_error(each) + 1e-15 * np.outer(reach, reach) + self._blur * np.abs(each[0])
+            return estimated(each.mean(axis=0), error)
         covariance = self._moments[1]
         return estimated(M @ np.asarray(covariance) @ M.T, np.abs(M) @ covariance.error @ np.abs(M).T)
 

@@ -10,10 +10,11 @@ from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError, PrecisionError
+from bvmsym.inference.bounds import coordinate_bounds, cut_the_box, equality_rows
 from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inference.chains.sampled import proportion_error
 from bvmsym.inference.law import DensityLaw
-from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, cut_the_box, equality_rows
+from bvmsym.inference.posterior import RawPosterior
 from bvmsym.inference.sparse.law import DrawnLaw
 from bvmsym.laws.estimate import Estimate, error_of
 from bvmsym.laws.point import Point

@@ -76,6 +76,7 @@ def mode(expansions: Expansions, frame: Frame, margin: float = 0.0, barrier: flo
     return point, active[: len(touching)]
 
 
+@np.errstate(invalid="ignore")
 def _on_face(expand: Expand, start: Array, axes: Array, near: Array) -> tuple[Array, Array]:
     """An active-set method. The barrier leaves a mode uncertain by a millionth of a width, which may be all of it."""
     point, active, released = start, near.copy(), np.zeros(len(near), dtype=bool)

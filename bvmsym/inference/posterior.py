@@ -11,10 +11,11 @@ from scipy import sparse
 
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import stack
-from bvmsym.arrays import Array, Mask
-from bvmsym.errors import ConvergenceError, InputError, PrecisionError, TooLargeError
-from bvmsym.formulas.convexity import is_convex_by_form, singularities
+from bvmsym.arrays import Array
+from bvmsym.errors import ConvergenceError, ImproperPosteriorError, InputError, PrecisionError, TooLargeError
+from bvmsym.formulas.convexity import is_convex_by_form, is_norm, singularities
 from bvmsym.formulas.terms import Terms, derivative, numeric_derivative
+from bvmsym.inference.bounds import coordinate_bounds, domain_rows, equality_rows
 from bvmsym.inference.centre import inner_point, round_frame
 from bvmsym.inference.chains.diagnostics import diagnose
 from bvmsym.inference.chains.draws import Draws
@@ -29,7 +30,6 @@ from bvmsym.inference.rough.ridges import Formulas, Ridges, prior_ridges
 from bvmsym.inference.rough.tails import tails
 from bvmsym.inference.weighted import is_rough, with_kinks, with_weight
 from bvmsym.model.data import Observation, check_possible
-from bvmsym.model.domains import Domain
 from bvmsym.model.functions import ModelFunctions, dense
 from bvmsym.model.model import Model
 from bvmsym.model.noise.links import eta
@@ -46,15 +46,15 @@ class RawPosterior:
         self.model, self.data, self.effort, self.functions = model, data, effort, model.lambdify()
         self.likelihood = self.functions.likelihood(data.y)
         self.C, self.d = domain_rows(self.functions)
-        self.hull = affine_hull(model) if model.p <= DENSE_UP_TO else None
+        self.hull = affine_hull(model) if self.fits_densely else None
         """Where it is not None, `density`, `formulas` and `domain` are in its coordinates."""
-        self.weight, self._equalities = self.functions.weight, equality_rows(model.domain, model.p)
+        self.weight, self.equalities = self.functions.weight, equality_rows(model.domain, model.p)
         if self.hull is not None:
             region = self.hull.region
             self.C, self.d = sparse.csr_array(region.C.floats), region.d.floats[:, 0]
             own = region.weighted
             self.weight = region.C.floats[own], self.d[own], region.powers.floats[own, 0]
-            self._equalities = (
+            self.equalities = (
                 sparse.csr_array(stack(region.E, -region.E).floats),
                 stack(region.e, -region.e).floats[:, 0],
             )
@@ -64,9 +64,37 @@ class RawPosterior:
         check_possible(self.functions, data.y, None if self.hull is None else (self.hull.origin, self.hull.axes))
         self.is_concave = self._prior_is_convex and model.noise.is_convex and all(self.weight[2] > 0)
         """Whether the density is proved log-concave. No other is given to the methods that rely on that."""
-        rows = sparse.vstack([self.C, self._equalities[0]], format="csr")
-        if not (self.is_concave and check_proper(self.functions, data.y, rows)) and model.p <= DENSE_UP_TO:
-            tails(self.formulas, self._start).require_proper(self.axes, decided=not self.is_concave)
+
+    def require_proper(self) -> None:
+        """All that needs the posterior's mass calls this first."""
+        if self._impropriety is not None:
+            raise self._impropriety
+
+    @cached_property
+    def _impropriety(self) -> ImproperPosteriorError | None:
+        rows = sparse.vstack([self.C, self.equalities[0]], format="csr")
+        try:
+            if not (self.is_concave and check_proper(self.functions, self.data.y, rows)) and self.fits_densely:
+                tails(self.formulas, self.start).require_proper(self.axes, decided=not self.is_concave)
+        except ImproperPosteriorError as error:
+            return error
+        return None
+
+    @cached_property
+    def has_one_mode(self) -> bool:
+        """Log-concave, perhaps with cusps such as the group lasso's, which `is_concave` leaves out."""
+        if self.is_concave or not (self.model.noise.is_convex and all(self.weight[2] > 0)):
+            return self.is_concave
+        return is_convex_by_form([g for g in self.functions.g_terms if not is_norm(g.formula, g.variables)])
+
+    @property
+    def fits_densely(self) -> bool:
+        return self.model.p <= DENSE_UP_TO
+
+    @property
+    def has_cusps(self) -> bool:
+        """Whether a formula may fail to be smooth. The prior's `kinks` are not among them."""
+        return self.model.noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.g_terms)
 
     @property
     def axes(self) -> Array:
@@ -84,7 +112,7 @@ class RawPosterior:
 
     @cached_property
     def _prior_is_convex(self) -> bool:
-        if self.model.p <= DENSE_UP_TO:
+        if self.fits_densely:
             return self.model.prior_is_convex()
         if is_convex_by_form(self.functions.g_terms):
             return True
@@ -97,23 +125,26 @@ class RawPosterior:
         with np.errstate(all="ignore"):
             value = -self.functions.f(x, self.data.y) / self.data.sigma**2 - self.functions.g(x) / self.data.gamma**2
             value = value + np.log(np.abs(x @ self.weight[0].T - self.weight[1])) @ self.weight[2]
-        inside = within(x, self.C, -self.d) & within(x, self._equalities[0], -self._equalities[1])
+        inside = within(x, self.C, -self.d) & within(x, self.equalities[0], -self.equalities[1])
         return np.where(inside & ~np.isnan(value), value, -np.inf)[()]
 
     @cached_property
+    def expansions(self) -> Expansions:
+        smoothed = None if self.model.noise.smoothed is None else self._expand
+        whole = Expansions(self._expand, smoothed, self._likelihood)
+        return whole if self.hull is None else whole.along(self.hull.origin, self.hull.axes)
+
+    @cached_property
     def density(self) -> Density:
-        noise = self.model.noise
-        expansions = Expansions(self._expand, None if noise.smoothed is None else self._expand, self._likelihood)
-        if self.hull is not None:
-            expansions = expansions.along(self.hull.origin, self.hull.axes)
-        is_smooth = not (noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.g_terms))
-        is_smooth &= not is_rough(self.weight[2], self.size, self.effort)
+        self.require_proper()
+        noise, expansions = self.model.noise, self.expansions
+        is_smooth = not (self.has_cusps or is_rough(self.weight[2], self.size, self.effort))
         if self.is_concave and (is_smooth or self.size > self.effort.quadrature_up_to):
-            frame = round_frame(expansions.smooth, self._start, expansions.true)
+            frame = round_frame(expansions.smooth, self.start, expansions.true)
             if noise.mean != eta or not all(terms.is_quadratic for terms in self.functions.g_terms):
                 self.formulas.check_near(frame.origin, frame.axes)
             return Density(expansions, frame, self.effort)
-        return rough_density(self.formulas, expansions, self._start, self.effort, self.axes, self.is_concave)
+        return rough_density(self.formulas, expansions, self.start, self.effort, self.axes, self.is_concave)
 
     @cached_property
     def formulas(self) -> Formulas:
@@ -204,9 +235,10 @@ class RawPosterior:
 
     @cached_property
     def _dense(self) -> tuple[Array, Array]:
-        if self.model.p > DENSE_UP_TO:
+        if not self.fits_densely:
             raise TooLargeError(
-                f"The general sampler is limited to {DENSE_UP_TO:,} unknowns, and this model has {self.model.p:,}.\n"
+                f"The general sampler is limited to {DENSE_UP_TO:,} unknowns, and this model has {self.model.p:,}. "
+                "So is the mode of a posterior that is not proved log-concave.\n"
                 "Larger ones need Poisson noise, a non-negative A, the orthant, and a flat, Gaussian or pairwise prior."
             )
         return dense(self.functions.design[0]), self.C.toarray()
@@ -218,7 +250,7 @@ class RawPosterior:
         return (P, q, square_root(P)) if self._prior_is_convex else None
 
     @cached_property
-    def _start(self) -> Array:
+    def start(self) -> Array:
         """The likeliest of some inner points at very different scales, as the units are not known."""
         A, C, d = (
             self._dense[0] if self.hull is None else self._dense[0] @ self.axes,
@@ -249,43 +281,6 @@ def posterior_formulas(
     rows = Ridges.of(likelihood, predictors, sigma**-2)
     formulas = Formulas((rows,) if rows else (), prior_ridges(g, functions.p, gamma**-2), constraints)
     return with_kinks(formulas, dense(functions.kinks[0]) / gamma**2, -functions.kinks[1] / gamma**2)
-
-
-def domain_rows(functions: ModelFunctions) -> tuple[sparse.csr_array, Array]:
-    """C and d, sparse, with the family's bounds that the signs of the coordinate bounds do not imply."""
-    tables = functions.tables
-    C, d, A = sparse.csr_array(tables["C"].floats), tables["d"].floats, sparse.csr_array(functions.A)
-    box = coordinate_bounds(C, d)
-    for bound in functions.noise.bounds:
-        rows, levels = bound.side * A, bound.side * (float(bound.level) - functions.offset)
-        needed = cut_the_box(rows, levels, box)
-        C, d = sparse.vstack([C, rows[needed]], format="csr"), np.concatenate([d, levels[needed]])
-    kept = (np.diff(C.indptr) > 0) | (d > 0)
-    return C[kept], d[kept]
-
-
-def cut_the_box(rows: sparse.csr_array, levels: Array, box: tuple[Array, Array]) -> Mask:
-    """Which of rows @ x ≥ levels fail somewhere between the box's two ends."""
-    low, high = np.clip(box, -1e290, 1e290)  # a stored zero times infinity would give NaN
-    return np.asarray(rows.maximum(0) @ low + rows.minimum(0) @ high < levels)
-
-
-def equality_rows(domain: Domain, p: int) -> tuple[sparse.csr_array, Array]:
-    """Ex = e, as pairs of inequalities."""
-    if not (tables := domain.equalities(p)):
-        return sparse.csr_array((0, p)), np.zeros(0)
-    E, e = sparse.csr_array(tables[0].floats), tables[1].floats
-    return sparse.vstack([E, -E], format="csr"), np.concatenate([e, -e])
-
-
-def coordinate_bounds(C: sparse.csr_array, d: Array) -> tuple[Array, Array]:
-    """The box that the one-entry rows of Cx ≥ d give."""
-    bounds = np.flatnonzero(np.diff(C.indptr) == 1)
-    columns, entries = C[bounds].indices, C[bounds].data
-    low, high = np.full(C.shape[1], -np.inf), np.full(C.shape[1], np.inf)
-    np.maximum.at(low, columns[entries > 0], (d[bounds] / entries)[entries > 0])
-    np.minimum.at(high, columns[entries < 0], (d[bounds] / entries)[entries < 0])
-    return low, high
 
 
 def converged_draws(raw: RawPosterior, density: Density, draws: int, chains: int, rng: np.random.Generator) -> Draws:

@@ -12,6 +12,7 @@ from bvmsym.errors import ImproperPosteriorError
 from bvmsym.inference.centre import improper
 from bvmsym.inputs.phrases import float_direction, listed
 from bvmsym.model.functions import ModelFunctions
+from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import rises_without_bound
 
 DENSE_UP_TO = 3000  # unknowns that signs alone leave in doubt
@@ -50,6 +51,13 @@ def check_proper(functions: ModelFunctions, y: Array, constraints: sparse.csr_ar
         if ray is not None:
             raise improper(ray.scattered(free, len(free)).floats[:, 0])
     return is_sure
+
+
+def has_mode(functions: ModelFunctions, y: Array) -> bool:
+    """Whether the formulas alone show that a log-concave posterior reaches its highest value, proper or not."""
+    held = functions.prior.growth(functions.read, functions.p)
+    is_reached = functions.noise.mean == eta or np.all(_grows(functions, y))
+    return bool(is_reached and held is not None and not held[1].any() and not len(functions.weight[2]))
 
 
 def is_semidefinite(P: sparse.csr_array) -> bool:

@@ -182,7 +182,7 @@ class OnCone(ComponentLaw):
 
     @cached_property
     def log_mass(self) -> float:
-        if self.method == "quadrature" or self.tilting is None:
+        if self._is_integrated or self.tilting is None:
             return self.density.log_mass
         weights = self._propose(self.tilting[0], 5 * DRAWS, np.random.default_rng(1))[1]
         shares = np.exp(weights - weights.max())
@@ -192,11 +192,11 @@ class OnCone(ComponentLaw):
     @cached_property
     def moments(self) -> tuple[Any, Any]:
         unit = np.eye(self.component.size)
-        return (
-            (self.density.mean(unit), self.density.cov(unit))
-            if self.method == "quadrature"
-            else sample_moments(self.draws)
-        )
+        return (self.density.mean(unit), self.density.cov(unit)) if self._is_integrated else sample_moments(self.draws)
+
+    @property
+    def _is_integrated(self) -> bool:
+        return self.method == "quadrature" or self.density.truncated is not None
 
     @cached_property
     def draws(self) -> Array:

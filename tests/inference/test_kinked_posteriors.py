@@ -61,7 +61,7 @@ def test_a_lasso_of_twelve_unknowns_has_exact_zeros_and_the_right_draws():
 def test_kinks_are_refused_where_they_hold_nothing_or_leave_no_expansion():
     model = bvm.Model([[1, -1]], "gaussian", bvm.TotalVariationPrior(), domain=bvm.Reals())
     with pytest.raises(bvm.ImproperPosteriorError, match=r"\(1, 1\)"):
-        bvm.posterior(model, [0], 1, 1)
+        bvm.posterior(model, [0], 1, 1).mean()
     lasso = bvm.Model([[1]], "gaussian", bvm.LaplacePrior(), domain=bvm.Reals())
     with pytest.raises(bvm.InputError, match="not smooth at its mode"):
         bvm.posterior(lasso, [0.5], 1, 1).approximation()

@@ -136,7 +136,7 @@ SLOPE = bvm.QuadraticPrior([[0]], [-3])
 )
 def test_bad_requests(model, given, error, words):
     with pytest.raises(error, match=words):
-        bvm.posterior(model, **given).map()
+        bvm.posterior(model, **given).mean()
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_unseen_unknowns_are_dropped_by_the_option_that_the_refusal_names():
     model = bvm.Model(sparse.eye_array(3), "poisson", bvm.GammaPrior([1, 2, 3]), names=list("abc"))
     data = {"counts": [4, 9, 1], "leave_out": [False, True, False]}
     with pytest.raises(bvm.ImproperPosteriorError, match="drop_unseen=True"):
-        bvm.posterior(model, **data)
+        bvm.posterior(model, **data).mean()
     post = bvm.posterior(model, **data, drop_unseen=True)
     assert list(map(str, post.model.x)) == ["a", "c"] and np.allclose(post.mean(), [5, 4])
     with pytest.raises(bvm.InputError, match="ties"):

@@ -155,7 +155,7 @@ def test_the_table_of_assumptions():
     found = bvm.derive(model, [1]).assumptions["P"]
     assert found.status == "fails"
     with pytest.raises(bvm.ImproperPosteriorError):
-        bvm.posterior(model, y=found.witness[0], sigma=1)
+        bvm.posterior(model, y=found.witness[0], sigma=1).mean()
 
 
 LINKS = {

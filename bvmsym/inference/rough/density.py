@@ -20,7 +20,7 @@ from bvmsym.inference.quadrature.tabulated import Tabulated
 from bvmsym.inference.rough.cusps import highest_on_cusps, inner_poles
 from bvmsym.inference.rough.growth import tail_order
 from bvmsym.inference.rough.integrand import Integrand
-from bvmsym.inference.rough.landmarks import SMOOTH, Landmarks, landmarks
+from bvmsym.inference.rough.landmarks import SMOOTH, all_landmarks
 from bvmsym.inference.rough.marginals import ByMarginals
 from bvmsym.inference.rough.modes import far_starts, modes
 from bvmsym.inference.rough.nested import Nested
@@ -48,8 +48,7 @@ class RoughDensity(ByMarginals):
         self.shown, self.tails = shown, tails(formulas, start)
         self._tails: dict[bytes, tuple[float, float, float]] = {}
         self.tails.require_proper(shown, decided=not is_concave)
-        found = [marks for s in formulas.sums for marks in landmarks(s, one_well=s in formulas.likelihood)]
-        self.landmarks = Landmarks.joined([Landmarks.none(size), *found]).merged()
+        self.landmarks = all_landmarks(formulas)
         check_poles(formulas, self.landmarks, formulas.generic(start), shown, at_corners=size > effort.quadrature_up_to)
         self.modes = modes(formulas, self.landmarks, expansions, start)
         super().__init__(expansions, self.modes[0].frame, effort)

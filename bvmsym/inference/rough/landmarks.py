@@ -16,7 +16,7 @@ from bvmsym.arrays import Array
 from bvmsym.formulas.convexity import singularities
 from bvmsym.formulas.terms import derivative
 from bvmsym.inference.quadrature.panels import Columns
-from bvmsym.inference.rough.ridges import Ridges, flushed
+from bvmsym.inference.rough.ridges import Formulas, Ridges, flushed
 
 SMOOTH, KINK, SINGULAR = range(3)
 POINTS = 100_000  # of one search, which sets the grid's spacing
@@ -57,6 +57,11 @@ def parallel(rows: Array, further: Array | None = None) -> tuple[Array, Array]:
     whole = rows if further is None else np.hstack([rows, further])
     mantissas, exponents = np.frexp(whole / scale[:, None])
     return scale, np.unique(np.ldexp(mantissas.round(13), exponents) + 0.0, axis=0, return_inverse=True)[1].ravel()
+
+
+def all_landmarks(formulas: Formulas) -> Landmarks:
+    found = [marks for s in formulas.sums for marks in landmarks(s, one_well=s in formulas.likelihood)]
+    return Landmarks.joined([Landmarks.none(formulas.size), *found]).merged()
 
 
 def landmarks(ridges: Ridges, one_well: bool = False) -> Iterator[Landmarks]:

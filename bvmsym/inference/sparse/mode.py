@@ -90,6 +90,7 @@ def _level(target: Target) -> Array:
     total, sums = max(target.weights.sum(), 1), np.abs(target.linear)
     flat = np.full(len(sums), total / (sums.sum() or 1))
     even = np.divide(total / len(sums), sums, out=flat.copy(), where=sums > 0)
-    flat, even = (np.where(target.fixed, target.low, x) for x in (flat, even))
+    is_idle = (sums == 0) & (target.square == 0) & (np.diff(target.edges.indptr) == 0)
+    flat, even = (np.where(target.fixed | is_idle, target.low, x) for x in (flat, even))
     start, edges = target.A @ flat + target.offset, target.on_edges(flat).data
     return even if _exponent(even - flat, target, flat, np.ones(len(sums)), start, edges)[0] < 0 else flat

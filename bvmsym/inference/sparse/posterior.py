@@ -33,6 +33,7 @@ class SparsePosterior:
         return quasi_newton(self.target)
 
     def kernel(self, chains: int, walk: bool, rng: np.random.Generator) -> SingleSite:
+        self.raw.require_proper()
         check_room(chains, 20, len(self.names))
         return SingleSite(self.target, self.mode.x, walk, chains, rng)
 
@@ -50,6 +51,7 @@ class SparsePosterior:
 
     @cached_property
     def law(self) -> DrawnLaw:
+        self.raw.require_proper()
         rng = np.random.default_rng(self.seed)
         return DrawnLaw(
             lambda: self._converged(self.kernel(2, False, rng)), self.mode.x, self.target.low, self.target.fixed
@@ -57,6 +59,7 @@ class SparsePosterior:
 
     @cached_property
     def approximation(self) -> DrawnLaw:
+        self.raw.require_proper()
         x, rng = self.mode.x, np.random.default_rng(self.seed + 1)
         target = self.target.second_order(x)
 

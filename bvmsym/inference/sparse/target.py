@@ -12,9 +12,9 @@ from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.formulas.compiled import vectorised
 from bvmsym.formulas.stable import stable
-from bvmsym.formulas.terms import derivative, numeric_derivative
-from bvmsym.inference.posterior import RawPosterior, coordinate_bounds, equality_rows
-from bvmsym.inference.sparse.chords import chords
+from bvmsym.formulas.terms import derivative, numeric_derivative, sparse_hessian
+from bvmsym.inference.bounds import coordinate_bounds, equality_rows
+from bvmsym.inference.posterior import RawPosterior
 from bvmsym.model.noise.families import PoissonNoise
 from bvmsym.model.noise.links import eta
 from bvmsym.model.noise.noise import y
@@ -87,6 +87,8 @@ class Target:
 
     def arrays(self, top: float) -> Arrays:
         """The springs are tabulated up to the length `top`."""
+        from bvmsym.inference.sparse.chords import chords  # which loads numba
+
         A, edges = self.A, self.edges
         starts, rows, first, others = (v.astype(np.uint32) for v in (A.indptr, A.indices, edges.indptr, edges.indices))
         table = chords(self.potential, self.width, top) if self.springs else np.zeros((0, 3))
@@ -196,11 +198,7 @@ def poisson_target(raw: RawPosterior) -> Target:
         ends = raw.functions.kinks[0].maximum(0).T @ -raw.functions.kinks[0].minimum(0).sign()
         return replace(flat, edges=sparse.csr_array(ends + ends.T) * strength, potential=KINKED, width=0.0)
     if raw.model.prior_is_quadratic:
-        P = flat.edges
-        for terms in raw.functions.g_terms:
-            for places, formula in terms.derivatives(2):
-                P = P + sparse.coo_array((terms.numeric(formula, terms.columns(zero)).copy(), places), shape=(p, p))
-        square, edges = _parted(P * strength)
+        square, edges = _parted(sparse_hessian(raw.functions.g_terms, zero) * strength)
         linear = flat.linear + strength * numeric_derivative(raw.functions.g_terms, 1, zero)
         return replace(flat, linear=linear, square=square, edges=edges)
     (terms,) = raw.functions.g_terms

@@ -1,0 +1,101 @@
+"""The choice of method for a posterior's mode."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import optimize
+
+from bvmsym.arrays import Array
+from bvmsym.errors import BvmError, ImproperPosteriorError
+from bvmsym.formulas.terms import derivative
+from bvmsym.inference.optimum.objective import Objective
+from bvmsym.inference.optimum.path import Optimum, Path
+from bvmsym.inference.propriety import has_mode
+from bvmsym.inference.rough.landmarks import all_landmarks
+from bvmsym.inference.rough.modes import modes
+from bvmsym.inputs.phrases import float_direction, vector_text
+from bvmsym.model.functions import dense
+from bvmsym.model.noise.families import GaussianNoise
+from bvmsym.model.noise.links import eta
+from bvmsym.model.noise.noise import y
+
+if TYPE_CHECKING:
+    from bvmsym.inference.posterior import RawPosterior
+
+SMALL = 60  # unknowns, up to which the density's own frame is as quick
+ACTIVE_SET_ENTRIES = 4_000_000
+
+
+def posterior_mode(raw: "RawPosterior") -> Array:
+    is_small = raw.model.p <= SMALL
+    if not raw.has_one_mode or (is_small and not raw.has_cusps):
+        try:
+            return raw.placed(raw.mode())
+        except ImproperPosteriorError as error:
+            if not raw.has_one_mode:
+                return _highest(raw, error)
+    if not is_small and (found := _non_negative_least_squares(raw)) is not None:
+        return found
+    objective = Objective(raw)
+    if not objective.free.any():
+        return objective.held
+    best = Path(objective, objective.start()).follow()
+    if best.drift is not None and not has_mode(raw.functions, raw.data.y):
+        try:
+            raw.require_proper()
+        except ImproperPosteriorError:
+            raise _no_mode(best.drift) from None
+    return best.x
+
+
+def _non_negative_least_squares(raw: "RawPosterior") -> Array | None:
+    """Where that is the problem. Its active set is hard to beat when few unknowns leave their bounds."""
+    model, (A, offset), C = raw.model, raw.functions.design, raw.C
+    is_plain = isinstance(model.noise, GaussianNoise) and model.noise.mean == eta and model.prior_is_flat
+    is_orthant = C.nnz == C.shape[0] == len(set(C.indices)) == model.p and (C.data > 0).all() and not raw.d.any()
+    if not (is_plain and is_orthant) or len(raw.equalities[1]) or len(raw.weight[2]):
+        return None
+    if model.n * model.p > ACTIVE_SET_ENTRIES:
+        return None
+    root = np.sqrt(raw.likelihood.numeric(derivative(raw.likelihood.formula, eta, eta), [offset]))
+    A, data = dense(A) * root[:, None], (raw.likelihood.constants[y] - offset) * root
+    sizes, level = np.linalg.norm(A, axis=0) + 1e-300, np.linalg.norm(data) or 1.0
+    with suppress(RuntimeError):
+        x = optimize.nnls(A / sizes, data / level)[0]
+        x = np.divide(x * level, sizes, x, where=x > 0)
+        pull = (data - A @ x) @ A / sizes / level
+        if np.where(x > 0, np.abs(pull), pull).max() < 1e-10:
+            return np.asarray(x)
+    return None
+
+
+def _highest(raw: "RawPosterior", refusal: ImproperPosteriorError) -> Array:
+    """For an improper posterior that may have several modes, or a plateau that is higher than any."""
+    objective, starts = Objective(raw), [raw.start]
+    found: list[Optimum] = []
+    if (objective.powers < 0).any() or raw.has_cusps or not objective.free.any():
+        raise refusal
+    with suppress(BvmError):
+        starts += [
+            mode.frame.origin for mode in modes(raw.formulas, all_landmarks(raw.formulas), raw.expansions, raw.start)
+        ]
+    for start in raw.placed(np.array(starts)):
+        with suppress(BvmError):
+            found.append(Path(objective, start[objective.free], is_near=len(found) > 0).follow())
+    if not found:
+        raise refusal
+    # A search that starts far out on a plateau rests there, level with one that drifts towards it.
+    best = max(found, key=lambda optimum: raw.log_density(optimum.x) + 1e-9 * (optimum.drift is not None))
+    if best.drift is not None:
+        raise _no_mode(best.drift)
+    return best.x
+
+
+def _no_mode(drift: Array) -> ImproperPosteriorError:
+    shown = float_direction(np.round(drift / np.abs(drift).max(), 2))
+    return ImproperPosteriorError(
+        f"The posterior has no mode: it is improper, and its density keeps rising along {vector_text(shown)}.\n"
+        "Use a prior that grows in that direction, or bound the domain.",
+        shown,
+    )
