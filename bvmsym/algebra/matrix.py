@@ -16,6 +16,7 @@ from bvmsym.arrays import Indices, Mask
 from bvmsym.frozen import work_out
 
 PEEL_FROM = 150  # entries, below which a search for one-entry rows costs more than it saves
+TALL_FROM = 12  # rows
 
 
 class Matrix:
@@ -161,6 +162,13 @@ class Matrix:
                 return (self @ given.null_space).independent_rows()
             pivots = np.array(self.field.echelon(whole.entries.T)[1], dtype=np.intp) - skipped
         return pivots[pivots >= 0]
+
+    @cached_property
+    def enough_rows(self) -> Indices:
+        """Rows that span the others. Where a rank hangs on rounding or on a parameter, or little is saved, all."""
+        is_tall = self.height > max(2 * self.width, TALL_FROM)
+        is_sure = not (self.field.rounds or self.field.has_parameters)
+        return self.independent_rows() if is_tall and is_sure else np.arange(self.height)
 
     @cached_property
     def null_space(self) -> Matrix:

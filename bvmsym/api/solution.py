@@ -40,11 +40,11 @@ class Solution(Shown):
         """The names of those that it holds, in order."""
 
     def _all(self) -> list[worked.Step]:
-        return [worked.answer_step(self._route), *worked.steps(self._derivation, self._route, self._short)]
+        return [worked.answer_step(self._route), *worked.steps(self._derivation.readable, self._route, self._short)]
 
     def document(self) -> Document:
         chosen = [step for step in self._all() if step.name in self.sections]
-        return worked.worked_solution(self._derivation, chosen)
+        return worked.worked_solution(self._derivation.readable, chosen)
 
     def to_html(self) -> str:
         """One page: the steps, revealed one at a time, and the pictures with a σ slider."""

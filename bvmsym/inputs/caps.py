@@ -18,6 +18,9 @@ EXACT_DIGITS = 20_000
 FLOAT_ENTRIES = 40_000_000
 """p times the greater of n and p, for a derivation in floats, which holds dense matrices."""
 
+LAW_LENGTH = 2000
+"""Terms in one exact number of a limit law, past which it is derived to many digits instead."""
+
 PRECISION = 500
 """Digits asked of an x* that has no exact form."""
 

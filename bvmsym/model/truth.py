@@ -1,5 +1,6 @@
 """A model with its truth: the exact data, and the likelihood's derivatives there."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import sympy
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.elimination import SMALL, undecided
 from bvmsym.algebra.fields.field import Entries, OutsideFieldError
+from bvmsym.algebra.fields.ratios import Ratio
 from bvmsym.algebra.fields.scaling import balanced
 from bvmsym.algebra.matrix import Matrix, affine, stack
 from bvmsym.algebra.quadratic import clear_rank
@@ -73,6 +75,11 @@ class Truth:
         return stack(self.model.A, self.model.E) if self.model.E.height else self.model.A
 
     @cached_property
+    def spanning(self) -> Matrix:
+        """Enough of `equations` to fix the same set. A tall A has far more."""
+        return self.equations[self.equations.enough_rows]
+
+    @cached_property
     def predictor(self) -> Matrix:
         """A x_true + offset, which is also A x* + offset."""
         return affine(self.model.A, self.x_true, self.model.offset)
@@ -86,6 +93,24 @@ class Truth:
     def H(self) -> Matrix:
         """The diagonal of ∇²f̃ at exact data."""
         return self._each_row("curvature")
+
+    @cached_property
+    def law_length(self) -> float:
+        """About how many terms an exact entry of the limit's covariance would have.
+
+        By Cauchy and Binet's formula, it has a product of curvatures for each basis among the rows. Clearing the
+        denominators of the rows that are left out lengthens each.
+        """
+        if not self.model.field.holds_irrationals:
+            return 1
+        curved = self.H.pattern[:, 0]
+        kinds = {own.shape if isinstance(own, Ratio) else ("", 1) for own in self.H.entries[curved, 0]}
+        if len(kinds) < 2 or (rank := self.design[curved].rank) == (rows := int(curved.sum())):
+            return 1
+        products = min(math.comb(rows, rank), math.comb(rank + len(kinds) - 1, rank))
+        length = products * max(length for _, length in kinds) ** min(rows - rank, len(kinds))
+        degrees = np.array([own.degrees for own in self.H.entries[curved, 0] if isinstance(own, Ratio)])
+        return min(length, math.prod(1 + int(total) for total in degrees.sum(axis=0)))
 
     @cached_property
     def Z(self) -> Mask:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import sympy
@@ -26,6 +27,9 @@ from bvmsym.theory.problem import Problem, pose
 from bvmsym.theory.weights import with_counts
 from bvmsym.theory.x_star.find import find_x_star
 from bvmsym.theory.x_star.rounding import check_rounding
+
+READABLE = 9  # terms in one number
+READ_UP_TO = 30  # unknowns, up to which a worked solution shows its basis, law and certificate
 
 
 @precision()
@@ -61,6 +65,8 @@ class Derivation:
     """The symbols that do not appear in the formulas, with what stands for them."""
     condition: sympy.Basic = sympy.true
     """A condition on the parameters under which the formulas hold. It is `true` where there are none."""
+    abridges: bool = False
+    """Whether it stands in, on the page, for an exact derivation."""
 
     @property
     def model(self) -> Model:
@@ -74,6 +80,15 @@ class Derivation:
     @property
     def field(self) -> Field:
         return self.geometry.truth.model.field
+
+    @cached_property
+    def readable(self) -> "Derivation":
+        """Itself, or the same in decimals where its law's exact numbers would be too long to read."""
+        if self.parameters or self.model.p > READ_UP_TO or self.geometry.truth.law_length <= READABLE:
+            return self
+        twin = derive(replace(self.problem, longest=READABLE))
+        is_faithful = not twin.field.exact and twin.geometry.faces.dims == self.geometry.faces.dims
+        return replace(twin, abridges=True) if is_faithful else self
 
     def functional_row(self, w: object) -> tuple[Matrix, sympy.Expr]:
         """w in the field, and any common irrational factor that it had."""

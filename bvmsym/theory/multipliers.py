@@ -1,6 +1,6 @@
 """The multipliers of (14): one fixed choice, and the freedom that is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,11 @@ class Multipliers:
 
 def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> Multipliers:
     """`carrying` marks the rows of C on which some valid ζ is positive: those that vanish on F₁."""
+    if len(A.enough_rows) < A.height:
+        found, columns = least_multipliers(A[A.enough_rows], C, grad_g, carrying), A[A.enough_rows].T.independent_rows()
+        tall = A[:, columns]
+        lam = tall @ (tall.T @ tall).divide(tall[A.enough_rows].T @ found.lam) if len(columns) else A.zeros(A.height)
+        return replace(found, lam=lam, lam_is_unique=False)
     n = A.height
     moves = beside(A.T, C[carrying].T).null_space
     rows = np.flatnonzero(carrying)
@@ -55,8 +60,8 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
             rows = rows[rows != aim]
         elif aim is None or aim in rows:
             cost = np.ones(len(rows), dtype=int) if aim is None else (rows == aim).astype(int)
-            best = optimum_of(_cheapest(A, C[rows], grad_g, Matrix.of(A.field, cost)))
-            zeta = best.x[n:].scattered(rows, C.height)
+            best = optimum_of(_cheapest(*_without_lambda(A, C[rows], grad_g), Matrix.of(A.field, cost)))
+            zeta = best.x[best.x.height - len(rows) :].scattered(rows, C.height)
             rows = rows[~best.zeta.nonzero_rows()]  # the optimal face is where these reduced costs vanish
         if stack(A, C[rows]).rank == A.rank + len(rows):
             break
@@ -101,6 +106,15 @@ def _any_multipliers(A: Matrix, C: Matrix, grad_g: Matrix) -> tuple[Matrix, Matr
 
 def _are_valid(A: Matrix, C: Matrix, grad_g: Matrix, lam: Matrix, zeta: Matrix) -> bool:
     return bool((stack(A, C, -grad_g.T).T @ stack(lam, zeta, A.ones(1))).is_zero() and zeta.nonnegative().all())
+
+
+def _without_lambda(A: Matrix, C: Matrix, grad_g: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+    """Where A sees whole unknowns, λ can match any slope in them, so their equations may go."""
+    unseen = A.null_space.pattern.any(axis=1) if A.field.exact and not A.field.has_parameters else None
+    if unseen is None or unseen.all() or not unseen.any():
+        return A, C, grad_g
+    rest = A[:, unseen]
+    return rest[rest.pattern.any(axis=1)], C[:, unseen], grad_g[unseen]
 
 
 def _cheapest(A: Matrix, C: Matrix, grad_g: Matrix, cost: Matrix) -> Programme:

@@ -44,6 +44,8 @@ class Problem:
     """Other entries for some tables, by name."""
     gamma: Table | None = None
     """Where the prior is held fixed, its scale."""
+    longest: float = caps.LAW_LENGTH
+    """The `law_length` past which irrational curvatures are rounded to `digits`."""
 
     @property
     def tables(self) -> list[Table]:

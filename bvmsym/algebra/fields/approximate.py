@@ -1,5 +1,6 @@
 """Rationals that stand in for irrational values, rounded to many digits. The algebra on them stays exact."""
 
+from functools import lru_cache
 from typing import Any
 
 import mpmath
@@ -14,6 +15,15 @@ SHORT = 10**12
 LARGEST_BITS = 40_000
 
 
+@lru_cache(maxsize=4096)
+def _evaluated(value: sympy.Expr, digits: int) -> mpmath.mpf:
+    """A product's factors come up again and again, so each is kept."""
+    with precision(digits):
+        if value.is_Mul and mpmath.isfinite(whole := mpmath.fprod(_evaluated(f, digits + 3) for f in value.args)):
+            return whole
+        return mpmath.mpf(number) if (number := value.evalf(digits)).is_real else mpmath.nan
+
+
 class Approximate(Rationals):
     exact = False
 
@@ -24,8 +34,7 @@ class Approximate(Rationals):
 
     def element(self, value: object) -> fmpq:
         if isinstance(value, sympy.Expr) and not value.is_Rational:
-            with precision(self.working):
-                value = mpmath.mpf(number) if (number := value.evalf(self.working)).is_real else mpmath.nan
+            value = _evaluated(value, self.working)
         if not isinstance(value, mpmath.mpf):
             return super().element(value)
         if not mpmath.isfinite(value):

@@ -55,6 +55,17 @@ class Ratio:
 
     __radd__, __rmul__ = __add__, __mul__
 
+    @property
+    def degrees(self) -> list[int]:
+        """In each generator."""
+        return [int(max(pair)) for pair in zip(self.above.degrees(), self.below.degrees(), strict=True)]
+
+    @property
+    def shape(self) -> tuple[str, int]:
+        """What it shares with its rational multiples, and about how much a product with it lengthens a formula."""
+        length = max(len(self.above), len(self.below)) + sum(map(bool, self.degrees)) - 1
+        return f"{self.above / self.above.leading_coefficient()}/{self.below}", length
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ratio) and self.above == other.above and self.below == other.below
 

@@ -6,6 +6,7 @@ condition under which the formulas hold. A search is not logged, only the proof 
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import cast
 
 import mpmath
 import numpy as np
@@ -16,8 +17,9 @@ from numpy.typing import NDArray
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries, Field, Log, OutsideFieldError, Signs
 from bvmsym.algebra.fields.generators import Generators, Value
-from bvmsym.algebra.fields.rationals import RATIONALS
-from bvmsym.algebra.fields.ratios import Ratio
+from bvmsym.algebra.fields.rationals import RATIONALS, SMALL
+from bvmsym.algebra.fields.ratios import ONE, RING, Ratio
+from bvmsym.algebra.fields.ratios import reduced as in_lowest_terms
 from bvmsym.arrays import Mask
 
 NONZERO = frozenset({-1, 1})
@@ -119,7 +121,11 @@ class Symbolic(Field):
                 self._record(entry.below, NONZERO)
 
     def product(self, left: Entries, right: Entries) -> Entries:
-        return RATIONALS.product(left, right) if _plain(left) and _plain(right) else left @ right
+        if _plain(left) and _plain(right):
+            return RATIONALS.product(left, right)
+        if left.size > SMALL and _plain(left) and (image := _by_coefficients(left, right)) is not None:
+            return image
+        return left @ right
 
     def rank(self, entries: Entries) -> int:
         return RATIONALS.rank(entries) if _plain(entries) else len(self.echelon(entries)[1])
@@ -141,6 +147,9 @@ class Symbolic(Field):
         if _plain(left) and _plain(right):
             return RATIONALS.solve(left, right)
         unknowns = left.shape[1]
+        if left.size > SMALL and _plain(left) and RATIONALS.rank(left) == len(left):
+            inverse = RATIONALS.solve(left, RATIONALS.array(np.eye(len(left), dtype=int).tolist()))
+            return self.product(cast(Entries, inverse), right)
         reduced, pivots = self._eliminate(np.hstack([left, right]), unknowns)
         if self.any_nonzero(reduced[len(pivots) :, unknowns:].reshape(1, -1)).item():
             return None
@@ -211,6 +220,22 @@ class Symbolic(Field):
             if self.generators.varies(factor):
                 key = self.generators.written(factor)
                 self.log[key] = self.log.get(key, own) & own
+
+
+def _by_coefficients(left: Entries, right: Entries) -> Entries | None:
+    """A rational matrix acts on the coefficients of ratios over one denominator, unless that would be long."""
+    ratios, common = [entry for entry in right.flat if isinstance(entry, Ratio)], ONE
+    for entry in ratios:
+        if len(common := common * (entry.below / common.gcd(entry.below))) > SMALL:
+            return None
+    above = [dict((e.above * (common / e.below) if isinstance(e, Ratio) else common * e).terms()) for e in right.flat]
+    powers = list({power for terms in above for power in terms})
+    table = np.array([[terms.get(power, RATIONALS.zero) for power in powers] for terms in above], dtype=object)
+    image = RATIONALS.product(left, table.reshape(len(right), -1)).reshape(-1, len(powers))
+    entries = (
+        in_lowest_terms(RING.from_dict(dict(zip(powers, row, strict=True))), common, ratios[0].squares) for row in image
+    )
+    return np.fromiter(entries, object, len(image)).reshape(len(left), -1)
 
 
 def _plain(entries: Entries) -> bool:

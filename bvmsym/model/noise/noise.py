@@ -163,7 +163,7 @@ def rises_without_bound(noise: Noise, datum: sympy.Expr, side: int) -> bool:
 
 @lru_cache(maxsize=64)
 def _is_unbounded(loss: sympy.Expr, side: int) -> bool:
-    return (
-        bool(loss.is_polynomial(eta) and side * loss.diff(eta) == 1)
-        or sympy.limit(loss, eta, side * sympy.oo) == sympy.oo
-    )
+    """A loss is bounded below, so the sign of an infinity does not matter. SymPy's limits are slow, and come last."""
+    if (end := loss.subs(eta, side * sympy.oo)) in (sympy.oo, sympy.zoo) or end.is_Rational:
+        return not end.is_finite
+    return bool(sympy.limit(loss, eta, side * sympy.oo) == sympy.oo)

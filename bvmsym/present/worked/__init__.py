@@ -46,6 +46,7 @@ def worked_solution(derivation: Derivation, chosen: Sequence[Step], general: boo
 
 def excerpt(derivation: Derivation, *parts: Blocks) -> Document:
     """Some steps, without headings."""
+    derivation = derivation.readable
     return apart(Document("", [Section("", list(blocks(derivation))) for blocks in (answer.caveats, *parts)]), LIMIT)
 
 

@@ -56,7 +56,9 @@ def caveats(derivation: Derivation) -> Iterator[Content]:
     kind = derivation.field
     if derivation.condition != sympy.true:
         yield Paragraph("These formulas hold where ", condition(derivation.condition), ".")
-    if not kind.exact and not kind.rounds:
+    if derivation.abridges:
+        yield Paragraph("The law's exact numbers are long, so it is shown here in decimals. `d.limit` holds them.")
+    elif not kind.exact and not kind.rounds:
         yield Paragraph(
             "This result is numerical, not exact: no short exact form was found. "
             f"It is good to {derivation.problem.digits} digits."

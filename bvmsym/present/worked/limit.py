@@ -77,11 +77,8 @@ def basis(derivation: Derivation) -> Iterator[Content]:
         )
     yield Grid(("Block", "Scale", "Width", "Active constraints"), rows)
     if geometry.construction.verdict(False) == "holds":
-        but = (
-            ""
-            if geometry.basis.normalised or not faces.dims[PRIOR_CURVATURE]
-            else ", except that $W₁$ is not made orthonormal"
-        )
+        is_same = not faces.dims[PRIOR_CURVATURE] or (not is_large(derivation) and geometry.basis.normalised)
+        but = "" if is_same else ", except that $W₁$ is not made orthonormal"
         yield Paragraph(f"The paper's matrices have these spans, so take $W = V${but}.")
     elif geometry.solution.met.any():
         yield Paragraph(

@@ -2,14 +2,12 @@
 
 import sympy
 
-from bvmsym.theory.derivation import Derivation
+from bvmsym.theory.derivation import READ_UP_TO, Derivation
 
 WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
 IN_FLOATS = 5  # unknowns, up to which a student could work with decimals
 LONGEST = 20  # operations in one number, up to which a student could work with it
-COMPUTED = 30  # unknowns, up to which showing a solution computes its basis, law and certificate
 CERTIFIED = 4000  # entries of A, up to which showing it runs the certificate
-TRANSCENDENTALS = 4  # up to which their sums, and the inverses of those, can be written out
 
 
 def is_small(derivation: Derivation) -> bool:
@@ -17,18 +15,7 @@ def is_small(derivation: Derivation) -> bool:
 
 
 def is_large(derivation: Derivation) -> bool:
-    """By its unknowns, or by the length of the numbers in its law."""
-    model = derivation.model
-    if model.p > COMPUTED:
-        return True
-    return model.p > 2 and not is_small(derivation) and _transcendentals(derivation) > TRANSCENDENTALS
-
-
-def _transcendentals(derivation: Derivation) -> int:
-    """How many different ones the rows' curvatures are."""
-    if not derivation.field.holds_irrationals:
-        return 0
-    return len({entry for entry in derivation.geometry.truth.H.to_sympy() if entry.has(sympy.Function, sympy.E)})
+    return derivation.model.p > READ_UP_TO
 
 
 def is_by_hand(derivation: Derivation) -> bool:
@@ -40,7 +27,5 @@ def is_by_hand(derivation: Derivation) -> bool:
         return False
     if not derivation.field.holds_irrationals:
         return True
-    if _transcendentals(derivation) > TRANSCENDENTALS:
-        return False
     values = (truth.H, truth.slope, solution.x_star, solution.grad_g, solution.B)
     return all(sympy.count_ops(entry) <= LONGEST for matrix in values for entry in matrix.to_sympy())

@@ -1,6 +1,9 @@
 """x*, in the simplest kind of number in which it can be settled."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from flint import fmpq
@@ -36,8 +39,23 @@ def find_x_star(problem: Problem) -> Geometry:
     with in_own_unknowns(problem.model):
         if problem.arithmetic == "float":
             return unlifted(in_floats(problem))
-        exact = _exactly(problem, solve) if problem.model.prior_is_quadratic else None
-        return unlifted(exact or _to_many_digits(problem))
+        try:
+            return unlifted(_short(problem))
+        except PrecisionError:
+            if not _is_long(problem):
+                raise
+        return unlifted(_short(replace(problem, longest=math.inf)))  # exact numbers can settle a tie
+
+
+def _short(problem: Problem) -> Geometry:
+    exact = _exactly(problem, solve) if problem.model.prior_is_quadratic else None
+    return exact or _to_many_digits(problem)
+
+
+def _is_long(problem: Problem) -> bool:
+    with suppress(OutsideFieldError, NoExactFitError):
+        return problem.truth(Symbolic()).law_length > problem.longest
+    return False
 
 
 def _with_fixed_prior(problem: Problem) -> Geometry:
@@ -64,7 +82,7 @@ def _to_many_digits(problem: Problem) -> Geometry:
             found = search(truth, None if earlier is None else earlier.solution.x_star)
             other = shaken(truth, found)
             simple, guess = simple_entries(truth, found, other)
-            is_vertex = stack(truth.equations, truth.model.C[found.active]).rank == guess.height
+            is_vertex = stack(truth.spanning, truth.model.C[found.active]).rank == guess.height
             point = guess if simple.all() or is_vertex else bold_guess(truth, found)
             if point is not None and (exact := _exactly(problem, partial(_at_guess, point, found))) is not None:
                 return exact
@@ -85,9 +103,9 @@ def _exactly(problem: Problem, find: Callable[[Truth], Solution | None]) -> Geom
     for field in (RATIONALS, Symbolic()):
         try:
             truth = lifted(problem.truth(field))
-            if (solution := find(truth)) is None:
-                return None
             work_out(truth, "slope", "H")  # the likelihood's derivatives must lie in the field too
+            if (truth.law_length > problem.longest and not problem.parameters) or (solution := find(truth)) is None:
+                return None
             return Geometry(truth, solution)
         except NoExactFitError:
             return None
@@ -100,8 +118,8 @@ def _at_guess(guess: Matrix, found: Solution, truth: Truth) -> Solution | None:
     model = truth.model
     # The guess is put back on the exact constraints, which may hold irrational numbers.
     rows, levels = (
-        stack(truth.equations, model.C[found.active]),
-        stack(truth.equations @ truth.x_true, model.d[found.active]),
+        stack(truth.spanning, model.C[found.active]),
+        stack(truth.spanning @ truth.x_true, model.d[found.active]),
     )
     x = rows.solve(levels, near=truth.x_true.like(guess.entries))
     try:

@@ -14,7 +14,7 @@ from bvmsym.theory.x_star.refusals import falls_for_ever
 def solve(truth: Truth, q: Matrix | None = None) -> Solution:
     """For a quadratic prior. `q` stands in for its slope at the origin."""
     model = truth.model
-    A, C, d, P = truth.equations, model.C, model.d, model.P
+    A, C, d, P = truth.spanning, model.C, model.d, model.P
     assert P is not None
     q = gradient(model.g, A.zeros(A.width)) if q is None else q
     programme = Programme(P, q, A, A @ truth.x_true, C, d)

@@ -24,7 +24,7 @@ def simple_entries(truth: Truth, found: Solution, other: Solution | None) -> tup
     """
     x, field = found.x_star, found.x_star.field
     values, simple = x.entries[:, 0].copy(), np.zeros(x.height, dtype=bool)
-    sizes = inherited_sizes(found.B, truth.equations, np.maximum(np.abs(x.entries), np.abs(truth.x_true.entries))[:, 0])
+    sizes = inherited_sizes(found.B, truth.spanning, np.maximum(np.abs(x.entries), np.abs(truth.x_true.entries))[:, 0])
     for j, (value, again) in enumerate(zip(x.entries.flat, (other or found).x_star.entries.flat, strict=True)):
         doubt = 100 * abs(value - again) + abs(value) / 10 ** (field.working * 2 // 3)
         fraction = simplest(abs(value) - doubt, abs(value) + doubt)
@@ -57,11 +57,11 @@ def proved_at(truth: Truth, x: Matrix) -> Solution | None:
     """The solution, where x meets the KKT conditions exactly."""
     model = truth.model
     slope, B, slack = gradient(model.g, x), hessian(model.g, x), model.C @ x - model.d
-    if not ((truth.equations @ (x - truth.x_true)).is_zero() and (slack.signs() >= 0).all()):
+    if not ((truth.spanning @ (x - truth.x_true)).is_zero() and (slack.signs() >= 0).all()):
         return None
     active = ~slack.nonzero_rows()
     steps = Programme(
-        None, slope, truth.equations, x.zeros(truth.equations.height), model.C[active], x.zeros(int(active.sum()))
+        None, slope, truth.spanning, x.zeros(truth.spanning.height), model.C[active], x.zeros(int(active.sum()))
     )
     best = minimise(steps)
     return None if best is None else Solution(x, slope, B, best.zeta.scattered(active, len(active)), active)

@@ -17,7 +17,7 @@ from flint import fmpq
 from bvmsym.algebra.fields.approximate import Approximate
 from bvmsym.algebra.fields.digits import precision
 from bvmsym.algebra.fields.field import Entries
-from bvmsym.algebra.matrix import Matrix
+from bvmsym.algebra.matrix import Matrix, stack
 from bvmsym.algebra.programmes.line_search import step_length
 from bvmsym.algebra.programmes.optimise import minimise
 from bvmsym.algebra.programmes.programme import Optimum, Programme
@@ -49,10 +49,11 @@ def search(truth: Truth, start: Matrix | None = None) -> Solution:
         # Early steps need few digits, and short numbers make the programme quick.
         programme = _newton(truth, x, digits)
         best = _nearest_optimum(programme, x, digits)
+        best = best and replace(best, x=_shortened(truth, best.x, digits))
         step = falling_ray(programme) if best is None else best.x - x
         reach = np.maximum(reach, np.abs((x + step).entries if best is None else x.entries))
         assert programme.P is not None
-        gained = min(map(_digits_below, step.entries.flat, inherited_sizes(programme.P, truth.equations, reach[:, 0])))
+        gained = min(map(_digits_below, step.entries.flat, inherited_sizes(programme.P, truth.spanning, reach[:, 0])))
         crawled += digits == field.working and gained >= goal // 4
         if best is not None and digits == field.working and (gained >= goal or crawled > SLOW):
             if is_smooth(model.g, best.x) or not is_smooth(model.g, x):
@@ -64,7 +65,7 @@ def search(truth: Truth, start: Matrix | None = None) -> Solution:
         if length is None and digits == field.working:
             raise falls_for_ever(float_direction(step.floats[:, 0]), is_quadratic=False)
         if length:
-            x = x + step * Matrix.of(field, [fmpq(length.numerator, length.denominator)])
+            x = _shortened(truth, x + step * Matrix.of(field, [fmpq(length.numerator, length.denominator)]), digits)
         digits = min(field.working, max(digits + 1, 30 + 4 * gained) if length else 2 * digits)
     if best is not None and not is_smooth(model.g, best.x):
         raise not_smooth_at(best.x)
@@ -86,7 +87,26 @@ def shaken(truth: Truth, found: Solution) -> Solution | None:
     noise = Matrix.of(field, [fmpq(rng.randint(-999, 999), 10 ** (field.working - SPARE)) for _ in range(x.height)])
     programme = replace(programme, q=programme.q + rounded(x.like(sizes.entries), 3) * noise)
     best = _nearest_optimum(programme, x, field.working)
-    return None if best is None else _solution(truth, best)
+    return None if best is None else _solution(truth, replace(best, x=_shortened(truth, best.x, field.working)))
+
+
+def _shortened(truth: Truth, x: Matrix, digits: int) -> Matrix:
+    """A point with short fractions, on the same face of the solution set, and the same to well past those digits.
+
+    An exact step lengthens each fraction by the number of unknowns, though only its first digits mean anything.
+    """
+    C, d, near = truth.model.C, truth.model.d, rounded(x, digits + 2 * SPARE)
+    if near.entries.tolist() == x.entries.tolist():
+        return x
+    slack = C @ x - d
+    active = ~slack.nonzero_rows()
+    rows = stack(truth.spanning, C[active])
+    short = rows.solve(stack(truth.spanning @ truth.x_true, d[active]), near=near)
+    assert short is not None
+    before, after = (
+        rounded(stack(point, own), digits + 2 * SPARE).entries for point, own in ((x, slack), (short, C @ short - d))
+    )
+    return short if (np.abs(after - before) * 10 ** (digits + SPARE // 2) <= np.abs(before)).all() else x
 
 
 def _newton(truth: Truth, x: Matrix, digits: int) -> Programme:
@@ -104,7 +124,7 @@ def _newton(truth: Truth, x: Matrix, digits: int) -> Programme:
     P = B + B.identity(B.height) * ridge
     check_convex_at(model, x, P)
     return Programme(
-        P, slope - P @ x.like(near.entries), truth.equations, truth.equations @ truth.x_true, model.C, model.d
+        P, slope - P @ x.like(near.entries), truth.spanning, truth.spanning @ truth.x_true, model.C, model.d
     )
 
 
@@ -138,8 +158,8 @@ def _solution(truth: Truth, best: Optimum) -> Solution:
     if not is_smooth(model.g, best.x):
         raise not_smooth_at(best.x)
     active = ~(model.C @ best.x - model.d).nonzero_rows()
-    slope = truth.equations.T @ best.lam + model.C.T @ best.zeta
-    return Solution(best.x, slope, hessian(model.g, best.x), best.zeta, active)
+    lam, zeta = (rounded(part, 2 * model.field.working) if part.height else part for part in (best.lam, best.zeta))
+    return Solution(best.x, truth.spanning.T @ lam + model.C.T @ zeta, hessian(model.g, best.x), zeta, active)
 
 
 def is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:
@@ -188,6 +208,7 @@ def rounded(x: Matrix, digits: int) -> Matrix:
 def inherited_sizes(B: Matrix, A: Matrix, reach: Entries) -> list[fmpq]:
     """Each unknown's size, or that of those tied to it by g or by A, whose rounding it inherits."""
     P, A = (M.like(np.abs(M.entries)) for M in (B, A))
+    reach = rounded(B.like(reach), 20).entries[:, 0]
     curved, seen = ((M @ M.like(reach)).entries[:, 0] for M in (P, A))
     return [
         max(size, curved[j] / (P.entries[j, j] or 1), min(seen[rows] / A.entries[rows, j], default=size))

@@ -22,7 +22,7 @@ def longest_step(truth: Truth, x: Matrix, direction: Matrix) -> Matrix | None:
 
 def solution_cone(truth: Truth) -> Cone:
     """The directions in which the solution set leaves x_true."""
-    return Cone(truth.model.C[truth.active], truth.equations)
+    return Cone(truth.model.C[truth.active], truth.spanning)
 
 
 def inner_solution(truth: Truth) -> Solution:

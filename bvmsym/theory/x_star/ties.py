@@ -55,7 +55,7 @@ def near_tie(geometry: Geometry, other: Solution | None, blur: fmpq, is_quadrati
 def _proved_level(geometry: Geometry, face: Cone) -> Cone:
     """The part of the face on which ∇g·z is proved zero, as it moves only unknowns whose slopes are exact rationals."""
     model, x = geometry.truth.model, geometry.solution.x_star
-    pinned = ~stack(geometry.truth.equations, face.rows).null_space.nonzero_rows()
+    pinned = ~stack(geometry.truth.spanning, face.rows).null_space.nonzero_rows()
     exact, point = pinned.copy(), Matrix(RATIONALS, x.entries)
     for terms in model.g:
         for r, places in enumerate(terms.index):
