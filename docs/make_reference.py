@@ -19,11 +19,13 @@ INTERNAL = {
     "Atlas": ("count", "index"),
     "Case": ("dims", "outcome"),
     "Derivation": (
+        "abridges",
         "field",
         "functional_row",
         "limit_law",
         "prior_scale",
         "read_afresh",
+        "readable",
         "read_c",
         "require_numbers",
         "require_truth",

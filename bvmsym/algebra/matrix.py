@@ -12,11 +12,13 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from bvmsym.algebra.fields.field import Entries, Field
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.arrays import Indices, Mask
 from bvmsym.frozen import work_out
 
 PEEL_FROM = 150  # entries, below which a search for one-entry rows costs more than it saves
 TALL_FROM = 12  # rows
+SOLVE_FROM = 5000  # entries
 
 
 class Matrix:
@@ -187,6 +189,14 @@ class Matrix:
         if reduced is not None:
             basis[np.ix_(columns[pivots], used[free])] = -reduced[:, ~bound[columns]]
         return self.like(basis)
+
+    def loose(self) -> Mask:
+        """The unknowns that move in the null space. One solution shows that for nearly all, and far sooner."""
+        if self.entries.size > SOLVE_FROM and self.field is RATIONALS and "null_space" not in self.__dict__:
+            some = self.solve(self.zeros(self.height), near=Matrix.of(self.field, range(1, self.width + 1)))
+            if some is not None and (some.pattern[:, 0] | self._core[0]).all():
+                return some.pattern[:, 0]
+        return self.null_space.nonzero_rows()
 
     def solve(self, right: Matrix, near: Matrix | None = None) -> Matrix | None:
         """A solution of self @ x = right, or None. Unknowns that are left free take their values from `near`."""

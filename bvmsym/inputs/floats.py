@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -35,9 +36,8 @@ def read_float(value: Float) -> tuple[fmpq, bool]:
     if fraction is not None:
         return sign * fraction, False
     exponent = math.floor(math.log10(np.abs(value)))
-    digits = 1
-    while abs((decimal := _rounded(size, digits - 1 - exponent)) - size) > reach:
-        digits += 1
+    digits = 1 + bisect_left(range(40), True, key=lambda k: abs(_rounded(size, k - exponent) - size) <= reach)
+    decimal = _rounded(size, digits - 1 - exponent)
     return sign * decimal, digits > np.finfo(type(value)).precision - 3
 
 

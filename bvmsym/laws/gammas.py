@@ -102,6 +102,10 @@ class Gammas(NamedLaw):
         largest = max(abs(weight.evalf(5)) for _, _, weight in self.terms)
         return 0 if largest < 1000 else 25 + int(mpmath.log10(mpmath.mpf(largest)))
 
+    @property
+    def is_slow(self) -> bool:  # type: ignore[override]
+        return bool(self._digits)
+
     @cached_property
     def _numbers(self) -> list[tuple[Any, Any, Any]]:
         digits, number = self._digits or 17, mpmath.mpf if self._digits else float

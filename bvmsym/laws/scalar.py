@@ -29,6 +29,8 @@ class ScalarLaw(ABC):
     """The moments of any lower order are finite."""
     caveat = ""
     """What the numbers rest on that was not proved."""
+    is_slow = False
+    """Whether its density is evaluated point by point."""
 
     @abstractmethod
     def _pdf(self, t: Array) -> Array: ...

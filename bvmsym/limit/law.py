@@ -253,12 +253,21 @@ def curvature_root(law: ConeLaw, basis: Matrix) -> Array:
     if first.pattern.any():
         H = law.truth.H.floats
         if (H >= 0).all():
-            rows.append(np.sqrt(H) * (law.loading @ first).floats)
+            rows.append(np.sqrt(H) * _product_in_floats(law.loading, first))
         else:  # with misfit data, only the sum over the rows need be positive
             rows.append(square_root(law.curvatures[DATA_CURVATURE].floats) @ first.floats)
     if second.pattern.any():
         rows.append(square_root(law.solution.B.floats) @ (law.basis.blocks[PRIOR_CURVATURE] @ second).floats)
     return np.vstack(rows)
+
+
+def _product_in_floats(left: Matrix, right: Matrix) -> Array:
+    """Exactly, unless it is tall and its floats lose hardly any digits."""
+    if left.height > 200:
+        product, sizes = left.floats @ right.floats, (np.abs(left.floats) @ np.abs(right.floats)).max(axis=0)
+        if np.linalg.svd(product[:, sizes > 0] / sizes[sizes > 0], compute_uv=False)[-1] > 1e-4:
+            return np.asarray(product)
+    return (left @ right).floats
 
 
 def _mapped(M: Array, values: Array) -> Array:

@@ -75,6 +75,15 @@ class Basis:
         return tuple(factors)
 
     def to_sympy(self, k: int) -> sympy.ImmutableMatrix:
+        if k not in self._written:
+            self._written[k] = self._write(k)
+        return self._written[k]
+
+    @cached_property
+    def _written(self) -> dict[int, sympy.ImmutableMatrix]:
+        return {}
+
+    def _write(self, k: int) -> sympy.ImmutableMatrix:
         block, factors = self.blocks[k].to_sympy(), self.factors[self.places(k)]
         if not (k == PRIOR_CURVATURE and self.normalised):
             return block

@@ -75,7 +75,9 @@ class Construction:
             with_gradient = rank + 1
         else:
             with A.field.unrecorded():  # the signs of ζ settle it
-                with_gradient = stack(A, self.solution.grad_g.T).rank if rank < A.width else rank
+                is_plain = not (A.field.rounds or A.field.has_parameters)  # ∇g less Aᵀλ is then far shorter
+                slope = self.truth.model.C.T @ self.solution.zeta if is_plain else self.solution.grad_g
+                with_gradient = stack(A, slope.T).rank if rank < A.width else rank
         p2 = A[self.truth.Z].rank
         return A.rank - p2, A.width - with_gradient, p2, with_gradient - A.rank
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.digits import precision
@@ -28,7 +29,7 @@ from bvmsym.theory.weights import with_counts
 from bvmsym.theory.x_star.find import find_x_star
 from bvmsym.theory.x_star.rounding import check_rounding
 
-READABLE = 9  # terms in one number
+READABLE, READABLE_BITS = 9, 1000  # terms in one number, and its size, past which SymPy is slow to take its root
 READ_UP_TO = 30  # unknowns, up to which a worked solution shows its basis, law and certificate
 
 
@@ -84,9 +85,14 @@ class Derivation:
     @cached_property
     def readable(self) -> "Derivation":
         """Itself, or the same in decimals where its law's exact numbers would be too long to read."""
-        if self.parameters or self.model.p > READ_UP_TO or self.geometry.truth.law_length <= READABLE:
+        truth = self.geometry.truth
+        if self.parameters or self.model.p > READ_UP_TO or not self.field.exact:
             return self
-        twin = derive(replace(self.problem, longest=READABLE))
+        numbers = np.concatenate([M.entries.ravel() for M in (truth.model.A, truth.H, self.geometry.solution.grad_g)])
+        bits = max((own.height_bits() for own in numbers[self.field.is_rational(numbers)]), default=0)
+        if truth.law_length <= READABLE and bits <= READABLE_BITS:
+            return self
+        twin = derive(replace(self.problem, longest=0))
         is_faithful = not twin.field.exact and twin.geometry.faces.dims == self.geometry.faces.dims
         return replace(twin, abridges=True) if is_faithful else self
 

@@ -82,7 +82,7 @@ class Faces:
         blocks = np.full(self.rows.width if w is None else w.height, NESTED[0])
         for block in NESTED[:0:-1]:
             if (face := self.cones[block]).dimension and (left := blocks == NESTED[0]).any():
-                blocks[left & (face.span if w is None else w @ face.span).nonzero_rows()] = block
+                blocks[left & (face.equations.loose() if w is None else (w @ face.span).nonzero_rows())] = block
         return blocks
 
     @property

@@ -195,5 +195,22 @@ def test_no_quantile_of_a_scaled_limit_leaves_the_domain():
 def test_a_logistic_regression_with_many_rows_prints_its_least_multiplier():
     A = np.random.default_rng(0).integers(-3, 4, (30, 3))
     d = bvm.derive(Model(A, bvm.BinomialNoise(link="logit"), GaussianPrior([0, 0, 0]), domain=bvm.Reals()), [1, -1, 2])
-    assert "The limit law is large" in words(d)
+    assert "The limit law is large" not in words(d) and not d.exact and list(d.x_star) == [1, -1, 2]
+    chance, W = 1 / (1 + np.exp(-A @ [1, -1, 2])), np.array(d.limit.basis[0], dtype=float)
+    assert np.allclose(W @ d.limit.at().cov() @ W.T, np.linalg.inv((A.T * chance * (1 - chance)) @ A))
     assert np.allclose(np.array(d.kkt.lam, dtype=float)[:, 0], np.linalg.pinv(A.T) @ [1, -1, 2])
+
+
+@pytest.mark.parametrize(("rows", "is_abridged"), [(3, False), (4, True), (6, True)])
+def test_a_long_exact_law_is_printed_in_decimals(rows, is_abridged):
+    A = np.array([[1, 0, 0], [0, 1, 1], [2, -1, 1], [1, 1, -3], [3, 1, 0], [-1, 2, 1]])[:rows]
+    d = bvm.derive(Model(A, bvm.BinomialNoise(link="logit"), domain=bvm.Reals()), [1, -1, 3])
+    assert d.exact and ("shown here in decimals" in words(d)) == is_abridged and len(str(d)) < 20_000
+    assert d.functional([1, 0, 0]).exact
+
+
+def test_huge_numbers_and_high_powers_print():
+    d = bvm.derive(Model([[1, 1, 2]], "poisson", GaussianPrior([1, "1e2000", 1])), [1, 1, 1])
+    assert d.exact and list(d.x_star) == [0, 4, 0] and "shown here in decimals" in words(d)
+    d = bvm.derive(Model([[1, 1]], "gaussian", "(x1 + 2*x2 + 1)^64 + x1^2"), [1, 1])
+    assert list(d.x_star) == [2, 0] and d.kkt.zeta[1] == 64 * 3**63 - 4 and "were checked exactly" in words(d)

@@ -92,11 +92,11 @@ class Rationals(Field):
         image = _modular(matrix)
         columns = _pivots(image)
         if len(columns) == left.shape[0] == left.shape[1]:
-            return _entries(matrix.solve(target))
+            return _solved(matrix, target)
         rows = _pivots(image.transpose())
         solution = self.zeros(left.shape[1], right.shape[1])
         if columns:
-            solution[columns] = _entries(_flint(left[np.ix_(rows, columns)]).solve(_flint(right[rows])))
+            solution[columns] = _solved(_flint(left[np.ix_(rows, columns)]), _flint(right[rows]))
         if len(rows) == len(left) or matrix * _flint(solution) == target:
             return solution
         return super().solve(left, right)
@@ -116,6 +116,14 @@ def _flint(entries: Entries) -> fmpq_mat:
 def _entries(matrix: fmpq_mat) -> Entries:
     shape = matrix.nrows(), matrix.ncols()
     return np.fromiter(matrix.entries(), object, shape[0] * shape[1]).reshape(shape)
+
+
+def _solved(matrix: fmpq_mat, target: fmpq_mat) -> Entries:
+    """FLINT clears denominators row by row, which would carry a column's long ones into the whole matrix."""
+    if target.ncols() > 1:
+        return _entries(matrix.solve(target))
+    whole, denominator = target.numer_denom()
+    return _entries(matrix.solve(fmpq_mat(whole)) / denominator)
 
 
 def _modular(matrix: fmpq_mat) -> nmod_mat:

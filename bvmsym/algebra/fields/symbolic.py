@@ -139,6 +139,8 @@ class Symbolic(Field):
     def echelon(self, entries: Entries) -> tuple[Entries, list[int]]:
         if _plain(entries):
             return RATIONALS.echelon(entries)
+        if entries.size > SMALL and (rational := self.is_rational(entries).all(axis=1)).any():
+            entries = np.vstack([RATIONALS.echelon(entries[rational])[0], entries[~rational]])
         reduced, pivots = self._eliminate(entries, entries.shape[1])
         self.nonzero(reduced[len(pivots) :])
         return reduced[np.argsort(pivots).astype(int)], sorted(pivots)

@@ -129,13 +129,26 @@ def convolved(first: ScalarLaw, second: ScalarLaw) -> ScalarLaw:
     narrow, wide = sorted((first, second), key=lambda law: float(law.var()))
     (m, s), (n, t) = ((float(law.mean()), float(law.std())) for law in (narrow, wide))
     (a, b), (c, d) = standard_range(narrow, m, s), standard_range(wide, n, t)
-    ratio = s / t
+    ratio, narrow_pdf, wide_pdf = s / t, _quick_pdf(narrow, m, s, a, b), _quick_pdf(wide, n, t, c, d)
 
     def density(v: Array) -> Array:  # of the standardised sum, and the standardised narrow term
-        return (s * t * narrow._pdf(m + s * v[..., 1]) * wide._pdf(n + t * (v[..., 0] - ratio * v[..., 1])))[None]
+        return (narrow_pdf(v[..., 1]) * wide_pdf(v[..., 0] - ratio * v[..., 1]))[None]
 
     constraints = np.array([[1, -ratio], [-1, ratio]])
     region = Region(constraints, np.array([-c, d]), np.array([c + ratio * a, a]), np.array([d + ratio * b, b]))
     inherited = sum(float(law._cdf_error(np.array(0.0)) or 0) for law in (first, second))
     low, high = (np.add(first.support, second.support) - m - n) / t
     return Affine(Tabulated(integrate(density, region).panels, (low, high), inherited), m + n, t)
+
+
+def _quick_pdf(law: ScalarLaw, mean: float, sd: float, low: float, high: float) -> Callable[[Array], Array]:
+    """Of the standardised variable. One that is slow to evaluate is tabulated first."""
+
+    def pdf(v: Array) -> Array:
+        return sd * law._pdf(mean + sd * v)
+
+    if not law.is_slow:
+        return pdf
+    region = Region(np.zeros((0, 1)), np.zeros(0), np.array([low]), np.array([high]))
+    panels = integrate(lambda v: pdf(v[..., 0])[None], region.with_kinks(np.ones((1, 1)), np.array([mean / sd]))).panels
+    return Tabulated(panels, (low, high), 0.0)._pdf

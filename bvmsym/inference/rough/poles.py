@@ -71,7 +71,8 @@ def _too_strong(direction: Array, power: int) -> ImproperPosteriorError:
 def _on(forms: Array, plane: Array) -> Array:
     """The terms that have a variable whose form is parallel to the plane."""
     rows = np.vstack([plane[1:], forms[:, :, 1:].reshape(-1, len(plane) - 1)])
-    filled = rows.any(axis=1)
+    lengths = np.linalg.norm(rows, axis=1)
+    filled = rows.any(axis=1) & ~(np.abs(rows @ rows[0]) < 0.999 * lengths * lengths[0])  # which saves work
     same = np.zeros(len(rows), dtype=bool)
     groups = parallel(rows[filled])[1]
     same[filled] = groups == groups[0]

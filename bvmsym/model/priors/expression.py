@@ -19,6 +19,7 @@ from bvmsym.model.priors.prior import Kinks, Prior
 from bvmsym.symbols import OwnSymbol
 
 ON_KINKS = "\nAn absolute value must be a term of its own, with a positive weight, around an affine form."
+SHAPES = 12  # of terms, past which each power of a linear form shares one formula with its like
 
 
 class ExpressionPrior(Prior):
@@ -53,6 +54,12 @@ class ExpressionPrior(Prior):
                 self._kinks.append((own, kink))
             elif own:
                 self._sums[smooth(formula, "The prior", ON_KINKS)].append(own)
+        self._powers: dict[tuple[int, int], list[tuple[list[int], list[sympy.Expr]]]] = defaultdict(list)
+        """By their power and their count of unknowns, terms whose numbers are kept as those of the kinks are."""
+        for formula in list(self._sums) if len(self._sums) > SHAPES else ():
+            size = len(self._sums[formula][0])
+            if found := _as_even_power(formula, tuple(map(variable, range(size)))):
+                self._powers[found[0], size] += [(own, found[1]) for own in self._sums.pop(formula)]
 
     def with_values(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "ExpressionPrior":
         return ExpressionPrior(self.given.xreplace(values), self._x)
@@ -81,7 +88,7 @@ class ExpressionPrior(Prior):
                 },
             )
             for formula, index in self._sums.items()
-        )
+        ) + tuple(_power_terms(power, rows, read) for (power, _), rows in self._powers.items())
 
 
 def _as_kink(term: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> list[sympy.Expr] | None:
@@ -92,6 +99,26 @@ def _as_kink(term: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> list[symp
     if any(slope.has(*variables) for slope in slopes):
         return None
     return [*slopes, -rest.args[0].xreplace(dict.fromkeys(variables, sympy.S.Zero)), weight]
+
+
+def _as_even_power(term: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> tuple[int, list[sympy.Expr]] | None:
+    """The power, and then the form's coefficients, its constant and the weight, where all are rational."""
+    weight, rest = term.as_coeff_Mul()
+    if not (weight > 0 and rest.is_Pow and rest.exp.is_Integer and rest.exp.is_even and rest.exp > 0):
+        return None
+    parts = rest.base.as_coefficients_dict()
+    numbers = [sympy.S(parts.get(key, 0)) for key in (*variables, sympy.S.One)] + [weight]
+    is_linear = parts.keys() <= {*variables, sympy.S.One} and all(number.is_Rational for number in numbers)
+    return (int(rest.exp), numbers) if is_linear else None
+
+
+def _power_terms(power: int, rows: list[tuple[list[int], list[sympy.Expr]]], read: Reading) -> Terms:
+    variables = tuple(map(variable, range(len(rows[0][0]))))
+    slopes, weight = [OwnSymbol(f"a{k}", real=True) for k in range(len(variables) + 1)], OwnSymbol("w", positive=True)
+    form = sympy.Add(*(slope * z for slope, z in zip(slopes, (*variables, 1), strict=True)))
+    columns = (np.concatenate([read.formula(own[k], {}) for _, own in rows]) for k in range(len(slopes) + 1))
+    constants = dict(zip((*slopes, weight), columns, strict=True))
+    return Terms(weight * form**power, variables, np.array([own for own, _ in rows]), constants)
 
 
 def variable(k: int) -> sympy.Symbol:

@@ -5,13 +5,15 @@ import sympy
 from bvmsym.theory.derivation import READ_UP_TO, Derivation
 
 WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
+TERMS = 200  # of g, likewise
 IN_FLOATS = 5  # unknowns, up to which a student could work with decimals
 LONGEST = 20  # operations in one number, up to which a student could work with it
 CERTIFIED = 4000  # entries of A, up to which showing it runs the certificate
 
 
 def is_small(derivation: Derivation) -> bool:
-    return max(derivation.model.p, derivation.model.n) <= WRITTEN_OUT
+    terms = sum(len(own.index) for own in derivation.geometry.truth.model.g)
+    return max(derivation.model.p, derivation.model.n) <= WRITTEN_OUT and terms <= TERMS
 
 
 def is_large(derivation: Derivation) -> bool:

@@ -28,10 +28,10 @@ def vanishes(M: Matrix) -> bool:
     return not M.pattern.any() if M.field.has_parameters else M.is_zero()
 
 
-def number(value: sympy.Expr, field: Field) -> float:
-    """At the symbols' point, with an arbitrary but fixed value for each other symbol."""
+def number(value: sympy.Expr, field: Field) -> sympy.Expr:
+    """At the symbols' point, with an arbitrary but fixed value for each other symbol. It cannot overflow."""
     free = {s: 0.5 + np.random.default_rng(list(s.name.encode())).random() for s in value.free_symbols}
-    return float(value.xreplace({**free, **field.witness}))
+    return sympy.S(value.xreplace({**free, **field.witness})).evalf(15)
 
 
 def require_equal(left: sympy.Expr, right: sympy.Expr, field: Field, what: str) -> None:

@@ -136,7 +136,7 @@ def _in_gamma(series: Series, field: Field, shift: int = 0) -> Polynomial:
     total = Polynomial([0.0])
     for size, value in series.items():
         own = Monomial(*(int(size.as_coeff_exponent(s)[1]) for s in (sigma, gamma)))
-        total += Polynomial.basis(own.order + shift) * number(sympy.S(value), field) / 2**own.sigma
+        total += Polynomial.basis(own.order + shift) * float(number(sympy.S(value), field)) / 2**own.sigma
     return total
 
 

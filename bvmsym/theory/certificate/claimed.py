@@ -56,7 +56,7 @@ def without_roots(values: Sequence[sympy.Expr], field: Field, step: str) -> tupl
 
 def in_field(values: Sequence[sympy.Expr], field: Field, step: str) -> Entries:
     """Numbers from a claim. Where the field is the rationals, another number raises `OutsideFieldError`."""
-    for value in values:
+    for value in (value for value in values if not value.is_Rational):
         strangers = value.free_symbols - point_of(field).keys()
         require(
             not strangers, step, f"The claim holds {min(map(str, strangers), default='')}, which the problem lacks."

@@ -235,7 +235,8 @@ class Certificate:
         require(distinct and len(self.u) == k, "basis", "u and ξ are not enough distinct symbols.")
         W, factors = [], []
         for block in self.basis:
-            columns = [direction(column, field, "basis") for column in block.T.tolist()]
+            entries = block.flat()
+            columns = [direction(entries[j :: block.cols], field, "basis") for j in range(block.cols)]
             W.append(Matrix(field, field.array([values for values, _ in columns]).reshape(-1, p).T))
             factors += [factor for _, factor in columns]
         require(beside(*W).rank == k, "basis", "W is not invertible.")

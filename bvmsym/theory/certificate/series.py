@@ -30,6 +30,14 @@ def taylor(formula: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> dict[Ord
     """The coefficients of formula(v + h) of degree 1 and 2 in h, by the variables whose steps they multiply."""
     size, steps = sympy.Dummy(positive=True), [sympy.Dummy(real=True) for _ in variables]
     moved = formula.xreplace({v: v + size * h for v, h in zip(variables, steps, strict=True)})
+    points: dict[sympy.Expr, sympy.Expr] = {}
+
+    def shortened(power: sympy.Expr) -> sympy.Expr:  # multiplied out, a high power has thousands of terms
+        points[name := sympy.Dummy()] = point = power.base.xreplace({size: 0})
+        step = power.base - point
+        return sympy.Add(*(sympy.binomial(power.exp, k) * name ** (power.exp - k) * step**k for k in range(3)))
+
+    moved = moved.replace(lambda part: _is_high(part) and part.has(size), shortened)
     if not moved.is_polynomial(size):
         moved = moved.replace(
             lambda part: part.has(size) and not _is_arithmetic(part), lambda part: _series(part, size)
@@ -38,7 +46,13 @@ def taylor(formula: sympy.Expr, variables: tuple[sympy.Symbol, ...]) -> dict[Ord
     for (order, *powers), coefficient in sympy.Poly(moved, size, *steps, domain="EX").terms():
         if order in (1, 2):
             coefficients[tuple(np.repeat(range(len(steps)), powers).tolist())] = coefficient
+    for name in reversed(points):
+        coefficients = {orders: value.xreplace({name: points[name]}) for orders, value in coefficients.items()}
     return coefficients
+
+
+def _is_high(part: sympy.Expr) -> bool:
+    return bool(part.is_Pow and part.exp.is_Integer and part.exp > 4)
 
 
 def _is_arithmetic(part: sympy.Expr) -> bool:

@@ -52,7 +52,7 @@ class Term:
         v = [symbol * factor for symbol, factor in zip(law.u, law.basis.factors, strict=True)]
         rows, field = np.flatnonzero(self.coefficients.pattern[:, 0]).tolist(), self.coefficients.field
         products: dict[tuple[int, ...], Any] = defaultdict(lambda: field.zero)  # by the noisy row, then the coordinates
-        for r in rows:
+        for r in (r for r in rows if self.noisy is None or xi[self.noisy[r]] != 0):
             for places in product(*(np.flatnonzero(factor.pattern[r]).tolist() for factor in self.factors)):
                 entries = (factor.entries[r, j] for factor, j in zip(self.factors, places, strict=True))
                 key = -1 if self.noisy is None else int(self.noisy[r]), *sorted(places)

@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 
+import numpy as np
 import sympy
 
 from bvmsym.algebra.matrix import Matrix, stack
@@ -47,16 +48,22 @@ def outcome(geometry: Geometry | BvmError) -> Outcome:
     ranks = [system.rank for system in systems]
     if not (truth.is_fitted or A.field.exact):  # an inexact ∇f is a sum of constraints, and its ties are judged apart
         systems = [truth.model.A, *systems[4:]]
-    return Outcome((decisions, ranks), [gauge for system in systems for gauge in _gauges(system)])
+    rows = [system[system.independent_rows()] for system in systems]
+    gauges: list[list[sympy.Expr]] = []
+    for own in rows:  # where no constraint binds, the systems are all one
+        twins = (
+            found for other, found in zip(rows, gauges, strict=False) if np.array_equal(own.entries, other.entries)
+        )
+        gauges.append(next(twins, []) or _gauges(own))
+    return Outcome((decisions, ranks), [gauge for found in gauges for gauge in found])
 
 
-def _gauges(M: Matrix) -> list[sympy.Expr]:
-    """Sizes that change little under a nudge, unless M is near a lower rank or an unknown is nearly determined.
+def _gauges(rows: Matrix) -> list[sympy.Expr]:
+    """Sizes that change little under a nudge, unless the rows are near a lower rank or an unknown is nearly determined.
 
     They come from projecting a fixed, generic vector on the rows: the weights, and each entry of what is left.
     """
-    rows = M[M.independent_rows()]
-    generic = Matrix.of(M.field, random.Random(0).sample(range(10**5, 10**6), M.width))
+    generic = Matrix.of(rows.field, random.Random(0).sample(range(10**5, 10**6), rows.width))
     weights = rows.T.divide(generic) if rows.height == rows.width else (rows @ rows.T).divide(rows @ generic)
     left = generic - rows.T @ weights
     return [abs(value.evalf(15)) for value in stack(weights.T @ weights, left).to_sympy()]

@@ -82,7 +82,7 @@ def _rows_of_U(derivation: Derivation, block: Block) -> Paragraph:
         return Paragraph(vector("U₃ = ζᵀ", geometry.orthant_zeta), f"{own}.")
     span = geometry.transform.V.blocks[block].T
     steps = [sympy.Matrix(own) * _whole(own) for own in span.to_sympy().tolist()]
-    lengths = [sympy.sqrt(sympy.Add(*(entry**2 for entry in step))) for step in steps]
+    lengths = [span.field.root(sympy.Add(*(entry**2 for entry in step))) for step in steps]
     z = numbered("z", derivation.model.p)
     forms = [form for form in (*geometry.truth.model.A.times(z), *geometry.solution.grad_g.T.times(z)) if form != 0]
     solved: tuple[object, ...] = (
