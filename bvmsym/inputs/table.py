@@ -27,7 +27,8 @@ class Table:
     """`given` is a copy of the input: a NumPy array of numbers or of `scalar`s, or a SciPy CSR array."""
 
     def __init__(self, name: str, values: object, axes: int) -> None:
-        self.name = name
+        self.name = self.source = name
+        """`source` is what the user called the numbers that it was made from."""
         self.given: Any = values.given.copy() if isinstance(values, Table) else gather(name, values, axes)
         self.shape: tuple[int, ...] = self.given.shape
         self.is_sparse = not isinstance(self.given, np.ndarray)
@@ -94,7 +95,7 @@ class Table:
 
     def require_numbers(self) -> None:
         if symbols := sorted(str(symbol) for value in self.expressions for symbol in value.free_symbols):
-            raise InputError(f"{self.name} holds the symbol {symbols[0]}, and this needs numbers. Give it a value.")
+            raise InputError(f"{self.source} holds the symbol {symbols[0]}, and this needs numbers. Give it a value.")
 
     @cached_property
     def floats(self) -> Any:
@@ -105,7 +106,7 @@ class Table:
         except OverflowError:
             floats = np.array(np.inf)
         if not np.isfinite(floats.data if self.is_sparse else floats).all():
-            raise InputError(f"{self.name} holds a number too large for floating point. Change its units.")
+            raise InputError(f"{self.source} holds a number too large for floating point. Change its units.")
         return floats
 
     def to_sympy(self) -> sympy.ImmutableMatrix:

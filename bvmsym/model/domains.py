@@ -96,7 +96,8 @@ class Box(Domain):
             columns += bounded.tolist()
             signs += [sign] * len(bounded)
             levels += [bound if sign > 0 else -bound for bound in np.broadcast_to(table.given, p)[bounded]]
-        return _rows((len(signs), p), np.arange(len(signs)), columns, signs), Table("d", levels, 1)
+        (ends := Table("d", levels, 1)).source = "The box"
+        return _rows((len(signs), p), np.arange(len(signs)), columns, signs), ends
 
 
 class Monotone(Domain):

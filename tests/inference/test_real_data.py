@@ -134,3 +134,15 @@ def test_tables_that_do_not_fit_are_refused():
             bvm.posterior(model, counts=counts, **bad)
     assert bvm.posterior(model, counts=sparse.csr_matrix(counts).todense()).mean()[0] == pytest.approx(16 / 6)
     assert np.isnan(bvm.simulate(bvm.Model([[1], [1]], bvm.GaussianNoise([1, np.inf])), [9], 1)).tolist() == [0, 1]
+
+
+def test_refusals_name_sd_and_the_box():
+    s = sympy.Symbol("s", real=True)
+    model = bvm.Model([[1, 1]], "gaussian", bvm.GaussianPrior([1, 2], sd=[s, 1]))
+    assert list(bvm.derive(model, [1, 1], at={s: 2}).at({s: 2}).x_star * 5) == [1, 9]
+    with pytest.raises(bvm.InputError, match="sd must be positive"):
+        bvm.derive(model, [1, 1], at={s: -1})
+    with pytest.raises(bvm.InputError, match="sd holds the symbol s"):
+        bvm.posterior(model, [1], 1).mean()
+    with pytest.raises(bvm.InputError, match="The box holds the symbol a"):
+        bvm.posterior(bvm.Model([[1]], "gaussian"), [1], 1).probability(bvm.Box("a", 1))

@@ -51,7 +51,10 @@ class GaussianPrior(Prior):
                 table.require((size,), "one for each entry of x0")
             spread["sd"], B = with_infinities(table, present), _precisions(table, present, size)
         self._B = None if B is None else symmetric(Table("B", B, 2))
-        self.tables = (self._x0,) if self._B is None else (self._x0, self._B)
+        self.positive = (table,) if sd is not None and table.expressions else ()
+        self.tables = (self._x0,) if self._B is None else (self._x0, self._B, *self.positive)
+        if self._B is not None and spread:
+            self._B.source = f"The precision from {next(iter(spread))}"
         self.arguments, self.has_scale = {"x0": self._x0, **(spread or {"B": self._B})}, bool(spread)
         self.notation = "½‖x − x₀‖²" if B is None else "½(x − x₀)ᵀB(x − x₀)"
         if self._B is not None:
