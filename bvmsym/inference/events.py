@@ -1,5 +1,6 @@
 """The posterior probability of a polyhedron."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,11 @@ from bvmsym.algebra.cones.cone import Cone
 from bvmsym.algebra.fields.floats import Floats
 from bvmsym.algebra.matrix import Matrix
 from bvmsym.arrays import Array
-from bvmsym.errors import InputError, PrecisionError
+from bvmsym.errors import BvmError, InputError, PrecisionError
 from bvmsym.inference.bounds import coordinate_bounds, cut_the_box, equality_rows
 from bvmsym.inference.chains.diagnostics import effective_size
 from bvmsym.inference.chains.sampled import proportion_error
+from bvmsym.inference.density import Density
 from bvmsym.inference.law import DensityLaw
 from bvmsym.inference.posterior import RawPosterior
 from bvmsym.inference.sparse.law import DrawnLaw
@@ -27,7 +29,7 @@ SHARP = 1e-7  # the relative error at which the bounds from single constraints a
 
 
 def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Domain) -> Estimate:
-    """Under quadrature it is a ratio of two masses, so a tiny probability keeps its digits."""
+    """Under quadrature, and for a truncated normal, it is a ratio of two masses, so a tiny probability keeps its digits."""
     if not isinstance(region, Domain):
         raise InputError(f"The region is a {type(region).__name__}. Give one such as Box(lower, upper).")
     C, d = region.inequalities(raw.model.p)
@@ -37,6 +39,9 @@ def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Dom
         return _share(law.draws, rows, levels)
     assert law.density is not None
     if law.method == "sampling":
+        with suppress(BvmError):  # the region may be empty or flat
+            if law.density.truncated is not None and (part := _part(raw, rows, levels)).truncated is not None:
+                return _ratio(part, law.density, 0.0)
         return _share(raw.placed(law.density.draws), rows, levels)
     needed = np.flatnonzero(cut_the_box(rows, levels, coordinate_bounds(raw.C, raw.d)))
     sides = [
@@ -58,12 +63,20 @@ def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Dom
     if not _has_interior(raw, rows.toarray() @ raw.axes, levels - rows @ origin):
         return min(bracket, Estimate(0, sum(side.near(100 * THIN) for side in sides)), key=lambda own: own.error)
     try:
-        part = RawPosterior(raw.model, raw.data, raw.effort, (rows, levels)).density
+        part = _part(raw, rows, levels)
     except PrecisionError:  # too far out, or too thin, to be placed
         return bracket
-    whole, own = (density.logpdf(part.frame.origin) for density in (law.density, part))
+    return _ratio(part, law.density, doubt)
+
+
+def _part(raw: RawPosterior, rows: sparse.csr_array, levels: Array) -> Density:
+    return RawPosterior(raw.model, raw.data, raw.effort, (rows, levels)).density
+
+
+def _ratio(part: Density, total: Density, doubt: float) -> Estimate:
+    whole, own = (density.logpdf(part.frame.origin) for density in (total, part))
     value = min(float(np.exp(whole - own)), 1.0)
-    error = law.density.log_mass.error + part.log_mass.error + 1e-15 * abs(float(whole))
+    error = total.log_mass.error + part.log_mass.error + 1e-15 * abs(float(whole))
     return Estimate(value, value and value * np.expm1(error) + doubt)
 
 

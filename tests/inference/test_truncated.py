@@ -69,3 +69,14 @@ def test_a_limit_law_on_an_orthant():
     law, (_, mean, expected) = d.limit.at(xi=np.zeros(6)), one_factor(0, loads, 0, np.inf)
     V = np.array(sympy.Matrix.hstack(*d.limit.basis), dtype=float)
     assert_moments(law, np.linalg.solve(V, mean), np.linalg.solve(V, np.linalg.solve(V, expected).T))
+
+
+@pytest.mark.parametrize("level", [0.5, 6])
+def test_the_probability_of_a_box_keeps_its_digits(level):
+    loads = np.linspace(0.2, 0.9, 6)
+    post = truncated(np.zeros(6), np.outer(loads, loads) + np.diag(1 - loads**2), bvm.Orthant())
+    found = post.probability(bvm.Box(level, None))
+    expected = one_factor(0, loads, level, np.inf)[0] / one_factor(0, loads, 0, np.inf)[0]
+    assert abs(found - expected) <= found.error < 1e-3 * expected
+    assert post.probability(bvm.Box(None, -1)) == post.probability(bvm.Box(1, 1)) == 0
+    assert post.probability(bvm.Reals()) == pytest.approx(1)
