@@ -42,9 +42,7 @@ for name, A, filled in (
 runs = np.array(
     [subprocess.check_output([sys.executable, "-c", MOMENTS, str(seed)]).split() for seed in range(12)], dtype=float
 )
-print(
-    f"truncated normal moments, 10 dimensions: errors up to {runs[:, 1].max():.2%}, with the median {np.median(runs[:, 1]):.2%}"
-)
+print(f"moments in 10 dimensions: errors up to {runs[:, 1].max():.2%}, with the median {np.median(runs[:, 1]):.2%}")
 report(
     "the slowest of 12, each in a new process",
     runs[:, 0].max(),

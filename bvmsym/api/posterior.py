@@ -67,9 +67,7 @@ class Posterior(Frozen):
 
     def map(self) -> np.ndarray:
         """The mode. It needs no proper posterior. Where several points tie, a small model gives a central one."""
-        from bvmsym.inference.optimum.search import posterior_mode
-
-        return self.find_map().x if self._is_large else posterior_mode(self._raw)
+        return self.find_map().x if self._is_large else self._mode.copy()
 
     def find_map(self, method: str = "quasi-newton", iterations: int = 200) -> "Mode":
         """A sparse Poisson model's mode `x`, with its `kkt_residual`. "one-step-late" runs so many steps of EM."""
@@ -140,6 +138,8 @@ class Posterior(Frozen):
         if self._is_large:
             return self._sparse.approximation
         mode = self._raw.mode()
+        if not np.array_equal(self._raw.placed(mode), self._mode):
+            mode = mode + np.linalg.lstsq(self._raw.axes, self._mode - self._raw.placed(mode))[0]
         exponent = self._raw.second_order(mode)
         start = self._raw.density.frame.origin - mode
         return self._raw.law(Density.of(exponent, start, self._raw.effort), exponent, mode)
@@ -147,6 +147,12 @@ class Posterior(Frozen):
     def summary(self, level: float = 0.95) -> "Summary":
         """A table of the MAP, mean, standard deviation and equal-tailed interval of each unknown."""
         return Summary(self, probability("level", level))
+
+    @cached_property
+    def _mode(self) -> Array:
+        from bvmsym.inference.optimum.search import posterior_mode
+
+        return posterior_mode(self._raw)
 
     @cached_property
     def _is_large(self) -> bool:

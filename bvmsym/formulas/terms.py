@@ -74,7 +74,11 @@ class Terms:
 
     def written(self, r: int, x: Sequence[sympy.Expr], field: Field) -> sympy.Expr:
         values = {symbol: field.to_sympy(column[r]) for symbol, column in self.constants.items()}
-        return self.formula.xreplace(values | {v: x[i] for v, i in zip(self.variables, self.index[r], strict=True)})
+        values |= {v: x[i] for v, i in zip(self.variables, self.index[r], strict=True)}
+        for part in self.formula.atoms(sympy.log):  # SymPy takes long to find that it cannot simplify these
+            if isinstance(part.args[0], sympy.cosh) and (inner := part.args[0].xreplace(values)).free_symbols:
+                values[part] = sympy.log(inner, evaluate=False)
+        return self.formula.xreplace(values)
 
 
 @lru_cache(maxsize=4096)

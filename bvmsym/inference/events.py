@@ -29,7 +29,7 @@ SHARP = 1e-7  # the relative error at which the bounds from single constraints a
 
 
 def event_probability(raw: RawPosterior, law: DensityLaw | DrawnLaw, region: Domain) -> Estimate:
-    """Under quadrature, and for a truncated normal, it is a ratio of two masses, so a tiny probability keeps its digits."""
+    """Under quadrature, and for a truncated normal, it is a ratio of two masses, so a tiny one keeps its digits."""
     if not isinstance(region, Domain):
         raise InputError(f"The region is a {type(region).__name__}. Give one such as Box(lower, upper).")
     C, d = region.inequalities(raw.model.p)

@@ -4,6 +4,9 @@ DIGITS = 2000
 """Digits in one number, and the size of a decimal exponent."""
 
 EXPRESSION_LENGTH = 20_000
+STORED_ROOM = 25
+"""How many times longer or larger a number of a stored certificate may be."""
+
 NESTING = 40
 DEGREE = 64
 """The degree of an expression in its symbols, and the order of a root."""

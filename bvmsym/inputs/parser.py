@@ -28,20 +28,20 @@ RAISED = re.compile("[⁰¹²³⁴-⁹⁻⁺ᵖ]+")
 VULGAR = re.compile(r"(?<!\d)(\d*)([¼½¾⅐-⅞])")
 
 
-def parse(text: str) -> fmpq | sympy.Expr:
+def parse(text: str, room: int = 1) -> fmpq | sympy.Expr:
     """A rational number, read exactly, or else a SymPy expression.
 
     `^` is a power and `x_1` or `x₁` is `x1`. `pi` is the constant; every other name, such as `E` or `lambda`,
-    is a symbol.
+    is a symbol. `room` multiplies the limits on length and size, for a result, which is longer than its input.
     """
-    if len(text) > caps.EXPRESSION_LENGTH:
+    if len(text) > room * caps.EXPRESSION_LENGTH:
         raise TooLargeError(
-            f"An expression of {len(text):,} characters is past the limit of {caps.EXPRESSION_LENGTH:,}."
+            f"An expression of {len(text):,} characters is past the limit of {room * caps.EXPRESSION_LENGTH:,}."
         )
     text = text if text.isascii() else on_one_line(text).translate(TYPOGRAPHY)
     if plain := PLAIN.fullmatch(text):
         return -_decimal(plain[2]) if plain[1] == "-" else _decimal(plain[2])
-    value = _Parser(text).whole()
+    value = _Parser(text, room).whole()
     return fmpq(value.p, value.q) if value.is_Rational else value
 
 
@@ -76,8 +76,8 @@ def _decimal(text: str) -> fmpq:
 class _Parser:
     """Recursive descent, which weighs each power and function before SymPy is allowed to work it out."""
 
-    def __init__(self, text: str) -> None:
-        self.text, self.depth = text, 0
+    def __init__(self, text: str, room: int) -> None:
+        self.text, self.depth, self.digits = text, 0, room * caps.DIGITS
         self.tokens: list[str] = []
         position, end = 0, len(text.rstrip())
         while position < end:
@@ -169,8 +169,8 @@ class _Parser:
         return value
 
     def weigh(self, digits: float) -> None:
-        if not digits <= caps.DIGITS:
-            raise self.too_large(f"{caps.DIGITS:,} digits for one number")
+        if not digits <= self.digits:
+            raise self.too_large(f"{self.digits:,} digits for one number")
 
     def checked(self, value: sympy.Expr) -> sympy.Expr:
         if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo):

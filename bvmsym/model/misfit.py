@@ -124,7 +124,8 @@ class Misfit(Truth):
         model = self.model
         known = {eta: self.independent_predictor, y: model.whitened(self.data)}
         columns = {symbol: M.entries[:, 0] for symbol, M in known.items()} | dict(model.row_constants)
-        return evaluate(formula, {symbol: column[rows] for symbol, column in columns.items()}, model.field, len(rows))
+        values = {symbol: model.field.shortened(column[rows]) for symbol, column in columns.items()}
+        return model.field.shortened(evaluate(formula, values, model.field, len(rows)))
 
     def _formulas(self, order: int, in_data: bool) -> Iterator[tuple[sympy.Expr, Indices]]:
         for _, loss, rows in losses(self.model, self.data):

@@ -193,7 +193,10 @@ class Truth:
             values |= zip(
                 rows.tolist(), self.model.per_row(local.response, self.independent_predictor, rows), strict=True
             )
-        return tuple(values[j] for j in range(len(values)))
+        field, own = self.model.field, (values[j] for j in range(len(values)))
+        if not field.working:
+            return tuple(own)
+        return tuple(field.to_sympy(field.element(v)) if v.has(sympy.Function, sympy.E) else v for v in own)
 
     def derivatives(self, order: int, in_data: bool = False) -> Matrix | list[sympy.Expr] | None:
         """Of each row's f̃ in its predictor, and once in its datum if asked. None where every formula vanishes.

@@ -16,6 +16,7 @@ from bvmsym.theory.construction import Construction
 from bvmsym.theory.geometry import Geometry
 from bvmsym.theory.limit import ConeLaw
 
+NOISY = 120  # terms in ξ, past which a factor's centre is not written out
 LASSO = Paragraph("A kink of rate $r$ multiplies a density by $exp(−r|t|)$, where $t$ is the distance from it.")
 
 
@@ -41,6 +42,11 @@ def paper_name(construction: Construction) -> str:
 
 def factor_law(factor: Factor | PriorFactor) -> Math:
     """The right-hand side of u ∼ …"""
+    if isinstance(factor, Factor) and _noise_terms(factor) > NOISY:
+        if factor.kind == "Normal" and len(factor.u) <= WRITTEN_OUT:
+            covariance = factor.covariance if len(factor.u) > 1 else factor.covariance[0]
+            return Math("N(a linear form in ξ and c, ", covariance, ")")
+        return Math(factor.kind)
     if factor.notation:
         return Math(*factor.notation)
     if len(factor.u) > WRITTEN_OUT:
@@ -52,6 +58,11 @@ def factor_law(factor: Factor | PriorFactor) -> Math:
         weight = () if factor.weight == 1 and factor.exponent != 0 else (factor.weight, " ")
         return Math("density ∝ ", *weight, *[decay(factor.exponent)] * (factor.exponent != 0), cone)
     return Math(f"{factor.kind}: ", decay(factor.exponent), cone)
+
+
+def _noise_terms(factor: Factor) -> int:
+    loading = factor.law.loading
+    return int(loading.pattern[:, factor.places[factor.places < loading.width]].sum())
 
 
 def decay(exponent: sympy.Expr) -> Math:

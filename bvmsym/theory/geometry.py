@@ -41,7 +41,7 @@ class Geometry:
     @cached_property
     def multipliers(self) -> Multipliers:
         if self.lifted is not None:
-            return self.lifted.multipliers.of_kinks(self.truth.model.K.height)
+            return self.lifted.multipliers.of_kinks(self.solution.sides)
         model, carrying = self.truth.model, self.solution.active.copy()
         carrying[carrying] = self.faces.F1.vanishing
         with model.field.unrecorded():  # with parameters, the solution already carries this choice and its signs

@@ -52,7 +52,9 @@ def unlifted(geometry: Geometry) -> Geometry:
     held = solution.active.copy()
     held[held] = geometry.faces.F1.vanishing
     sides, met = held[:m].astype(int) - held[m : 2 * m], solution.active[:m] & solution.active[m : 2 * m]
-    slope = affine(K.T, Matrix.of(K.field, sides.tolist()), solution.grad_g[:p])
+    signs = Matrix.of(K.field, sides.tolist())
+    # A search to many digits leaves each kink's own slope a trace away from 1, and (14) holds with that trace.
+    slope = affine(K.T, signs * solution.grad_g[p:] if K.field.working else signs, solution.grad_g[:p])
     own = Solution(
         solution.x_star[:p], slope, solution.B[:p, :p], solution.zeta[2 * m :], solution.active[2 * m :], sides, met
     )

@@ -10,7 +10,7 @@ from bvmsym.algebra.programmes.least_squares import combination
 from bvmsym.algebra.programmes.optimise import optimum_of
 from bvmsym.algebra.programmes.programme import Programme
 from bvmsym.algebra.quadratic import least_norm, residual
-from bvmsym.arrays import Mask
+from bvmsym.arrays import Indices, Mask
 
 LEAST_UP_TO = 30  # unknowns, past which a derivation in floats takes any valid ζ
 CORRECTIONS = 4
@@ -30,11 +30,14 @@ class Multipliers:
     kappa: Matrix | None = None
     """With kinks, ∇g stands for the smooth part's gradient plus Kᵀκ, where κₖ is a slope of |·| at Kₖx* - kₖ."""
 
-    def of_kinks(self, m: int) -> "Multipliers":
+    def of_kinks(self, sides: Indices) -> "Multipliers":
         """From those of the lifted problem, whose first 2m constraints are the two sides of each kink."""
+        m, field = len(sides), self.zeta.field
         moves = self.zeta_moves[2 * m :]
         moves = moves[:, moves.T.independent_rows()]
         kappa = self.zeta[:m] - self.zeta[m : 2 * m]
+        if field.working:
+            kappa = kappa.like(np.where(sides != 0, field.array(sides.tolist()), kappa.entries[:, 0]))
         return Multipliers(self.lam, self.zeta[2 * m :], self.lam_is_unique, not moves.width, moves, kappa)
 
 

@@ -120,3 +120,38 @@ def test_a_mode_past_the_limit_is_refused():
     A = sparse.random_array((4500, 4500), density=0.02, rng=0)
     with pytest.raises(bvm.TooLargeError, match="4,000"):
         mode(A, "gaussian", np.ones(4500))
+
+
+def test_a_weak_lasso_does_not_swallow_an_unknown_that_is_small_beside_its_width():
+    assert np.allclose(mode([[1, -1]], "gaussian", [5], bvm.LaplacePrior(), sigma=0.1, gamma=1e4), [5, 0], atol=1e-4)
+    assert mode([[1]], LOGIT, [1], bvm.LaplacePrior(), REALS, gamma=1e4)[0] == pytest.approx(np.log(1e8 - 1), 1e-4)
+    assert np.allclose(mode(np.eye(2), "gaussian", [3, 0.2], domain=bvm.Box(0, 1), sigma=1e6), [1, 0.2])
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        A, y = rng.normal(size=(10, 20)), 5 * rng.normal(size=10)
+        post = bvm.posterior(bvm.Model(A, "gaussian", bvm.LaplacePrior()), y, 0.1, 1e4)
+        assert post.log_density(post.map()) > post.log_density(optimize.nnls(A, y)[0]) - 1e-6
+
+
+def test_units_change_no_mode():
+    domain = bvm.Polyhedron(np.eye(61), None, [[1] * 61], [4e9])
+    found = mode(np.eye(60, 61) / 1e6, "poisson", np.arange(1, 61), domain=domain)
+    assert np.allclose(found[:60], 1e6 * np.arange(1, 61))
+    found = mode(1e-10 * np.eye(2, 3), "gaussian", [1, 2], domain=bvm.Monotone(nonnegative=True))
+    assert np.allclose(found[:2], [1e10, 2e10])
+    found = mode(np.eye(69, 70), "gaussian", [1] * 69, bvm.GaussianPrior([1] * 69 + [1e12]), REALS)
+    assert np.allclose(found, [1] * 69 + [1e12], rtol=1e-12, atol=1e-6)
+    assert np.allclose(mode(np.eye(70), "gaussian", [1e160] * 70, sigma=1e60), 1e160)
+    assert mode([[1, 1]], bvm.GammaNoise("log"), [1e-30], domain=REALS).sum() == pytest.approx(np.log(1e-30))
+
+
+def test_a_plateau_is_a_mode():
+    found = mode([[0, 1]], "gaussian", [2], "abs(x1-3)-x1", REALS)
+    assert found[0] >= 3 and found[1] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("exposure", "gamma"), [(1e10, 1), (1e4, 1e3)])
+def test_the_prior_chooses_along_the_null_space_of_strong_sparse_data(exposure, gamma):
+    model = bvm.Model(sparse.kron(sparse.eye_array(101), [[1, 1]]), "poisson", bvm.GaussianPrior([4, 2] * 101))
+    post = bvm.posterior(model, counts=[5 * exposure] * 101, exposure=exposure, gamma=gamma)
+    assert np.allclose(post.map(), [3.5, 1.5] * 101, atol=1e-3)

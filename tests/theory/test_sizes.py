@@ -1,5 +1,7 @@
 """Tall, long and numerical problems, which take short cuts, against the same answers found another way."""
 
+import json
+
 import numpy as np
 import pytest
 import sympy
@@ -52,3 +54,24 @@ def test_unknowns_that_the_data_pin_are_found_in_a_large_matrix():
         A[:pinned, pinned:] = 0
         d = bvm.derive(bvm.Model(A, "gaussian", bvm.GaussianPrior([0] * 100), domain=bvm.Reals()), [1] * 100)
         assert list(map(str, d.limit.scales)) == ["sigma"] * pinned + ["gamma"] * (100 - pinned)
+
+
+def test_a_kink_beside_an_inexact_x_star_is_worked_by_hand():
+    d = bvm.derive(bvm.Model([[1, 1]], "poisson", "abs(x1)+x1^2+x2^4"), [1, 2])
+    assert float(d.x_star[0]) == pytest.approx(optimize.brentq(lambda x: 1 + 2 * x - 4 * (3 - x) ** 3, 0, 3))
+    assert list(d.kkt.kappa) == [1] and "KKT" in str(d) and d.certificate.check()
+
+
+@pytest.mark.parametrize(
+    ("A", "link", "x"),
+    [([[4, 1], [0, 1], [3, 2], [2, 2], [1, 0]], "logit", [0.2, 0.8]), ([[1, 0], [1, 1], [1, 2]], "cloglog", [1, 4])],
+)
+def test_a_result_with_long_numbers_is_stored_and_checked(tmp_path, A, link, x):
+    d = bvm.derive(bvm.Model(A, bvm.BinomialNoise(link=link), domain=bvm.Reals()), x)
+    (tmp_path / "r.json").write_text(json.dumps(d.to_json()))
+    assert bvm.check_file(tmp_path / "r.json").x_star == d.x_star
+
+
+def test_many_rows_print_briefly_with_their_basis():
+    text = str(bvm.derive(bvm.Model([[2]] * 400, "gaussian", domain=bvm.Reals()), [1]))
+    assert "N(a linear form in ξ and c, 1/400)" in text and "W₀ = " in text and len(text) < 10_000

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 import mpmath
+import numpy as np
 import sympy
 from flint import fmpq
 
@@ -45,6 +46,14 @@ class Approximate(Rationals):
         if exponent + size < -40 * self.working:
             return self.zero
         return fmpq(-int(mantissa) if negative else int(mantissa)) * fmpq(2) ** exponent
+
+    def shortened(self, entries: Entries) -> Entries:
+        short = entries.copy()
+        with precision(self.working + 10):
+            for place, value in np.ndenumerate(entries):
+                if value.height_bits() > 3 * self.working:
+                    short[place] = self.element(mpmath.mpf(int(value.p)) / int(value.q)) or value
+        return short
 
     def negligible(self, values: Entries, sizes: Entries) -> bool:
         return bool(max(map(abs, values.flat), default=0) <= self.tolerance * max([self.one, *map(abs, sizes.flat)]))

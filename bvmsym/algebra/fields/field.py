@@ -141,6 +141,10 @@ class Field(ABC):
     def product(self, left: Entries, right: Entries) -> Entries:
         return left @ right
 
+    def shortened(self, entries: Entries) -> Entries:
+        """The entries, without the digits that mean nothing. A sum of many long fractions is far longer still."""
+        return entries
+
     def merged(self, entries: Entries) -> Entries:
         """The entries, with one spelling for those that differ only by rounding."""
         return entries

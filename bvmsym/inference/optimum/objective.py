@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
-from scipy import optimize, sparse
+from scipy import linalg, optimize, sparse
 
 from bvmsym.arrays import Array, Indices, Mask
 from bvmsym.errors import PrecisionError
@@ -49,9 +49,10 @@ class Objective:
         E, e = pairs[: len(levels) // 2], levels[: len(levels) // 2]
         self.box = low, high = coordinate_bounds(sparse.vstack([C, pairs], format="csr"), np.append(d, levels))
         seen = np.sqrt(np.ravel((A * A).sum(axis=0)))
-        reach = (np.linalg.norm(data - offset) if raw.model.noise.mean == eta else 0) or len(offset) ** 0.5
+        reach = (linalg.norm(data - offset) if raw.model.noise.mean == eta else 0) or len(offset) ** 0.5
         units = np.divide(reach / len(seen) ** 0.5, seen, np.ones(len(seen)), where=seen > 0)
         joined = sparse.vstack([K, E, C[np.diff(C.indptr) > 1], sparse.csr_array(W)], format="csr")
+        units = _carried(units, seen > 0, joined, np.concatenate([k, e, d[np.diff(C.indptr) > 1], w]))
         self.free = ~self._unpulled((seen == 0) & (abs(joined).sum(axis=0) == 0), units) & (low < high)
         self.held = np.where(self.free, 0, np.clip(0, low, high))
         self.A, self.offset = A if self.free.all() else A[:, self.free], offset + A @ self.held
@@ -135,6 +136,17 @@ class Objective:
             [(None, None)] * len(units) + [(None, 1 / (1 + np.diff(C.indptr).max(initial=0)) ** 0.5)],
         )  # fmt: skip
         return np.full(len(units), np.nan) if found.x is None else np.asarray(found.x[:-1] * units)
+
+
+def _carried(units: Array, is_seen: Mask, rows: Any, levels: Array) -> Array:
+    """An unseen unknown takes its unit from the rows that join it to the others."""
+    sizes = sparse.csr_array(abs(rows))
+    sizes.eliminate_zeros()
+    totals = np.repeat(sizes @ (units * is_seen) + np.abs(levels), np.diff(sizes.indptr))
+    largest = np.zeros(len(units))
+    np.maximum.at(largest, sizes.indices, totals / sizes.data)
+    typical = np.median(units[is_seen]) if is_seen.any() else 1.0
+    return np.where(is_seen, units, np.where(largest > 0, largest, np.where(sizes.sum(axis=0) > 0, typical, 1)))
 
 
 def _defined_above_zero(g: Sequence[Terms]) -> Indices:

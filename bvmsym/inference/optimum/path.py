@@ -34,6 +34,10 @@ class Optimum:
     x: Array
     drift: Array | None
     """The direction in which the path still moves, unless it has come to rest."""
+    reach: Array
+    """The size of each free unknown, where that is so far past its unit that the square may have held it back."""
+    doubt: float
+    """Of the log density."""
 
 
 class Path:
@@ -68,7 +72,9 @@ class Path:
                     "The search for the posterior's mode did not settle.\n"
                     "Use a smooth prior, or units in which the unknowns are of like size."
                 )
-        return Optimum(self._snapped(points[-1], points[max(-1 - LEVELS_APART, -len(points))]), self._drift(points))
+        reach = np.abs(points[-1].z - self.origin)
+        x = self._snapped(points[-1], points[max(-1 - LEVELS_APART, -len(points))])
+        return Optimum(x, self._drift(points), reach * (reach > 100 * self.sizes), 1e-13 * self.first)
 
     @property
     def _count(self) -> int:
@@ -122,7 +128,7 @@ class Path:
         for _ in range(60):
             if self._merit(self.point.moved(step, length))[0] <= before + rounding - 1e-4 * length * decrement:
                 return length
-            length /= 2
+            length /= 2 if length > 1e-3 else 16
         return 0.0
 
     def _merit(self, at: Point) -> tuple[float, float]:
@@ -136,8 +142,11 @@ class Path:
         """A path that has an end takes ever shorter strides."""
         if len(points) <= 2 * LEVELS_APART:
             return None
-        first, second = np.diff([points[-1 - k * LEVELS_APART].z for k in (2, 1, 0)], axis=0) / self.sizes
-        if np.linalg.norm(second) < max(0.3 * np.linalg.norm(first), 1e-5):
+        marks = np.array([points[-1 - k * LEVELS_APART].z for k in (2, 1, 0)]) - self.origin
+        strides = np.diff(marks, axis=0)
+        shares = np.abs(strides) / np.maximum(np.abs(marks[1:]), self.objective.units)
+        first, second = strides / self.sizes
+        if np.linalg.norm(second) < 0.3 * np.linalg.norm(first) or shares.max(axis=1).min() < 1e-2:
             return None
         drift = np.zeros(len(self.objective.free))
         drift[self.objective.free] = second * self.sizes * (np.abs(second) > 0.01 * np.abs(second).max())

@@ -9,6 +9,7 @@ from scipy import optimize
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError, ImproperPosteriorError
 from bvmsym.formulas.terms import derivative
+from bvmsym.inference.centre import out_of_range
 from bvmsym.inference.optimum.objective import Objective
 from bvmsym.inference.optimum.path import Optimum, Path
 from bvmsym.inference.propriety import has_mode
@@ -24,29 +25,47 @@ if TYPE_CHECKING:
     from bvmsym.inference.posterior import RawPosterior
 
 SMALL = 60  # unknowns, up to which the density's own frame is as quick
+RESTARTS = 8
 ACTIVE_SET_ENTRIES = 4_000_000
 
 
 def posterior_mode(raw: "RawPosterior") -> Array:
-    is_small = raw.model.p <= SMALL
+    is_small, central = raw.model.p <= SMALL, None
     if not raw.has_one_mode or (is_small and not raw.has_cusps):
         try:
-            return raw.placed(raw.mode())
+            central = raw.placed(raw.mode())
         except ImproperPosteriorError as error:
             if not raw.has_one_mode:
                 return _highest(raw, error)
-    if not is_small and (found := _non_negative_least_squares(raw)) is not None:
-        return found
-    objective = Objective(raw)
-    if not objective.free.any():
-        return objective.held
-    best = Path(objective, objective.start()).follow()
-    if best.drift is not None and not has_mode(raw.functions, raw.data.y):
-        try:
-            raw.require_proper()
-        except ImproperPosteriorError:
-            raise _no_mode(best.drift) from None
-    return best.x
+    if central is None:
+        found = None if is_small else _non_negative_least_squares(raw)
+        return lowest_point(raw).x if found is None else found
+    # That search works in the posterior's widths, and so misses whatever is far smaller than they are.
+    with suppress(BvmError):
+        if raw.has_one_mode:
+            best = lowest_point(raw)
+            higher, level = raw.log_density(np.array([best.x, central]))
+            return best.x if higher - level > best.doubt + 1e-12 * abs(higher) else central
+    return central
+
+
+def lowest_point(raw: "RawPosterior") -> Optimum:
+    """Of a convex -log posterior. The search begins again in larger units where it has outgrown its own."""
+    with np.errstate(all="ignore"):
+        objective = Objective(raw)
+        if not objective.free.any():
+            return Optimum(objective.held, None, np.zeros(0), 0.0)
+        for _ in range(RESTARTS):
+            best = Path(objective, objective.start()).follow()
+            if best.drift is not None and not has_mode(raw.functions, raw.data.y):
+                try:
+                    raw.require_proper()
+                except ImproperPosteriorError:
+                    raise _no_mode(best.drift) from None
+            if not best.reach.any():
+                return best
+            objective.units = np.maximum(objective.units, 10 * best.reach)
+    raise out_of_range()
 
 
 def _non_negative_least_squares(raw: "RawPosterior") -> Array | None:
@@ -60,13 +79,13 @@ def _non_negative_least_squares(raw: "RawPosterior") -> Array | None:
         return None
     root = np.sqrt(raw.likelihood.numeric(derivative(raw.likelihood.formula, eta, eta), [offset]))
     A, data = dense(A) * root[:, None], (raw.likelihood.constants[y] - offset) * root
-    sizes, level = np.linalg.norm(A, axis=0) + 1e-300, np.linalg.norm(data) or 1.0
+    sizes, level = np.abs(A).max(axis=0) + 1e-300, np.abs(data).max() or 1.0
+    A, data = A / sizes, data / level
     with suppress(RuntimeError):
-        x = optimize.nnls(A / sizes, data / level)[0]
-        x = np.divide(x * level, sizes, x, where=x > 0)
-        pull = (data - A @ x) @ A / sizes / level
-        if np.where(x > 0, np.abs(pull), pull).max() < 1e-10:
-            return np.asarray(x)
+        x = optimize.nnls(A, data)[0]
+        pull = (data - A @ x) @ A
+        if np.where(x > 0, np.abs(pull), pull).max() < 1e-11 * len(A):
+            return np.asarray(np.divide(x * level, sizes, x, where=x > 0))
     return None
 
 

@@ -22,15 +22,14 @@ class System:
     def __init__(self, blocks: Sequence[Any], E: Any) -> None:
         self.size, self.E = E.shape[1], E
         rows = [sparse.csr_array(block) for block in blocks if not isinstance(block, np.ndarray)]
-        self.blocks = [_densified(block) for block in blocks]
-        self.squares = [block * block for block in self.blocks]
-        self.is_single = [np.asarray((block != 0).sum(axis=1) <= 1) for block in self.blocks]
-        self.joint = [block[~single] for block, single in zip(self.blocks, self.is_single, strict=True)]
         entries = sum(np.square(np.diff(R.indptr), dtype=float).sum() for R in rows)
         self.is_sparse = len(rows) == len(blocks) and entries < min(SPARSE_ENTRIES, self.size**2 / 20)
-        self.height = sum(R.shape[0] for R in self.joint)
-        if not self.is_sparse and min(self.size, self.height) > DENSE_UP_TO:
+        self.is_single = [np.asarray((block != 0).sum(axis=1) <= 1) for block in blocks]
+        if not self.is_sparse and min(self.size, sum((~single).sum() for single in self.is_single)) > DENSE_UP_TO:
             raise _too_large(self.size)
+        self.blocks = [_densified(block) for block in blocks]
+        self.squares = [block * block for block in self.blocks]
+        self.joint = [block[~single] for block, single in zip(self.blocks, self.is_single, strict=True)]
         self._kept: list[tuple[Array, Any]] = [(np.zeros(0), None)] * len(blocks)
 
     def diagonal(self, block: int, weights: Array) -> Array:

@@ -14,6 +14,7 @@ from bvmsym.model.noise.noise import y
 from bvmsym.progress import bar
 
 GOAL, ACCEPTED = 1e-5, 1e-3
+SURE, TOLERATED = 3e-3, 0.1  # a mode's doubt
 FLOOR = 1e-2  # of a row's count or last mean, below which the search continues its logarithm as a parabola
 _of_gain = vectorised(COUNTED.subs(eta, 1 + eta), (eta, y))
 """A row's rise when its mean grows by a share of itself, whatever that mean."""
@@ -25,6 +26,8 @@ class Mode:
     kkt_residual: float
     """The largest projected Newton step of any one unknown, in its standard deviations given the others."""
     iterations: int
+    doubt: float = 0.0
+    """The same step in the widths that the prior alone gives, which are those along any null space."""
 
 
 def residual(target: Target, x: Array) -> float:
@@ -70,7 +73,17 @@ def _descended(target: Target, x: Array, iterations: int) -> Mode:
             break
     if not left <= ACCEPTED:
         raise ConvergenceError(f"The MAP was not found: the KKT residual is still {left:.2g}.\nUse a stronger prior.")
-    return Mode(x, left, iterations)
+    return Mode(x, left, iterations, _doubt(target, x))
+
+
+def _doubt(target: Target, x: Array) -> float:
+    inside, curvature = (x > 0) & ~target.fixed, target.prior_curvature(x).diagonal()
+    slopes, widths = np.abs(target.slope(x)) * inside, np.minimum(np.maximum(curvature, 1e-300) ** -0.5, x.max())
+    doubt = float((slopes * widths).max())
+    if inside.sum() > target.A.shape[0] and (typical := np.median(curvature[inside])) > 0:
+        # Along a null space, a weak prior moves the mode far while it hardly changes the density.
+        return max(doubt, min(10 * slopes.max() / typical / x.max(), TOLERATED))
+    return doubt
 
 
 def _exponent(z: Array, target: Target, origin: Array, units: Array, start: Array, edges: Array) -> tuple[float, Array]:

@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from bvmsym.arrays import Array
-from bvmsym.errors import ConvergenceError, InputError
+from bvmsym.errors import ConvergenceError, InputError, TooLargeError
 from bvmsym.inference.chains.draws import Draws
 from bvmsym.inference.chains.driver import check_room, run
 from bvmsym.inference.chains.running import RunningSummary, running_summary
+from bvmsym.inference.optimum.search import lowest_point
 from bvmsym.inference.posterior import RawPosterior
 from bvmsym.inference.sparse.joint import MOST
 from bvmsym.inference.sparse.law import DrawnLaw
-from bvmsym.inference.sparse.mode import Mode, quasi_newton
+from bvmsym.inference.sparse.mode import SURE, TOLERATED, Mode, quasi_newton, residual
 from bvmsym.inference.sparse.single_site import SingleSite
 from bvmsym.inference.sparse.target import NEEDS, is_sparse_poisson, poisson_target
 from bvmsym.inputs.caps import DRAWN_VALUES
@@ -29,13 +30,28 @@ class SparsePosterior:
         self.raw, self.seed, self.target, self.names = raw, seed, poisson_target(raw), tuple(map(str, raw.model.x))
 
     @cached_property
-    def mode(self) -> Mode:
+    def start(self) -> Mode:
         return quasi_newton(self.target)
+
+    @cached_property
+    def mode(self) -> Mode:
+        """Where strong data hide the prior's pull along a null space, Newton's method takes over."""
+        if self.start.doubt <= SURE:
+            return self.start
+        try:
+            x = lowest_point(self.raw).x
+        except TooLargeError:
+            if self.start.doubt <= TOLERATED:
+                return self.start
+            raise ConvergenceError(
+                "The MAP was not found: the data are so strong that they hide the prior's pull.\nUse fewer pixels."
+            ) from None
+        return replace(self.start, x=x, kkt_residual=min(self.start.kkt_residual, residual(self.target, x)), doubt=0.0)
 
     def kernel(self, chains: int, walk: bool, rng: np.random.Generator) -> SingleSite:
         self.raw.require_proper()
         check_room(chains, 20, len(self.names))
-        return SingleSite(self.target, self.mode.x, walk, chains, rng)
+        return SingleSite(self.target, self.start.x, walk, chains, rng)
 
     def sample(self, draws: int, chains: int, walk: bool, sweeps: int | None, rng: np.random.Generator) -> Draws:
         """With `sweeps` the run has that length, whether or not it converges."""
@@ -47,7 +63,7 @@ class SparsePosterior:
         return self._converged(self.kernel(chains * joined, walk, rng), -(-draws // joined)).last(draws, chains)
 
     def running_summary(self, sweeps: int, chains: int, rng: np.random.Generator) -> RunningSummary:
-        return running_summary(self.kernel(chains, False, rng), self.mode.x, sweeps, self.target.fixed)
+        return running_summary(self.kernel(chains, False, rng), self.start.x, sweeps, self.target.fixed)
 
     @cached_property
     def law(self) -> DrawnLaw:

@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 
 from bvmsym.algebra.fields.field import Entries
+from bvmsym.algebra.fields.rationals import RATIONALS
 from bvmsym.arrays import Array
 from bvmsym.errors import InputError
 from bvmsym.inputs.given import ScalarLike, TableLike
@@ -52,7 +53,12 @@ class GaussianNoise(Noise):
         return {dispersion: read.entries(table) for table in self.tables}
 
     def whitened(self, read: Reading, rows: Any) -> Any:
-        return rows if self._covariance is None else self._factors(read)[0] @ rows
+        if self._covariance is None:
+            return rows
+        inverse = self._factors(read)[0]
+        if isinstance(read, NumericReading) or np.ndim(rows) != 2:
+            return inverse @ rows
+        return read.kind.product(inverse, rows)
 
     def draw(self, mean: Array, sigma: float, rng: np.random.Generator) -> Array:
         read, n = NumericReading(), mean.shape[-1]
@@ -64,9 +70,15 @@ class GaussianNoise(Noise):
         return self._eliminated(NumericReading())
 
     def _factors(self, read: Reading) -> tuple[Entries, Entries]:
-        return (
-            self._in_floats if isinstance(read, NumericReading) and read.backend == "numpy" else self._eliminated(read)
-        )
+        if isinstance(read, NumericReading):
+            return self._in_floats if read.backend == "numpy" else self._eliminated(read)
+        assert self._covariance is not None
+        is_given = not (self._covariance.expressions or self._covariance.name in read.instead)
+        return self._in_rationals if is_given else self._eliminated(read)
+
+    @cached_property
+    def _in_rationals(self) -> tuple[Entries, Entries]:
+        return self._eliminated(Reading(RATIONALS))
 
     def _eliminated(self, read: Reading) -> tuple[Entries, Entries]:
         """L⁻¹ and D in Σ = LDLᵀ, which need no square root."""
@@ -78,7 +90,8 @@ class GaussianNoise(Noise):
         for k in range(n):
             if not read.is_positive(rows[k, k : k + 1]).all():
                 raise InputError(f"The covariance is not positive definite: its leading {k + 1} × {k + 1} part is not.")
-            rows[k + 1 :] -= np.outer(rows[k + 1 :, k] / rows[k, k], rows[k])
+            below, own = k + 1 + np.flatnonzero(rows[k + 1 :, k]), slice(k, n + k + 1)  # a band stays a band
+            rows[below, own] -= np.outer(rows[below, k] / rows[k, k], rows[k, own])
         return rows[:, n:], rows.diagonal().copy()
 
 

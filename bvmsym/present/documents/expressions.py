@@ -110,8 +110,9 @@ def _decimal(value: sympy.Rational) -> tuple[str, int] | None:
         return None
     with localcontext(prec=20) as context:
         context.clear_flags()
-        number = Decimal(value.p) / Decimal(value.q)
-        exact = not any(context.flags[flag] for flag in context.flags if flag.__name__ == "Inexact")
+        spare = max(min(abs(value.p), value.q).bit_length() - 300, 0)  # Decimal is slow to read long integers
+        number = Decimal(value.p >> spare) / Decimal(value.q >> spare)
+        exact = not spare and not any(context.flags[flag] for flag in context.flags if flag.__name__ == "Inexact")
         if not exact and max(abs(value.p), value.q) < LONGEST:
             return None
         context.prec = 20 if exact else 7

@@ -10,7 +10,7 @@ from bvmsym.model.in_field import absolute
 from bvmsym.present.documents.document import Bullets, Content, Display, Grid, Math, Paragraph, Verbatim, joined
 from bvmsym.present.documents.values import cut, factored, lowered, matrix, nonnegative, witness
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.worked.size import CERTIFIED, is_large, is_small
+from bvmsym.present.worked.size import CERTIFIED, CERTIFIED_ROWS, WRITTEN_OUT, is_large, is_small
 from bvmsym.theory.blocks import PRIOR_CURVATURE, PRIOR_SLOPE, Block
 from bvmsym.theory.derivation import Derivation
 
@@ -88,7 +88,7 @@ def basis(derivation: Derivation) -> Iterator[Content]:
         yield Paragraph("$W$ is chosen so that, as far as they are independent, the cone's facets are coordinates.")
     else:
         yield Paragraph("No constraint is active, and any such $W$ will do.")
-    if is_small(derivation):
+    if derivation.model.p <= WRITTEN_OUT:
         yield Display(*(factored(f"W{lowered(k)}", geometry.basis.to_sympy(k)) for k in Block if faces.dims[k]))
     else:
         yield Paragraph("At this size it is not written out: it is `d.limit.basis`.")
@@ -177,7 +177,7 @@ def sandwich(derivation: Derivation) -> Iterator[Content]:
 
 
 def certificate(derivation: Derivation) -> Iterator[Content]:
-    if is_large(derivation) or derivation.model.n * derivation.model.p > CERTIFIED:
+    if is_large(derivation) or derivation.model.n > min(CERTIFIED / derivation.model.p, CERTIFIED_ROWS):
         yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
         return
     try:

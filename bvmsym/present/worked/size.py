@@ -8,7 +8,7 @@ WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
 TERMS = 200  # of g, likewise
 IN_FLOATS = 5  # unknowns, up to which a student could work with decimals
 LONGEST = 20  # operations in one number, up to which a student could work with it
-CERTIFIED = 4000  # entries of A, up to which showing it runs the certificate
+CERTIFIED, CERTIFIED_ROWS = 4000, 150  # entries and rows of A, up to which showing it runs the certificate
 
 
 def is_small(derivation: Derivation) -> bool:

@@ -41,8 +41,7 @@ def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field)
     check_data(model, data)
     if (predictor := _predictor_for(model, data)) is not None:
         rows, levels = stack(model.A, model.E), stack(predictor - model.offset, model.e)
-        fitting = Programme(None, rows.zeros(rows.width), rows, levels, model.C, model.d)
-        if (found := minimise(fitting, may_give_up=True)) is not None:
+        if (found := _cheapest(rows.zeros(rows.width), rows, levels, model)) is not None:
             return Truth(model, found.x, is_given=False)
         if has_quadratic_loss(model):
             return _at(Misfit(model, optimum_of(least_squares(model, data)).x, False, data=data))
@@ -60,6 +59,16 @@ def best_fit(read: Callable[[Field], tuple[ModelInField, Matrix]], field: Field)
             if follows_from(stack(model.C[truth.active], model.E, -model.E), truth.grad_f.T).all():
                 return truth
     raise NoExactFitError("the best fit")
+
+
+def _cheapest(cost: Matrix, rows: Matrix, levels: Matrix, model: ModelInField) -> Optimum | None:
+    """Among the points of the domain that solve some equations, which may be far more than the unknowns."""
+    own = rows.enough_rows
+    found = minimise(Programme(None, cost, rows[own], levels[own], model.C, model.d), may_give_up=True)
+    if found is None or len(own) == rows.height:
+        return found
+    parts = np.split(np.arange(rows.height), [2 * len(own) + 1])  # a misfit nearly always shows in the first few
+    return found if all((rows[part] @ found.x - levels[part]).is_zero() for part in parts) else None
 
 
 def same_fit(model: ModelInField, data: Matrix, known: Truth, x_star: Matrix, pressed: Mask) -> Truth:
@@ -171,10 +180,8 @@ def _guesses(model: ModelInField, data: Matrix, rough: ModelInField, fit: Fit) -
     linear = model.field.zeros(data.height)
     for _, loss, own in losses(model, data):
         linear[own] = 0 if curved[own[0]] else evaluate(derivative(loss, eta), {}, model.field, len(own))
-    cheapest = Programme(None, model.A.T @ data.like(linear), rows, levels, model.C, model.d)
-    if max(value.height_bits() for value in [fmpq(0), *simple]) < SIMPLE and (
-        found := minimise(cheapest, may_give_up=True)
-    ):
+    is_short = max(value.height_bits() for value in [fmpq(0), *simple]) < SIMPLE
+    if is_short and (found := _cheapest(model.A.T @ data.like(linear), rows, levels, model)):
         yield found.x
     is_fitted = np.abs(predictor - Matrix.of(GUESSING, list(data.to_sympy())).entries[:, 0]) <= tiny
     if (

@@ -51,20 +51,22 @@ def newton_fit(model: ModelInField, data: Matrix, digits: int) -> Fit:
 
         start = inner_point_of(model)
         point = reached(Optimum(start, start, start))
-        for row in np.flatnonzero([not mpmath.isfinite(value) for value in each(0, point)]):
+        before = (losses := each(0, point)).sum()
+        for row in np.flatnonzero([not mpmath.isfinite(value) for value in losses]):
             raise ImpossibleDataError(
                 f"The model cannot give the data in row {row + 1}: its mean is fixed at an end of its range.\n"
                 "Add a background offset, or leave that row out."
             )
         for _ in range(STEPS):
-            here, slope, H = (Matrix(field, field.array(values)) for values in (point, each(1, point), each(2, point)))
+            slopes = each(1, point)
+            here, slope, H = (Matrix(field, field.array(values)) for values in (point, slopes, each(2, point)))
             used, best = _step(model, here, slope, H)
             step = reached(best) - point
             reach = np.abs(point) + np.abs(numbers(offset.entries[:, 0], "mpmath")) + np.abs(point).max() / 10**digits
             moves = H.pattern[:, 0]
-            if (np.abs(step) <= reach / mpmath.mpf(10) ** (3 * digits // 4))[moves].all() and abs(
-                each(1, point) @ step
-            ) <= (np.abs(each(1, point)) @ reach / mpmath.mpf(10) ** (3 * digits // 4)):
+            if (np.abs(step) <= reach / mpmath.mpf(10) ** (3 * digits // 4))[moves].all() and abs(slopes @ step) <= (
+                np.abs(slopes) @ reach / mpmath.mpf(10) ** (3 * digits // 4)
+            ):
                 slope = slope + used * (affine(A, best.x, offset) - here)
                 held = model.C.T @ best.zeta + model.E.T @ best.lam
                 size = A.like(np.abs(A.entries)).T @ A.like(np.abs(slope.entries) + np.abs((used * here).entries))
@@ -72,13 +74,12 @@ def newton_fit(model: ModelInField, data: Matrix, digits: int) -> Fit:
                 curvature = np.abs(H.floats[:, 0])
                 give = np.divide(pull.astype(float), curvature, out=0 * curvature, where=curvature > 0)
                 return Fit(best.x, slope, held, best.zeta, size, give)
-            before = each(0, point).sum()
             for _ in range(HALVINGS):
                 after = each(0, point + step).sum()
                 if mpmath.isfinite(after) and after <= before + abs(before) / mpmath.mpf(10) ** (digits - 2):
                     break
                 step = step / 2
-            point = point + step
+            point, before = point + step, after
     raise PrecisionError(
         "The search for the best fit to y_exact does not settle.\nGive x_true, or rescale the problem."
     )

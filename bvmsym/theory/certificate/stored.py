@@ -12,7 +12,9 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from bvmsym.errors import CertificateError
+from bvmsym.errors import CertificateError, TooLargeError
+from bvmsym.inputs import caps
+from bvmsym.inputs.parser import parse
 from bvmsym.inputs.table import exact_scalar, to_sympy
 from bvmsym.model.description import plain
 from bvmsym.symbols import OwnSymbol, c
@@ -58,7 +60,10 @@ def from_data(data: Mapping[str, Any], blank: Certificate, parameters: Sequence[
     def number(value: Any) -> sympy.Expr:
         if isinstance(value, str) and re.fullmatch(r"-?[0-9]+(/[1-9][0-9]*)?", value):  # it may be of any length
             return to_sympy(fmpq(value))
-        read = exact_scalar(value, "the certificate")
+        try:
+            read = exact_scalar(value, "the certificate")
+        except TooLargeError:
+            read = to_sympy(parse(str(value), caps.STORED_ROOM))
         return read.xreplace({symbol: given.get(symbol.name, symbol) for symbol in read.free_symbols})
 
     def polynomial(terms: Sequence[Any]) -> sympy.Expr:

@@ -158,8 +158,12 @@ def _solution(truth: Truth, best: Optimum) -> Solution:
     if not is_smooth(model.g, best.x):
         raise not_smooth_at(best.x)
     active = ~(model.C @ best.x - model.d).nonzero_rows()
-    lam, zeta = (rounded(part, 2 * model.field.working) if part.height else part for part in (best.lam, best.zeta))
-    return Solution(best.x, truth.spanning.T @ lam + model.C.T @ zeta, hessian(model.g, best.x), zeta, active)
+    lam, zeta = best.lam, best.zeta
+    slope = truth.spanning.T @ lam + model.C.T @ zeta
+    if min(value.height_bits() for value in slope.entries.flat) > 8 * model.field.working:  # none of it is exact
+        lam, zeta = (rounded(part, 2 * model.field.working) if part.height else part for part in (lam, zeta))
+        slope = truth.spanning.T @ lam + model.C.T @ zeta
+    return Solution(best.x, slope, hessian(model.g, best.x), zeta, active)
 
 
 def is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:
