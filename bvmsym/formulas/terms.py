@@ -38,7 +38,7 @@ class Terms:
     def derivatives(self, order: int) -> Iterator[tuple[tuple[Indices, ...], sympy.Expr]]:
         """Each derivative of that order which is not zero, with the unknowns that it is taken in."""
         for which in product(range(len(self.variables)), repeat=order):
-            formula = derivative(self.formula, *(self.variables[k] for k in which))
+            formula = derivative(self.formula, *(self.variables[k] for k in sorted(which)))
             if formula != 0:
                 yield tuple(self.index[:, k] for k in which), formula
 

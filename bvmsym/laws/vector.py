@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bvmsym.arrays import Array
 from bvmsym.errors import ShapeError
-from bvmsym.inputs.arguments import count, generator
+from bvmsym.inputs.arguments import count, generator, reals
 from bvmsym.inputs.caps import DRAWN_VALUES
 from bvmsym.inputs.given import Loss, Seed
 from bvmsym.laws.estimate import Estimates, error_of, estimated
@@ -73,7 +73,7 @@ class VectorLaw(ABC):
 
     def logpdf(self, points: ArrayLike) -> Any:
         """At points along the last axis."""
-        points = np.asarray(points, dtype=float)
+        points = reals("Each point", points)
         points = points[..., None] if self.size == 1 and points.shape[-1:] != (1,) else points
         if points.shape[-1:] != (self.size,):
             raise ShapeError(f"The points have shape {points.shape}, but the last axis needs {self.size} entries.")

@@ -13,7 +13,9 @@ def implied(C: Matrix, d: Matrix, rows: Matrix, levels: Matrix) -> Mask:
     if not rows.height:
         return np.zeros(0, dtype=bool)
     # By Farkas's lemma a row is implied when it is a non-negative combination. Try all rows in one basis first.
-    basis = C.independent_rows()
+    simple = np.flatnonzero(C.pattern.sum(axis=1) == 1)
+    is_box = C.field.rounds and C.pattern[simple].any(axis=0).all()  # floats would choose their pivots by size
+    basis = simple[C[simple].independent_rows()] if is_box else C.independent_rows()
     weights = C[basis].T.solve(rows.T)
     holds = np.zeros(rows.height, dtype=bool)
     if weights is not None:

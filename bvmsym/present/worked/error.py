@@ -9,14 +9,15 @@ from bvmsym.accuracy.path import along
 from bvmsym.errors import NoPredictionError
 from bvmsym.present import accuracy
 from bvmsym.present.documents.document import Content, Paragraph
-from bvmsym.present.worked.size import is_small
+from bvmsym.present.worked.size import is_coupled, is_small
 from bvmsym.theory.derivation import Derivation
 from bvmsym.theory.expansion.series import series_of
 
 
 def error(derivation: Derivation) -> Iterator[Content]:
     """With symbols the terms may rest on further signs, and with irrationals they are long. So they are left out."""
-    if not is_small(derivation) or derivation.parameters or derivation.field.holds_irrationals:
+    is_long = derivation.parameters or derivation.field.holds_irrationals or is_coupled(derivation)
+    if is_long or not is_small(derivation):
         yield Paragraph("`d.leading_error()` gives the leading term of the distance from the posterior to this limit.")
         return
     law, path = derivation.geometry.limit, along(derivation, None, None)[1]

@@ -10,7 +10,7 @@ from bvmsym.model.in_field import absolute
 from bvmsym.present.documents.document import Bullets, Content, Display, Grid, Math, Paragraph, Verbatim, joined
 from bvmsym.present.documents.values import cut, factored, lowered, matrix, nonnegative, witness
 from bvmsym.present.laws import law_blocks
-from bvmsym.present.worked.size import CERTIFIED, CERTIFIED_ROWS, WRITTEN_OUT, is_large, is_small
+from bvmsym.present.worked.size import CERTIFIED, CERTIFIED_ROWS, WRITTEN_OUT, is_coupled, is_large, is_small
 from bvmsym.theory.blocks import PRIOR_CURVATURE, PRIOR_SLOPE, Block
 from bvmsym.theory.derivation import Derivation
 
@@ -177,7 +177,8 @@ def sandwich(derivation: Derivation) -> Iterator[Content]:
 
 
 def certificate(derivation: Derivation) -> Iterator[Content]:
-    if is_large(derivation) or derivation.model.n > min(CERTIFIED / derivation.model.p, CERTIFIED_ROWS):
+    is_tall = derivation.model.n > min(CERTIFIED / derivation.model.p, CERTIFIED_ROWS)
+    if is_large(derivation) or is_tall or is_coupled(derivation):
         yield Paragraph("`d.certificate.check()` proves this limit afresh from the model. It has not been run here.")
         return
     try:

@@ -5,6 +5,7 @@ import sympy
 from bvmsym.theory.derivation import READ_UP_TO, Derivation
 
 WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
+COUPLED = 4
 TERMS = 200  # of g, likewise
 IN_FLOATS = 5  # unknowns, up to which a student could work with decimals
 LONGEST = 20  # operations in one number, up to which a student could work with it
@@ -18,6 +19,11 @@ def is_small(derivation: Derivation) -> bool:
 
 def is_large(derivation: Derivation) -> bool:
     return derivation.model.p > READ_UP_TO
+
+
+def is_coupled(derivation: Derivation) -> bool:
+    """Whether one term of g joins so many unknowns that its derivatives are hundreds of formulas."""
+    return any(len(terms.variables) > COUPLED for terms in derivation.geometry.truth.model.g if not terms.is_quadratic)
 
 
 def is_by_hand(derivation: Derivation) -> bool:

@@ -169,7 +169,7 @@ def _solution(truth: Truth, best: Optimum) -> Solution:
 def is_smooth(g: Sequence[Terms], x: Matrix, orders: int = 3) -> bool:
     try:
         for order in range(orders):
-            for terms, _, formula in each_derivative(g, order):
+            for terms, formula in dict.fromkeys((terms, formula) for terms, _, formula in each_derivative(g, order)):
                 terms.at(formula, x)
     except (ZeroDivisionError, OverflowError):
         return False
