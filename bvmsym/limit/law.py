@@ -267,7 +267,7 @@ def _product_in_floats(left: Matrix, right: Matrix) -> Array:
         product, sizes = left.floats @ right.floats, (np.abs(left.floats) @ np.abs(right.floats)).max(axis=0)
         if np.linalg.svd(product[:, sizes > 0] / sizes[sizes > 0], compute_uv=False)[-1] > 1e-4:
             return np.asarray(product)
-    return (left @ right).floats
+    return (left @ right.like(right.field.shortened(right.entries))).floats
 
 
 def _mapped(M: Array, values: Array) -> Array:

@@ -155,3 +155,17 @@ def test_the_prior_chooses_along_the_null_space_of_strong_sparse_data(exposure, 
     model = bvm.Model(sparse.kron(sparse.eye_array(101), [[1, 1]]), "poisson", bvm.GaussianPrior([4, 2] * 101))
     post = bvm.posterior(model, counts=[5 * exposure] * 101, exposure=exposure, gamma=gamma)
     assert np.allclose(post.map(), [3.5, 1.5] * 101, atol=1e-3)
+
+
+@pytest.mark.parametrize("gamma", [1e-2, 1e-4, 1e-6])
+@pytest.mark.parametrize("noise", ["poisson", "gaussian"])
+def test_steep_kinks_leave_their_common_level_free(noise, gamma):
+    assert np.allclose(mode(np.ones((1, 80)), noise, [80], bvm.TotalVariationPrior(), gamma=gamma), 1, atol=1e-6)
+    y = np.arange(1, 82)
+    assert np.allclose(mode(np.eye(81), noise, y, bvm.TotalVariationPrior((9, 9)), gamma=gamma), 41, atol=1e-5)
+
+
+def test_a_very_weak_prior_still_chooses_along_the_null_space():
+    assert np.allclose(mode([[1, 2]], "gaussian", [2], bvm.LaplacePrior(), REALS, 0.01, 1e5), [0, 1], atol=1e-5)
+    assert np.allclose(mode([[1, 2, 0]], "poisson", [3], bvm.TotalVariationPrior(), None, 1e-4, 1e3), 1, atol=1e-5)
+    assert np.allclose(mode([[1, 1]], "gaussian", [1], bvm.GaussianPrior([3, 2]), gamma=1e5), [1, 0], atol=1e-3)

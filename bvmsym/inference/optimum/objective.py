@@ -33,8 +33,9 @@ class Local:
 class Objective:
     """A smooth part + Σ |Kz - k| - Σ powers log(Cz - d), on Cz ≥ d and Ez = e."""
 
-    def __init__(self, raw: "RawPosterior") -> None:
-        self.raw, functions, self.strength = raw, raw.functions, raw.data.gamma**-2
+    def __init__(self, raw: "RawPosterior", boost: float = 1.0) -> None:
+        """`boost` multiplies g."""
+        self.raw, functions, self.strength = raw, raw.functions, boost * raw.data.gamma**-2
         (A, offset), (W, w, powers), data = functions.design, raw.weight, raw.likelihood.constants[y]
         K, k = sparse.csr_array(functions.kinks[0]) * self.strength, functions.kinks[1] * self.strength
         self.terms, self.smoothed = raw.likelihood.stabilised(), raw.model.noise.smoothed
@@ -95,6 +96,14 @@ class Objective:
         if not self.raw.has_one_mode:
             prior = sparse.diags_array(abs(prior).sum(axis=1))
         return Local(slope, prior, np.nan_to_num(rows, posinf=0))
+
+    def prior_size(self, z: Array, sizes: Array) -> float:
+        """How much the prior changes when one unknown moves by its size, on average."""
+        g, x, K = self._prior(1.0), self.placed(z), sparse.csr_array(self.raw.functions.kinks[0])
+        slopes = (np.abs(numeric_derivative(g, 1, x)) + abs(K).sum(axis=0))[self.free]
+        return self.strength * float(
+            np.mean((slopes + np.abs(sparse_hessian(g, x).diagonal())[self.free] * sizes) * sizes)
+        )
 
     def _prior(self, share: float) -> list[Terms]:
         def softened(terms: Terms) -> Terms:

@@ -38,6 +38,8 @@ class Optimum:
     """The size of each free unknown, where that is so far past its unit that the square may have held it back."""
     doubt: float
     """Of the log density."""
+    prior_share: float = 1.0
+    """Of the forces at the start."""
 
 
 class Path:
@@ -50,6 +52,7 @@ class Path:
         curvature = self.system.diagonal(0, local.rows) + local.prior.diagonal()
         pulls = np.abs(local.slope) + abs(objective.K).sum(axis=0) + curvature * self.sizes
         self.mu = self.first = float(np.mean(pulls * self.sizes)) or 1.0
+        self.prior_share = objective.prior_size(z, self.sizes) / self.first
         if is_near:
             self.mu, self.origin = min(self.mu, 0.01), z
         self.sizes = np.maximum(self.sizes, np.divide(1, np.sqrt(curvature), 0 * z, where=curvature > 0))
@@ -74,7 +77,7 @@ class Path:
                 )
         reach = np.abs(points[-1].z - self.origin)
         x = self._snapped(points[-1], points[max(-1 - LEVELS_APART, -len(points))])
-        return Optimum(x, self._drift(points), reach * (reach > 100 * self.sizes), 1e-13 * self.first)
+        return Optimum(x, self._drift(points), reach * (reach > 100 * self.sizes), 1e-13 * self.first, self.prior_share)
 
     @property
     def _count(self) -> int:
@@ -100,7 +103,7 @@ class Path:
             )
             ridge = self.ridge * (self.system.diagonal(0, local.rows) + local.prior.diagonal())
             G = local.prior + sparse.diags_array(mu / self.sizes**2 + ridge)
-            solve = self.system.factored(G, [local.rows, self.duals / at.slack, bends])
+            solve = self.system.factored(G, [local.rows, self.duals / at.slack, bends], mu * self._count)
             step = self._image(solve(-slope, own.e - own.E @ at.z), 0)
             decrement = (
                 step.z @ (G @ step.z) + local.rows @ (own.A @ step.z) ** 2

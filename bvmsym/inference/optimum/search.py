@@ -1,13 +1,14 @@
 """The choice of method for a posterior's mode."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import optimize
 
 from bvmsym.arrays import Array
-from bvmsym.errors import BvmError, ImproperPosteriorError
+from bvmsym.errors import BvmError, ConvergenceError, ImproperPosteriorError, PrecisionError
 from bvmsym.formulas.terms import derivative
 from bvmsym.inference.centre import out_of_range
 from bvmsym.inference.optimum.objective import Objective
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 SMALL = 60  # unknowns, up to which the density's own frame is as quick
 RESTARTS = 8
+WEAK = 1e-7  # the prior's share of the forces
 ACTIVE_SET_ENTRIES = 4_000_000
 
 
@@ -37,6 +39,9 @@ def posterior_mode(raw: "RawPosterior") -> Array:
         except ImproperPosteriorError as error:
             if not raw.has_one_mode:
                 return _highest(raw, error)
+        except (PrecisionError, ConvergenceError):
+            if not raw.has_one_mode:
+                raise
     if central is None:
         found = None if is_small else _non_negative_least_squares(raw)
         return lowest_point(raw).x if found is None else found
@@ -45,14 +50,30 @@ def posterior_mode(raw: "RawPosterior") -> Array:
         if raw.has_one_mode:
             best = lowest_point(raw)
             higher, level = raw.log_density(np.array([best.x, central]))
-            return best.x if higher - level > best.doubt + 1e-12 * abs(higher) else central
+            margin = best.doubt + 1e-12 * abs(higher)
+            return best.x if higher - level > (-margin if 0 < best.prior_share < WEAK else margin) else central
     return central
 
 
 def lowest_point(raw: "RawPosterior") -> Optimum:
-    """Of a convex -log posterior. The search begins again in larger units where it has outgrown its own."""
+    """Of a convex -log posterior.
+
+    A prior that rounding hides beside the data still chooses along their null space. A stronger one chooses the same
+    point, and is trusted unless the density shows otherwise.
+    """
+    best = _lowest(raw, 1.0)
+    with suppress(BvmError):
+        if 0 < best.prior_share < WEAK:
+            other = _lowest(raw, WEAK / best.prior_share).x
+            higher, level = raw.log_density(np.array([other, best.x]))
+            return replace(best, x=other) if higher - level > -best.doubt - 1e-12 * abs(level) else best
+    return best
+
+
+def _lowest(raw: "RawPosterior", boost: float) -> Optimum:
+    """The search begins again in larger units where it has outgrown its own."""
     with np.errstate(all="ignore"):
-        objective = Objective(raw)
+        objective = Objective(raw, boost)
         if not objective.free.any():
             return Optimum(objective.held, None, np.zeros(0), 0.0)
         for _ in range(RESTARTS):

@@ -13,6 +13,8 @@ from bvmsym.model.functions import dense
 
 DENSE_UP_TO = 4000  # unknowns, or rows
 SPARSE_ENTRIES = 5_000_000
+STIFF = 1e11  # times the curvature around a row
+SETTLED, TOLERATED = 1e-8, 1e-2  # of log density
 Solve = Callable[[Array], Array]
 
 
@@ -35,23 +37,49 @@ class System:
     def diagonal(self, block: int, weights: Array) -> Array:
         return np.asarray(weights @ self.squares[block])
 
-    def factored(self, G: Any, weights: Sequence[Array]) -> Callable[[Array, Array], Array]:
-        """The step, as a function of the pull and the equalities' residual. G is sparse."""
+    def factored(self, G: Any, weights: Sequence[Array], gap: float) -> Callable[[Array, Array], Array]:
+        """The step, as a function of the pull and the equalities' residual. G is sparse.
+
+        `gap` is the log density that may still be gained.
+        """
         own = sum(self.diagonal(k, w * self.is_single[k]) for k, w in enumerate(weights))
         G, joint = G + sparse.diags_array(own), [w[~single] for w, single in zip(weights, self.is_single, strict=True)]
+        rows, give = self._set_apart(G.diagonal() + self.diagonal(0, weights[0]), joint, gap)
         solve = self._by_rows(G, joint) if self.size > DENSE_UP_TO and not self.is_sparse else self._whole(G, joint)
-        if not self.E.shape[0]:
+        if not len(give):
             return lambda pull, _: solve(pull)
-        across = solve(self.E.toarray().T)
-        inverse = _scaled_inverse(self.E @ across)
+        across = solve(rows.toarray().T)
+        inverse = _factored(rows @ across + np.diag(give), 1e-13)  # an equality may repeat others
 
         def constrained(pull: Array, residual: Array) -> Array:
-            step = solve(pull)
-            for _ in range(2):  # the second pass mends the rounding of the first
-                step = step + across @ (inverse @ (residual - self.E @ step))
+            step, forces, wanted = solve(pull), 0 * give, np.append(residual, give[len(residual) :] * 0)
+            for _ in range(3):  # each pass mends the rounding of the one before
+                change = inverse(wanted - rows @ step - give * forces)
+                step, forces = step + across @ change, forces + change
             return step
 
         return constrained
+
+    def _set_apart(self, curvature: Array, weights: list[Array], gap: float) -> tuple[Any, Array]:
+        """The equalities, and rows so stiff that their rounding would freeze the directions which they leave free.
+
+        Those keep a part of their weight, in place. The inverse of the rest is how much each gives.
+        """
+        rows, give = [self.E], [np.zeros(self.E.shape[0])]
+        for k in range(1, len(weights)) if gap > SETTLED else ():
+            stiffness = weights[k] * ((self.joint[k] * self.joint[k]) @ (1 / curvature))
+            stiff = stiffness > STIFF
+            if stiff.sum() * self.size > 5 * SPARSE_ENTRIES:
+                if gap > TOLERATED and stiffness.max() > 1e3 * STIFF:
+                    raise PrecisionError(
+                        "The prior's kinks are too steep for a mode of this size.\nUse a larger gamma."
+                    )
+            elif stiff.any():
+                kept = np.where(stiff, weights[k] * (1e5 / np.maximum(stiffness, 1)), weights[k])
+                rows.append(sparse.csr_array(self.joint[k][stiff]))
+                give.append(1 / (weights[k] - kept)[stiff])
+                weights[k] = kept
+        return sparse.vstack(rows, format="csr"), np.concatenate(give)
 
     def _whole(self, G: Any, weights: list[Array]) -> Solve:
         M = G if self.is_sparse else G.toarray()
@@ -88,24 +116,18 @@ def _densified(block: Any) -> Any:
     return block.toarray() if is_full else block
 
 
-def _factored(M: Any) -> Solve:
+def _factored(M: Any, least: float = 1e-15) -> Solve:
     """Its diagonal is raised by as little as rounding allows."""
     diagonal = M.diagonal().copy()
     if sparse.issparse(M):
         raised = sparse.csc_array(M + sparse.diags_array(1e-15 * diagonal))
         return splu(raised, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}).solve
-    for share in 10.0 ** np.arange(-15, 1):
+    for share in least * 10.0 ** np.arange(16):
         M[np.diag_indices_from(M)] = diagonal * (1 + share)
         factor, failed = linalg.lapack.dpotrf(M.T, clean=False)
         if not failed:
             return lambda pull: linalg.cho_solve((factor, False), pull, check_finite=False)
     raise PrecisionError("The posterior's curvature overflows double precision. Change the units.")
-
-
-def _scaled_inverse(M: Array) -> Array:
-    """An equality that repeats others does no harm."""
-    sizes = np.outer(*[np.sqrt(M.diagonal()) + 1e-300] * 2)
-    return np.asarray(np.linalg.pinv(M / sizes, 1e-14, hermitian=True) / sizes)
 
 
 def _too_large(size: int) -> TooLargeError:
