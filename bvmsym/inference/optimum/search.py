@@ -10,6 +10,7 @@ from scipy import optimize
 from bvmsym.arrays import Array
 from bvmsym.errors import BvmError, ConvergenceError, ImproperPosteriorError, PrecisionError
 from bvmsym.formulas.terms import derivative
+from bvmsym.inference.bounds import coordinate_bounds
 from bvmsym.inference.centre import out_of_range
 from bvmsym.inference.optimum.objective import Objective
 from bvmsym.inference.optimum.path import Optimum, Path
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 SMALL = 60  # unknowns, up to which the density's own frame is as quick
 RESTARTS = 8
-WEAK = 1e-7  # the prior's share of the forces
+WEAK = 1e-6  # the prior's share of the forces
 ACTIVE_SET_ENTRIES = 4_000_000
 
 
@@ -49,25 +50,32 @@ def posterior_mode(raw: "RawPosterior") -> Array:
     with suppress(BvmError):
         if raw.has_one_mode:
             best = lowest_point(raw)
+            if 0 < best.prior_share < WEAK:
+                return best.x if _is_as_high(raw, best.x, central) else central
             higher, level = raw.log_density(np.array([best.x, central]))
-            margin = best.doubt + 1e-12 * abs(higher)
-            return best.x if higher - level > (-margin if 0 < best.prior_share < WEAK else margin) else central
+            return best.x if higher - level > min(best.doubt, 1e-8) + 1e-14 * abs(higher) else central
     return central
 
 
 def lowest_point(raw: "RawPosterior") -> Optimum:
     """Of a convex -log posterior.
 
-    A prior that rounding hides beside the data still chooses along their null space. A stronger one chooses the same
-    point, and is trusted unless the density shows otherwise.
+    A prior that rounding hides beside the data still chooses along their null space. Two stronger ones show its
+    choice, by extrapolation, and are trusted unless the density shows otherwise.
     """
     best = _lowest(raw, 1.0)
     with suppress(BvmError):
         if 0 < best.prior_share < WEAK:
-            other = _lowest(raw, WEAK / best.prior_share).x
-            higher, level = raw.log_density(np.array([other, best.x]))
-            return replace(best, x=other) if higher - level > -best.doubt - 1e-12 * abs(level) else best
+            boost = WEAK / best.prior_share
+            near, far = (_lowest(raw, times * boost).x for times in (1, 2))
+            other = np.clip(near + (near - far) * (1 - 1 / boost), *coordinate_bounds(raw.C, raw.d))
+            return replace(best, x=other) if _is_as_high(raw, other, best.x) else best
     return best
+
+
+def _is_as_high(raw: "RawPosterior", x: Array, other: Array) -> bool:
+    own, level = raw.log_density(np.array([x, other]))
+    return bool(own > level - 1e-8 - 1e-14 * abs(level))
 
 
 def _lowest(raw: "RawPosterior", boost: float) -> Optimum:
