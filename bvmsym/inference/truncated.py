@@ -20,8 +20,8 @@ from bvmsym.laws.estimate import batch_error
 MOST_SIZE, MOST_ROWS = 30, 200
 FAR = 45  # widths, past which a constraint holds back no mass
 FLAT = 1e-6  # a curvature, in the density's own widths
-GOAL = 7e-4  # for each mean in standard deviations, and each covariance in their product
-BATCHES, WORK, AT_ONCE = 12, 16_000_000, 2048  # the work counts coordinates drawn
+GOAL = 9e-4  # for each mean in standard deviations, and each covariance in their product
+BATCHES, WORK, FIRST, AT_ONCE = 12, 16_000_000, 2048, 8192  # the work counts coordinates drawn
 SHARES = ((0.03, 1), (0.6, 1.5))
 """Of a wide slab's fitted curvature, each with a handicap: the more it keeps, the lighter the proposal's tails."""
 NODES = (np.arange(200) + 0.5) / 200
@@ -170,8 +170,9 @@ def _on_interval(curvature: Array | float, slope: Array, low: Array, high: Array
     root = np.sqrt(curvature)
     first, second = (root * end + slope / root for end in (low, high))
     flipped = first + second > 0  # so that the interval lies in the lower tail, where probabilities keep their digits
-    first, second = np.where(flipped, -second, first), np.where(flipped, -first, second)
-    chance = np.where(flipped, 1 - chance, chance)
+    sign = 1.0 - 2 * flipped
+    first, second, chance = sign * first, sign * second, flipped + sign * chance
+    first, second = np.minimum(first, second), np.maximum(first, second)
     if second.min(initial=0) > -30:
         below = special.ndtr(first)
         mass = special.ndtr(second) - below
@@ -180,7 +181,7 @@ def _on_interval(curvature: Array | float, slope: Array, low: Array, high: Array
         top = special.log_ndtr(second)
         share = -np.expm1(special.log_ndtr(first) - top)
         z, log_mass = special.ndtri_exp(top + np.log1p((chance - 1) * share)), top + np.log(share)
-    t = np.clip((np.where(flipped, -z, z) - slope / root) / root, low, high)
+    t = np.minimum(np.maximum((sign * z - slope / root) / root, low), high)
     return t, np.log(root / math.sqrt(2 * math.pi)) - z * z / 2 - log_mass
 
 
@@ -194,9 +195,9 @@ def _refined(proposal: Proposal, seed: int) -> Iterator[Array]:
     nets = [qmc.Sobol(size, rng=rng) for rng in np.random.default_rng(seed).spawn(BATCHES)]
     total, count = np.zeros((BATCHES, size + 1, size + 1)), 0
     while BATCHES * size * 2 * count <= WORK:
-        more = count or AT_ONCE
-        for (net, own), _ in product(zip(nets, total, strict=True), range(more // AT_ONCE)):
-            points, weights = proposal.weighed(net.random(AT_ONCE).T + 2.0**-31)
+        more = count or FIRST
+        for (net, own), _ in product(zip(nets, total, strict=True), range(0, more, AT_ONCE)):
+            points, weights = proposal.weighed(np.add(net.random(min(more, AT_ONCE)).T, 2.0**-31, order="C"))
             own += (points * weights) @ points.T
         count += more
         yield total / count
