@@ -64,8 +64,8 @@ for size in (48, 128, 256) * ("--large" in sys.argv):
     entries, began = large.model.tables["A"].floats.nnz, time.perf_counter()
     mode = large.posterior.find_map()
     found = time.perf_counter()
-    large.posterior.running_summary(64, chains=1)  # after 300 sweeps of warm-up
-    each = (found - began) / mode.iterations, (time.perf_counter() - found) / 364
+    large.posterior.running_summary(64, chains=1)  # after 200 sweeps of warm-up
+    each = (found - began) / mode.iterations, (time.perf_counter() - found) / 264
     print(
         f"{size} × {size}: {entries:,} entries; the MAP in {found - began:.2f} s; ns per entry: "
         f"{1e9 * each[0] / entries:.1f} a MAP iteration, {1e9 * each[1] / entries:.1f} a sweep; "
