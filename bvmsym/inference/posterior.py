@@ -91,7 +91,7 @@ class RawPosterior:
     def fits_densely(self) -> bool:
         return self.model.p <= DENSE_UP_TO
 
-    @property
+    @cached_property
     def has_cusps(self) -> bool:
         """Whether a formula may fail to be smooth. The prior's `kinks` are not among them."""
         return self.model.noise.has_kink or any(any(singularities(terms.formula)) for terms in self.functions.g_terms)

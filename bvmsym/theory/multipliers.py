@@ -44,9 +44,9 @@ class Multipliers:
 def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> Multipliers:
     """`carrying` marks the rows of C on which some valid ζ is positive: those that vanish on F₁."""
     if len(A.enough_rows) < A.height:
-        found, columns = least_multipliers(A[A.enough_rows], C, grad_g, carrying), A[A.enough_rows].T.independent_rows()
-        tall = A[:, columns]
-        lam = tall @ (tall.T @ tall).divide(tall[A.enough_rows].T @ found.lam) if len(columns) else A.zeros(A.height)
+        short = A[A.enough_rows]
+        found = least_multipliers(short, C, grad_g, carrying)
+        lam = _projected(found.lam.scattered(A.enough_rows, A.height), A[:, short.T.independent_rows()])
         return replace(found, lam=lam, lam_is_unique=False)
     n = A.height
     moves = beside(A.T, C[carrying].T).null_space
@@ -73,8 +73,13 @@ def least_multipliers(A: Matrix, C: Matrix, grad_g: Matrix, carrying: Mask) -> M
     if A.field.rounds:
         return Multipliers(_shortest(A, C, grad_g, both[:n], zeta), zeta, *freedom)
     if n > 2 * A.rank:  # the same projection, through the smaller of the two spaces
-        return Multipliers(both[:n] - residual(both[:n], A[:, A.T.independent_rows()]), zeta, *freedom)
+        return Multipliers(_projected(both[:n], A[:, A.T.independent_rows()]), zeta, *freedom)
     return Multipliers(residual(both[:n], A.T.null_space), zeta, *freedom)
+
+
+def _projected(lam: Matrix, columns: Matrix) -> Matrix:
+    """Onto the span of independent columns of A, which gives the λ of least norm."""
+    return lam - residual(lam, columns)
 
 
 def _shortest(A: Matrix, C: Matrix, grad_g: Matrix, lam: Matrix, zeta: Matrix) -> Matrix:

@@ -14,6 +14,7 @@ FALL, LEVELS_APART = 10, 4
 """μ falls tenfold at each level. Points that are compared lie so many levels apart."""
 PATIENCE = 60  # steps at one level
 LEAST, RELATIVE = 1e-12, 1e-15  # the last μ: in units of log density, and of the first μ
+WEAK = 1e-6  # the prior's share of the forces
 ACCEPTED = 1e-5  # of log density, where rounding stops the path early
 
 
@@ -40,6 +41,10 @@ class Optimum:
     """Of the log density."""
     prior_share: float = 1.0
     """Of the forces at the start."""
+
+    @property
+    def prior_is_weak(self) -> bool:
+        return 0 < self.prior_share < WEAK
 
 
 class Path:

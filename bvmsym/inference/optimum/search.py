@@ -13,7 +13,7 @@ from bvmsym.formulas.terms import derivative
 from bvmsym.inference.bounds import coordinate_bounds
 from bvmsym.inference.centre import out_of_range
 from bvmsym.inference.optimum.objective import Objective
-from bvmsym.inference.optimum.path import Optimum, Path
+from bvmsym.inference.optimum.path import WEAK, Optimum, Path
 from bvmsym.inference.propriety import has_mode
 from bvmsym.inference.rough.landmarks import all_landmarks
 from bvmsym.inference.rough.modes import modes
@@ -28,32 +28,32 @@ if TYPE_CHECKING:
 
 SMALL = 60  # unknowns, up to which the density's own frame is as quick
 RESTARTS = 8
-WEAK = 1e-6  # the prior's share of the forces
 ACTIVE_SET_ENTRIES = 4_000_000
 
 
 def posterior_mode(raw: "RawPosterior") -> Array:
-    is_small, central = raw.model.p <= SMALL, None
-    if not raw.has_one_mode or (is_small and not raw.has_cusps):
+    if not raw.has_one_mode:
         try:
-            central = raw.placed(raw.mode())
+            return raw.placed(raw.mode())
         except ImproperPosteriorError as error:
-            if not raw.has_one_mode:
-                return _highest(raw, error)
-        except (PrecisionError, ConvergenceError):
-            if not raw.has_one_mode:
-                raise
-    if central is None:
-        found = None if is_small else _non_negative_least_squares(raw)
+            return _highest(raw, error)
+    if raw.model.p > SMALL:
+        found = _non_negative_least_squares(raw)
         return lowest_point(raw).x if found is None else found
-    # That search works in the posterior's widths, and so misses whatever is far smaller than they are.
+    if not raw.has_cusps:
+        with suppress(ImproperPosteriorError, PrecisionError, ConvergenceError):
+            return _unless_beaten(raw, raw.placed(raw.mode()))
+    return lowest_point(raw).x
+
+
+def _unless_beaten(raw: "RawPosterior", central: Array) -> Array:
+    """The density's own search works in its widths, and so misses whatever is far smaller than they are."""
     with suppress(BvmError):
-        if raw.has_one_mode:
-            best = lowest_point(raw)
-            if 0 < best.prior_share < WEAK:
-                return best.x if _is_as_high(raw, best.x, central) else central
-            higher, level = raw.log_density(np.array([best.x, central]))
-            return best.x if higher - level > min(best.doubt, 1e-8) + 1e-14 * abs(higher) else central
+        best = lowest_point(raw)
+        if best.prior_is_weak:
+            return best.x if _is_as_high(raw, best.x, central) else central
+        higher, level = raw.log_density(np.array([best.x, central]))
+        return best.x if higher - level > min(best.doubt, 1e-8) + 1e-14 * abs(higher) else central
     return central
 
 
@@ -65,7 +65,7 @@ def lowest_point(raw: "RawPosterior") -> Optimum:
     """
     best = _lowest(raw, 1.0)
     with suppress(BvmError):
-        if 0 < best.prior_share < WEAK:
+        if best.prior_is_weak:
             boost = WEAK / best.prior_share
             near, far = (_lowest(raw, times * boost).x for times in (1, 2))
             other = np.clip(near + (near - far) * (1 - 1 / boost), *coordinate_bounds(raw.C, raw.d))

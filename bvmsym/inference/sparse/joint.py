@@ -68,8 +68,7 @@ def _mean_curvature(target: Target, arrays: Arrays, draws: Array) -> Any:
     edges = target.edges
     if not target.springs:
         return sparse.csr_array(edges + sparse.diags_array(target.square))
-    ends = np.repeat(np.arange(edges.shape[0]), np.diff(edges.indptr))
-    lengths = np.sqrt(np.square(draws[:, ends] - draws[:, edges.indices]).mean(axis=0)) + 1e-300
+    lengths = np.sqrt(np.square(draws[:, target.ends] - draws[:, edges.indices]).mean(axis=0)) + 1e-300
     pulls = np.interp(np.sqrt(lengths / arrays.top), np.linspace(0, 1, len(arrays.chords)), arrays.chords[:, 1])
     springs = sparse.csr_array((edges.data * pulls / lengths, edges.indices, edges.indptr), shape=edges.shape)
     return sparse.csr_array(sparse.diags_array(springs.sum(axis=1) + target.square) - springs)

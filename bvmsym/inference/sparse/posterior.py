@@ -69,9 +69,7 @@ class SparsePosterior:
     def law(self) -> DrawnLaw:
         self.raw.require_proper()
         rng = np.random.default_rng(self.seed)
-        return DrawnLaw(
-            lambda: self._converged(self.kernel(2, False, rng)), self.mode.x, self.target.low, self.target.fixed
-        )
+        return DrawnLaw(lambda: self._converged(self.kernel(2, False, rng)), None, self.target.low, self.target.fixed)
 
     @cached_property
     def approximation(self) -> DrawnLaw:

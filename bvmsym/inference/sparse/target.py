@@ -98,12 +98,15 @@ class Target:
             self.gaussian,
         )  # fmt: skip
 
+    @cached_property
+    def ends(self) -> Array:
+        """Each edge's first end. `edges.indices` holds the other."""
+        return np.repeat(np.arange(self.edges.shape[0]), np.diff(self.edges.indptr))
+
     def on_edges(self, x: Array, *by: sympy.Symbol) -> Any:
         """The edges, each weighted by a derivative of ψ. A kink is rounded off over its own width."""
         formula, edges = derivative(stable(self.potential), *by), self.edges
-        values = vectorised(formula, (s, t, delta))(
-            np.repeat(x, np.diff(edges.indptr)), x[edges.indices], self.width or self.kink_width
-        )
+        values = vectorised(formula, (s, t, delta))(x[self.ends], x[edges.indices], self.width or self.kink_width)
         return sparse.csr_array((edges.data * values, edges.indices, edges.indptr), shape=edges.shape)
 
     @cached_property
@@ -131,10 +134,10 @@ class Target:
     def rise(self, x: Array, new: Array) -> float:
         """E(new) - E(x), term by term, so that rounding does not hide it."""
         step, means, edges = new - x, self.A @ x + self.offset, self.edges
-        moves, ends = self.A @ step, np.repeat(np.arange(len(x)), np.diff(edges.indptr))
+        moves = self.A @ step
         rows = moves * (means + moves / 2) if self.gaussian else -np.log1p(moves / means)
         potential = vectorised(stable(self.potential), (s, t, delta))
-        after, before = (potential(point[ends], point[edges.indices], self.width) for point in (new, x))
+        after, before = (potential(point[self.ends], point[edges.indices], self.width) for point in (new, x))
         own = (self.linear + self.square * (x + step / 2)) @ step
         return float(own + self.weights @ rows + edges.data @ (after - before) / 2)
 

@@ -5,8 +5,8 @@ import sympy
 from bvmsym.theory.derivation import READ_UP_TO, Derivation
 
 WRITTEN_OUT = 10  # unknowns and rows, up to which every formula is shown
-COUPLED = 4
 TERMS = 200  # of g, likewise
+COUPLED = 4  # unknowns in one term of g, up to which showing a solution finds its error and certificate
 IN_FLOATS = 5  # unknowns, up to which a student could work with decimals
 LONGEST = 20  # operations in one number, up to which a student could work with it
 CERTIFIED, CERTIFIED_ROWS = 4000, 150  # entries and rows of A, up to which showing it runs the certificate
